@@ -1,0 +1,42 @@
+"""Misuse and bad input. Each message says what was given, where, and how to put it right."""
+
+from typing import ClassVar
+
+
+class TieoutError(Exception):
+    """Something that the user can put right. `code` is stable, for scripts."""
+
+    code: ClassVar[str] = "BAD_INPUT"
+
+
+class UsageError(TieoutError):
+    code = "USAGE"
+
+
+class InvalidDocumentError(TieoutError):
+    """A template or rule set is wrong. `problems` has every fault, each with its path."""
+
+    code = "INVALID_DOCUMENT"
+
+    def __init__(self, subject: str, problems: list[str]) -> None:
+        super().__init__(subject, problems)
+        self.subject, self.problems = subject, problems
+
+    def __str__(self) -> str:
+        return "\n  ".join([f"{self.subject} cannot be used:", *self.problems])
+
+
+class UnreadableFileError(TieoutError):
+    code = "UNREADABLE_FILE"
+
+
+class LimitError(TieoutError):
+    code = "LIMIT_EXCEEDED"
+
+
+class NotFoundError(TieoutError):
+    code = "NOT_FOUND"
+
+
+class BrokenInvariantError(Exception):
+    """The engine contradicted itself. This is a bug, and the run is abandoned."""

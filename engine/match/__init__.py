@@ -1,0 +1,1 @@
+"""The one matcher: make items, list candidate pairs, choose among them."""

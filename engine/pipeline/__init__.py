@@ -1,0 +1,1 @@
+"""A manifest in, a result and its summary out."""

@@ -1,0 +1,77 @@
+"""Everything that a run's result depends on."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import Literal
+
+from engine.ingest.reading import InputFile
+from engine.rules.calendar import Calendar, calendar_from
+from engine.rules.document import Document, canonical
+from engine.rules.load import rule_set_from
+from engine.rules.ruleset import RuleSet
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A person's word on some rows of a stage, which are named by their lasting keys.
+
+    `pin` matches them before any tier runs. `forbid` keeps each row in `a` from each row in `b`.
+    """
+
+    kind: Literal["pin", "forbid"]
+    stage: str
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`baselines` has, by stage and scorecard measure, the median of recent runs as a decimal string."""
+
+    rule_set: RuleSet
+    files: Mapping[str, tuple[InputFile, ...]]
+    day: date | None = None
+    value_maps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    pairings: tuple[Pairing, ...] = ()
+    baselines: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    stored_calendar: Calendar | None = None
+
+    @property
+    def calendar(self) -> Calendar:
+        """A replay keeps the holidays that its run had."""
+        return self.stored_calendar or self.rule_set.calendar
+
+    @property
+    def document(self) -> Document:
+        """The manifest as JSON. Files stand in it by their hashes, without their names."""
+        return {
+            "rule_set": self.rule_set.document,
+            "files": {source: [file.sha256 for file in files] for source, files in self.files.items()},
+            "day": self.day and self.day.isoformat(),
+            "calendar": self.calendar.document,
+            "value_maps": {name: dict(values) for name, values in self.value_maps.items()},
+            "pairings": [asdict(pairing) for pairing in self.pairings],
+            "baselines": {stage: dict(measures) for stage, measures in self.baselines.items()},
+        }
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(canonical(self.document)).hexdigest()
+
+
+def manifest_from(document: Document, files: Mapping[str, InputFile]) -> Manifest:
+    """The reverse of `Manifest.document`, given its files by hash."""
+    return Manifest(
+        rule_set=rule_set_from(document["rule_set"]),
+        files={source: tuple(files[sha] for sha in hashes) for source, hashes in document["files"].items()},
+        day=date.fromisoformat(document["day"]) if document["day"] else None,
+        value_maps=document["value_maps"],
+        pairings=tuple(
+            Pairing(p["kind"], p["stage"], tuple(p["a"]), tuple(p["b"])) for p in document["pairings"]
+        ),
+        baselines=document["baselines"],
+        stored_calendar=calendar_from(document["calendar"]),
+    )

@@ -1,0 +1,1 @@
+"""Templates and rule sets: their JSON Schemas and the typed documents."""

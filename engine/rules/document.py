@@ -1,0 +1,98 @@
+"""What templates and rule sets share: reading the JSON, checking it, and saying what is wrong."""
+
+import json
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from engine.errors import InvalidDocumentError, NotFoundError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+Document = dict[str, Any]
+
+SCHEMAS = Path(__file__).with_name("schemas")
+
+
+def read_document(path: Path) -> Document:
+    try:
+        return parse_document(path.read_bytes(), path.name)
+    except OSError as error:
+        raise NotFoundError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_document(text: str | bytes, name: str) -> Document:
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        problem = f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})"
+        raise InvalidDocumentError(name, [problem]) from None
+    except (ValueError, RecursionError) as error:
+        raise InvalidDocumentError(name, [f"not valid JSON ({error})"]) from None
+    if not isinstance(document, dict):
+        raise InvalidDocumentError(name, ["the document must be a JSON object, in braces"])
+    return document
+
+
+def _without_repeats(members: list[tuple[str, Any]]) -> Document:
+    document: Document = {}
+    for key, value in members:
+        if key in document:
+            raise ValueError(f"the key {key!r} is given twice in one object")
+        document[key] = value
+    return document
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")
+
+
+def canonical(document: object) -> bytes:
+    """The same bytes for the same content, for hashing."""
+    return json.dumps(document, sort_keys=True, separators=(",", ":")).encode()
+
+
+def exact(number: float | str) -> Decimal:
+    """A JSON number as it was typed: 0.1 is one tenth."""
+    return Decimal(str(number))
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word: its likeliest spelling, or else the choices."""
+    choices = sorted(known)
+    if close := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There is none to choose from."
+
+
+@cache
+def schema(kind: str) -> Document:
+    return read_document(SCHEMAS / f"{kind}.schema.json")
+
+
+def schema_problems(document: Document, kind: str, at: str = "") -> list[str]:
+    """Every way in which the document departs from the published schema of its kind."""
+    from jsonschema import Draft202012Validator as Validator
+
+    errors = Validator(schema(kind), format_checker=Validator.FORMAT_CHECKER).iter_errors(document)
+    return [problem for error in errors for problem in _explain(error, at)]
+
+
+def _explain(error: "ValidationError", at: str) -> Iterator[str]:
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
+    path = (at + steps).lstrip(".")
+    rule: Any = error.schema
+    value: Any = error.instance
+    if error.validator == "additionalProperties":
+        for key in (key for key in value if key not in rule["properties"]):
+            yield f"{path}.{key}: unknown key. {did_you_mean(key, rule['properties'])}".lstrip(".")
+    elif error.validator == "enum":
+        yield f"{path}: {value!r} is not allowed. {did_you_mean(str(value), map(str, rule['enum']))}"
+    elif error.validator in ("anyOf", "oneOf", "pattern") and "description" in rule:
+        yield f"{path}: {value!r} is not allowed. {rule['description']}"
+    else:
+        yield f"{path or 'top level'}: {error.message}"

@@ -1,0 +1,125 @@
+"""A tier: the conditions under which rows are candidates for one another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+
+from engine.rules.document import Document, exact
+
+SideName = Literal["a", "b"]
+SIDES: tuple[SideName, SideName] = ("a", "b")
+
+GROUPED_SIDES: dict[str, tuple[SideName, ...]] = {
+    "one_to_one": (),
+    "many_to_one": ("a",),
+    "one_to_many": ("b",),
+    "many_to_many": ("a", "b"),
+}
+MODES = (*GROUPED_SIDES, "subset_sum", "offset")
+
+
+def other(side: SideName) -> SideName:
+    return "b" if side == "a" else "a"
+
+
+class FieldPair(NamedTuple):
+    a: str
+    b: str
+
+    def of(self, side: SideName) -> str:
+        return self.a if side == "a" else self.b
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    type: Literal["abs", "pct", "any"] = "abs"
+    value: Decimal = Decimal(0)
+
+
+@dataclass(frozen=True)
+class Fee:
+    pct: Decimal = Decimal(0)
+    fixed: Decimal = Decimal(0)
+    tax_pct: Decimal = Decimal(0)
+    on_refunds: bool = False
+
+
+class Window(NamedTuple):
+    """B is from `earliest` to `latest` days after A."""
+
+    earliest: int
+    latest: int
+
+
+@dataclass(frozen=True)
+class TextCondition:
+    fields: FieldPair
+    method: Literal["a_in_b", "b_in_a", "tokens", "similar"]
+    min: Decimal = Decimal("0.8")
+
+
+@dataclass(frozen=True)
+class Tier:
+    name: str
+    keys: tuple[FieldPair, ...] = ()
+    unless_different: tuple[FieldPair, ...] = ()
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    fee: Fee | None = None
+    window: Window | None = None
+    business_days: bool = False
+    text: TextCondition | None = None
+    mode: str = "one_to_one"
+    group_by: tuple[FieldPair, ...] = ()
+    many: SideName = "a"
+    max_rows: int = 5
+    side: SideName = "a"
+    outcome: Literal["matched", "suggested"] | None = None
+    on_ambiguous: Literal["suggest", "match", "skip"] = "suggest"
+    enabled: bool = True
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def grouped_sides(self) -> tuple[SideName, ...]:
+        return GROUPED_SIDES.get(self.mode, ())
+
+    @property
+    def sides(self) -> tuple[SideName, ...]:
+        """The sides whose rows it can match."""
+        return (self.side,) if self.mode == "offset" else SIDES
+
+
+def field_pairs(entries: list[str | list[str]]) -> tuple[FieldPair, ...]:
+    return tuple(FieldPair(e, e) if isinstance(e, str) else FieldPair(*e) for e in entries)
+
+
+def fee_from(document: Document) -> Fee:
+    pct, fixed, tax_pct = (exact(document.get(key, 0)) for key in ("pct", "fixed", "tax_pct"))
+    return Fee(pct, fixed, tax_pct, document.get("on_refunds", False))
+
+
+def tier_from(document: Document) -> Tier:
+    tolerance = document.get("amount_tolerance", {})
+    plain = ("business_days", "many", "side", "outcome", "on_ambiguous", "enabled", "options")
+    return Tier(
+        name=document["name"],
+        keys=field_pairs(document.get("keys", [])),
+        unless_different=field_pairs(document.get("unless_different", [])),
+        tolerance=Tolerance(tolerance.get("type", "abs"), exact(tolerance.get("value", 0))),
+        fee=fee_from(document["fee"]) if "fee" in document else None,
+        window=_window_from(document["date_window_days"]) if "date_window_days" in document else None,
+        text=_text_from(document["text"]) if "text" in document else None,
+        mode=document.get("match_mode", "one_to_one"),
+        group_by=field_pairs(document.get("group_by", [])),
+        max_rows=int(document.get("max_rows", Tier.max_rows)),
+        **{key: document[key] for key in plain if key in document},
+    )
+
+
+def _window_from(days: int | list[int]) -> Window:
+    return Window(*map(int, days)) if isinstance(days, list) else Window(-int(days), int(days))
+
+
+def _text_from(document: Document) -> TextCondition:
+    least = exact(document["min"]) if "min" in document else TextCondition.min
+    return TextCondition(FieldPair(*document["fields"]), document["method"], least)

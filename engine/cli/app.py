@@ -1,0 +1,51 @@
+"""Every command, and the one handler that turns errors into text and exit codes."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from engine.cli import exits
+from engine.cli.printing import print_json, say, warn
+from engine.cli.validate import validate
+from engine.errors import TieoutError, UsageError
+from engine.version import __version__
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+app.command()(validate)
+
+
+@app.callback(invoke_without_command=True)
+def tieout(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Reconcile files by rules. Every row that does not match gets a reason."""
+    if version:
+        say(f"tieout {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Runs one command line and gives its exit code."""
+    try:
+        code: int = app(arguments, prog_name="tieout", standalone_mode=False) or exits.DONE
+    except typer.TyperException as error:
+        return _refuse(UsageError(f"{error.format_message()} See --help."), arguments)
+    except TieoutError as error:
+        return _refuse(error, arguments)
+    if code == exits.INTERRUPTED:
+        warn("Interrupted.")
+    return code
+
+
+def _refuse(error: TieoutError, arguments: Sequence[str]) -> int:
+    # The arguments are searched as given, since a usage error means that they were never parsed.
+    if "--json" in arguments:
+        print_json({"error": {"code": error.code, "message": str(error)}})
+    else:
+        warn(f"{error.code}: {error}")
+    return exits.BAD_INPUT

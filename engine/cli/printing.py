@@ -1,0 +1,62 @@
+"""Results go to stdout. Progress, warnings and errors go to stderr."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, is_dataclass
+from datetime import date
+from decimal import Decimal
+
+# A file's text must not be able to move the cursor or retitle the terminal.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NUMBER = re.compile(r"-?[\d,]+(\.\d+)?%?")
+
+
+def say(text: str) -> None:
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def print_json(document: object) -> None:
+    """Records become objects, amounts decimal strings, and dates ISO text."""
+    print(json.dumps(document, indent=2, default=_plain))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns of numbers are aligned right."""
+    lines = [list(headers), *([_cell(value) for value in row] for row in rows)]
+    for line in zip(*map(_aligned, zip(*lines, strict=True)), strict=True):
+        say("  ".join(line).rstrip())
+
+
+def _aligned(column: Sequence[str]) -> list[str]:
+    filled = [cell for cell in column[1:] if cell]
+    pad = str.rjust if filled and all(map(_NUMBER.fullmatch, filled)) else str.ljust
+    width = max(map(len, column))
+    return [pad(cell, width) for cell in column]
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, Decimal):
+        return f"{value:,f}"
+    if type(value) is int:
+        return f"{value:,}"
+    return "" if value is None else " ".join(str(value).splitlines())
+
+
+def _plain(value: object) -> object:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, date):
+        return value.isoformat()
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -1,0 +1,33 @@
+"""From bytes to text."""
+
+from engine.errors import UnreadableFileError
+from engine.ingest.reading import InputFile
+
+
+def decoded(file: InputFile, encoding: str | None = None) -> str:
+    encoding = encoding or _encoding(file)
+    try:
+        return file.content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise UnreadableFileError(
+            f"{file.name} is not valid {encoding} text. Save it as UTF-8, or name its encoding "
+            "in the template's file.encoding."
+        ) from None
+
+
+def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
+    if encoding is None and file.content.isascii() and b"\0" not in file.content:
+        return file.content  # ASCII is UTF-8 as it stands, and most large exports are ASCII.
+    return decoded(file, encoding).encode(errors="replace")
+
+
+def _encoding(file: InputFile) -> str:
+    import chardet
+
+    whole = len(file.content) or 1  # The first accent may be on the last line.
+    encoding = chardet.detect(file.content, max_bytes=whole, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise UnreadableFileError(
+            f"{file.name} is not text, a workbook or a bank statement. Export it again as CSV or Excel."
+        )
+    return encoding

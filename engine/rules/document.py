@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
@@ -96,3 +97,17 @@ def _explain(error: "ValidationError", at: str) -> Iterator[str]:
         yield f"{path}: {value!r} is not allowed. {rule['description']}"
     else:
         yield f"{path or 'top level'}: {error.message}"
+
+
+def without_unknown_keys(document: Document, kind: str) -> Document:
+    """A copy that can still be checked for sense, so that a misspelt key does not hide other problems."""
+    from jsonschema import Draft202012Validator as Validator
+
+    known = deepcopy(document)
+    for error in list(Validator(schema(kind)).iter_errors(known)):
+        rule: Any = error.schema
+        value: Any = error.instance
+        if error.validator == "additionalProperties":
+            for key in value.keys() - rule["properties"].keys():
+                del value[key]
+    return known

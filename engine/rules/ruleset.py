@@ -10,7 +10,9 @@ from engine.rules.calendar import Calendar
 from engine.rules.document import Document
 from engine.rules.filters import Filter
 from engine.rules.template import Field, Template
-from engine.rules.tier import Fee, FieldPair, SideName, Tier
+from engine.rules.tier import Fee, FieldPair, SideName, Tier, other
+
+Output = Literal["matched", "matched_b", "unmatched_a", "unmatched_b"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Feed:
     """Rows that come out of an earlier stage."""
 
     stage: str
-    output: Literal["matched", "matched_b", "unmatched_a", "unmatched_b"]
+    output: Output
 
     @property
     def side(self) -> SideName:
@@ -76,7 +78,35 @@ class Stage:
         return next((tier for tier in self.enabled_tiers if tier.mode not in ("offset", "subset_sum")), None)
 
     def text_keys(self, tier: Tier) -> tuple[FieldPair, ...]:
-        return tuple(key for key in tier.keys if self.side(tier.side).fields[key.of(tier.side)].type == "text")
+        text = {name for name, field in self.side(tier.side).fields.items() if field.type == "text"}
+        return tuple(key for key in tier.keys if key.of(tier.side) in text)
+
+    def is_amount(self, key: FieldPair) -> bool:
+        return key.a in (self.a.amount, "") and key.b in (self.b.amount, "")
+
+    def parsed_fields(self, name: SideName) -> list[str]:
+        """The side's money, number and date fields that a row cannot take part without."""
+        side = self.side(name)
+        tiers = [tier for tier in self.enabled_tiers if name in tier.sides]
+        pairs = [
+            *self.identity,
+            *self.compare,
+            *(p for tier in tiers for p in tier.keys + tier.unless_different),
+        ]
+        pairs += [pair for tier in tiers if name in tier.grouped_sides for pair in tier.group_by]
+        dated = side.date if any(tier.window for tier in tiers) else None
+        used = [
+            side.amount,
+            dated,
+            *(pair.of(name) for pair in pairs),
+            *(each.field for each in side.filters),
+        ]
+        return [field for field in dict.fromkeys(used) if field and side.fields[field].type != "text"]
+
+    def carried(self, feed: Feed) -> tuple[str, ...]:
+        """The fields that rows leaving through `feed` take from their partners."""
+        partner = self.side(other(feed.side))
+        return tuple(name for name in self.carry_fields if feed.matched and name in partner.fields)
 
 
 @dataclass(frozen=True)
@@ -88,6 +118,10 @@ class SumCheck:
     of: tuple[str, ...]
     equals: str
     tolerance: Decimal = Decimal(0)
+
+    @property
+    def money_fields(self) -> tuple[str, ...]:
+        return (*(part.removeprefix("-") for part in self.of), self.equals)
 
 
 @dataclass(frozen=True)
@@ -109,6 +143,15 @@ class RateCardCheck:
     amount: str = "amount"
     date: str = "txn_date"
     tolerance: Decimal = Decimal(0)
+
+    @property
+    def money_fields(self) -> tuple[str, ...]:
+        return (self.amount, self.fee)
+
+    def conditions(self, rate: Rate) -> tuple[Filter, ...]:
+        """What must hold of a row for the rate to cover it."""
+        ends = (("ge", rate.first_day), ("le", rate.last_day))
+        return (*rate.where, *(Filter(self.date, op, day.isoformat()) for op, day in ends if day))
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from engine.rules.document import Document, exact
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 SideName = Literal["a", "b"]
 SIDES: tuple[SideName, SideName] = ("a", "b")
@@ -23,12 +26,24 @@ def other(side: SideName) -> SideName:
     return "b" if side == "a" else "a"
 
 
+def plug_ins() -> dict[str, "EntryPoint"]:
+    """The matchers that installed packages offer, by the `match_mode` that calls each."""
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry for entry in entry_points(group="tieout.matchers")}
+
+
 class FieldPair(NamedTuple):
+    """A field of each side. A side that takes no part has ""."""
+
     a: str
     b: str
 
     def of(self, side: SideName) -> str:
         return self.a if side == "a" else self.b
+
+    def only(self, side: SideName) -> "FieldPair":
+        return FieldPair(self.a, "") if side == "a" else FieldPair("", self.b)
 
 
 @dataclass(frozen=True)
@@ -103,8 +118,8 @@ def tier_from(document: Document) -> Tier:
     plain = ("business_days", "many", "side", "outcome", "on_ambiguous", "enabled", "options")
     return Tier(
         name=document["name"],
-        keys=field_pairs(document.get("keys", [])),
-        unless_different=field_pairs(document.get("unless_different", [])),
+        keys=_compared_fields(document, "keys"),
+        unless_different=_compared_fields(document, "unless_different"),
         tolerance=Tolerance(tolerance.get("type", "abs"), exact(tolerance.get("value", 0))),
         fee=fee_from(document["fee"]) if "fee" in document else None,
         window=_window_from(document["date_window_days"]) if "date_window_days" in document else None,
@@ -114,6 +129,13 @@ def tier_from(document: Document) -> Tier:
         max_rows=int(document.get("max_rows", Tier.max_rows)),
         **{key: document[key] for key in plain if key in document},
     )
+
+
+def _compared_fields(document: Document, option: str) -> tuple[FieldPair, ...]:
+    pairs = field_pairs(document.get(option, []))
+    if document.get("match_mode") == "offset":
+        return tuple(pair.only(document.get("side", Tier.side)) for pair in pairs)
+    return pairs
 
 
 def _window_from(days: int | list[int]) -> Window:

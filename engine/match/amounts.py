@@ -1,0 +1,86 @@
+"""Exact money as whole units of 10^-scale.
+
+An array is int64 where no sum of it can overflow, and holds Python integers otherwise. NumPy treats
+both alike, so a crypto ledger with 18 decimals takes the same code as one in cents.
+"""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from math import lcm
+
+import numpy as np
+import polars as pl
+
+from engine.match.arrays import Ints
+from engine.rules.tier import Fee
+
+SAFE_INT64 = 2**61
+DEFAULT_MINOR_DIGITS = 2
+
+
+def scale_of(columns: Iterable[pl.Series]) -> int:
+    """The most decimals that any of the columns has."""
+    return max((column.dtype.scale for column in columns if isinstance(column.dtype, pl.Decimal)), default=0)
+
+
+def to_units(amounts: pl.Series, scale: int) -> Ints:
+    """A blank becomes zero."""
+    units = amounts.cast(pl.Decimal(38, scale)).to_physical().fill_null(0)
+    largest = max((abs(int(str(end or 0))) for end in (units.min(), units.max())))
+    if largest * len(units) < SAFE_INT64:
+        return units.cast(pl.Int64).to_numpy()
+    return np.array(units.to_list(), dtype=object)
+
+
+def from_units(units: Ints, scale: int) -> pl.Series:
+    whole = pl.Series(units.tolist(), dtype=pl.Int128) if units.dtype == object else pl.Series(units)
+    return whole.cast(pl.Decimal(38, 0)) * pl.Series([Decimal(1).scaleb(-scale)], dtype=pl.Decimal(38, scale))
+
+
+def units_in(amount: Decimal, scale: int) -> int:
+    """Rounded down, which is exact for an inclusive bound."""
+    return int(Fraction(amount) * 10**scale)
+
+
+def share(units: Ints, ratio: Fraction) -> Ints:
+    """That share of each magnitude, rounded down."""
+    product = _roomy(abs(units), ratio.numerator, ratio.denominator) * ratio.numerator
+    return _compact(product // ratio.denominator)
+
+
+def minor_digits(currency: str) -> int:
+    from iso4217 import Currency
+
+    try:
+        exponent: int | None = Currency(currency).exponent
+    except ValueError:
+        exponent = None
+    return DEFAULT_MINOR_DIGITS if exponent is None else exponent
+
+
+def minor_units(currencies: Sequence[str], scale: int) -> Ints:
+    """How many units make the smallest coin of each currency."""
+    return _compact(np.array([10 ** (scale - minor_digits(name)) for name in currencies], dtype=object))
+
+
+def charge(fee: Fee, units: Ints, minor_unit: Ints, scale: int) -> Ints:
+    """The fee and its tax on each amount, rounded once, half up, to the currency's minor unit."""
+    taxed = 1 + Fraction(fee.tax_pct) / 100
+    rate, fixed = Fraction(fee.pct) / 100 * taxed, Fraction(fee.fixed) * 10**scale * taxed
+    parts = lcm(rate.denominator, fixed.denominator)
+    headroom = int(fixed * parts) + parts * int(minor_unit.max(initial=1))
+    exact = _roomy(units, int(rate * parts), headroom) * int(rate * parts) + int(fixed * parts)
+    coin = minor_unit.astype(exact.dtype) * parts
+    rounded = np.sign(exact) * ((2 * abs(exact) + coin) // (2 * coin)) * minor_unit
+    return _compact(rounded if fee.on_refunds else np.where(units < 0, 0, rounded))
+
+
+def _roomy(units: Ints, factor: int, addend: int) -> Ints:
+    fits = (int(abs(units).max(initial=0)) + 1) * factor + addend < SAFE_INT64
+    return units if fits else units.astype(object)
+
+
+def _compact(units: Ints) -> Ints:
+    fits = int(abs(units).max(initial=0)) * len(units) < SAFE_INT64
+    return units.astype(np.int64, copy=False) if fits else units.astype(object)

@@ -1,0 +1,94 @@
+"""The few integer-array operations that every step of the matcher is made of."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+NONE = -1
+EMPTY: Ints = np.empty(0, np.int64)
+
+
+def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
+    """For each position, the first position at which all the columns hold the same values."""
+    frame = pl.DataFrame({str(number): _hashable(column) for number, column in enumerate(columns)})
+    first = frame.with_row_index().select(pl.col("index").first().over(frame.columns))
+    return as_ints(first.to_series())
+
+
+def _hashable(column: pl.Series | NDArray[Any]) -> pl.Series:
+    if isinstance(column, pl.Series):
+        return column
+    return pl.Series(column.tolist(), dtype=pl.Int128) if column.dtype == object else pl.Series(column)
+
+
+def as_ints(series: pl.Series, blank: int = NONE) -> Ints:
+    return series.cast(pl.Int64).fill_null(blank).to_numpy()
+
+
+def as_series(values: Ints, dtype: type[pl.DataType] = pl.UInt32, blank: int = NONE) -> pl.Series:
+    """The reverse of `as_ints`."""
+    series = pl.Series(values)
+    return pl.select(pl.when(series != blank).then(series).cast(dtype)).to_series()
+
+
+def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Every position in a set of ranges, as (which range, position)."""
+    which = np.repeat(np.arange(len(counts)), counts)
+    return which, np.arange(len(which)) + (starts - offsets(counts))[which]
+
+
+def offsets(counts: Ints) -> Ints:
+    """Where each of a series of runs starts, given their lengths."""
+    return np.cumsum(counts) - counts
+
+
+def least(owner: Ints, values: Ints, size: int) -> Ints:
+    result = np.full(size, np.iinfo(np.int64).max)
+    np.minimum.at(result, owner, values)
+    return result
+
+
+def greatest(owner: Ints, values: Ints, size: int) -> Ints:
+    result = np.full(size, np.iinfo(np.int64).min)
+    np.maximum.at(result, owner, values)
+    return result
+
+
+def total(owner: Ints, values: Ints, size: int) -> Ints:
+    result = np.zeros(size, values.dtype)
+    np.add.at(result, owner, values)
+    return result
+
+
+def marked(positions: Ints, size: int) -> Mask:
+    mask = np.zeros(size, bool)
+    mask[positions] = True
+    return mask
+
+
+def renumber(codes: Ints) -> tuple[Ints, int]:
+    """Codes that are not negative, as 0, 1, 2 and so on in the same order, and how many there are."""
+    used = marked(codes, int(codes.max(initial=0)) + 1)
+    return (np.cumsum(used) - 1)[codes], int(used.sum())
+
+
+def batches(costs: Ints, budget: int) -> Iterator[slice]:
+    """Consecutive slices that each cost about `budget`, so that memory stays bounded."""
+    cuts = np.flatnonzero(np.diff(offsets(costs) // budget, prepend=-1)).tolist()
+    return map(slice, cuts, [*cuts[1:], len(costs)])
+
+
+def components(left: Ints, right: Ints, size: int) -> Ints:
+    """A label for each of `size` nodes, shared by those that the edges connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(left), bool), (left, right)), shape=(size, size))
+    labels: Ints = connected_components(graph, directed=False)[1].astype(np.int64)
+    return labels

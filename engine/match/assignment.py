@@ -1,0 +1,152 @@
+"""The best pairs in each tangle: the most, then the least amount difference, then the fewest days apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.match.arrays import EMPTY, Ints, batches, greatest, offsets, spread
+
+MAX_EXACT_PAIRINGS = 250_000  # A's rows times B's. In a larger tangle only the most pairs is certain.
+CELLS_AT_ONCE = 2_000_000
+FLOAT_WHOLE_NUMBERS = 2.0**51
+FLOW_ROUNDS = (
+    0.05,
+    0.25,
+    0.5,
+    1.0,
+)  # The share of a large tangle's pairs, closest first, open in each round.
+
+Floats = NDArray[np.float64]
+Pairs = tuple[Ints, Ints]
+
+
+@dataclass(frozen=True)
+class Party:
+    """One side's items in the tangles, in order of tangle and then content, with twins side by side.
+
+    A node is a set of twins: `weight[node]` items from `node` on. Tangle `t` has `count[t]` items.
+    """
+
+    weight: Ints
+    count: Ints
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Candidate pairs of nodes, in order of tangle, left and right."""
+
+    tangle: Ints
+    left: Ints
+    right: Ints
+    difference: Floats
+    days: Ints
+
+    def __getitem__(self, part: slice | Ints | NDArray[np.bool_]) -> "Edges":
+        return Edges(
+            self.tangle[part], self.left[part], self.right[part], self.difference[part], self.days[part]
+        )
+
+
+def assign(a: Party, b: Party, edges: Edges) -> tuple[Ints, Ints, int]:
+    """The chosen pairs, as places in each party, and how many tangles were too large to solve exactly."""
+    per_tangle = np.bincount(edges.tangle, minlength=len(a.count))
+    single = per_tangle == 1
+    large = ~single & (a.count * b.count > MAX_EXACT_PAIRINGS)
+    twins = edges[single[edges.tangle]]
+    found = [_unfold(twins, np.minimum(a.weight[twins.left], b.weight[twins.right]))]
+    found += _best(a, b, edges[~(single | large)[edges.tangle]])
+    for start, count in zip(offsets(per_tangle)[large], per_tangle[large], strict=True):
+        tangle = edges[start : start + count]
+        found.append(_unfold(tangle, _most(a, b, tangle)))
+    left, right = (np.concatenate(side) for side in zip(*found, strict=True))
+    return left, right, int(large.sum())
+
+
+def _unfold(edges: Edges, flow: Ints) -> Pairs:
+    """Hand out each node's twins to its edges, `flow` to each."""
+
+    def places(node: Ints) -> Ints:
+        order = np.argsort(node, kind="stable")
+        before = offsets(flow[order])
+        taken = np.empty_like(before)
+        taken[order] = before - before[np.searchsorted(node[order], node[order])]
+        return spread(node + taken, flow)[1]
+
+    return places(edges.left), places(edges.right)
+
+
+def _best(a: Party, b: Party, edges: Edges) -> list[Pairs]:
+    tangles, first, count = np.unique(edges.tangle, return_index=True, return_counts=True)
+    ends = first + count
+    return [
+        _best_of_batch(a, b, tangles[part], edges[first[part][0] : ends[part][-1]])
+        for part in batches(a.count[tangles] * b.count[tangles], CELLS_AT_ONCE)
+    ]
+
+
+def _best_of_batch(a: Party, b: Party, tangles: Ints, edges: Edges) -> Pairs:
+    """Lay every tangle's cost matrix in one array, so that the loop does nothing but solve."""
+    from scipy.optimize import linear_sum_assignment
+
+    height, width = a.count[tangles], b.count[tangles]
+    top, side = offsets(a.count)[tangles], offsets(b.count)[tangles]
+    corner = offsets(height * width)
+    local = np.searchsorted(tangles, edges.tangle)
+    edge, cell = spread(np.zeros(len(local), np.int64), a.weight[edges.left] * b.weight[edges.right])
+    down, across = np.divmod(cell, b.weight[edges.right][edge])
+    origin = corner[local] + (edges.left - top[local]) * width[local] + edges.right - side[local]
+    costs = np.zeros(int((height * width).sum()))
+    costs[origin[edge] + down * width[local][edge] + across] = _gains(
+        edges, local, np.minimum(height, width)
+    )[edge]
+    solved = [
+        linear_sum_assignment(costs[start : start + rows * columns].reshape(rows, columns))
+        for start, rows, columns in zip(corner.tolist(), height.tolist(), width.tolist(), strict=True)
+    ]
+    row, column = (np.concatenate([EMPTY, *places]) for places in zip(*solved, strict=True))
+    owner = np.repeat(np.arange(len(tangles)), np.minimum(height, width))
+    real = costs[corner[owner] + row * width[owner] + column] < 0
+    return (top[owner] + row)[real], (side[owner] + column)[real]
+
+
+def _gains(edges: Edges, tangle: Ints, most_pairs: Ints) -> Floats:
+    """One negative cost for each edge, in which a pair outweighs all differences, and a unit all days.
+
+    Where that passes the whole numbers that a float holds, differences are counted in coarser units.
+    """
+    size = len(most_pairs)
+    day_span = greatest(tangle, edges.days, size) * most_pairs + 1.0
+    widest = np.zeros(size)
+    np.maximum.at(widest, tangle, edges.difference)
+    unit = 10.0 ** np.ceil(np.log10(np.maximum(widest * day_span * most_pairs / FLOAT_WHOLE_NUMBERS, 1)))
+    prize = (np.rint(widest / unit) + 1) * day_span * most_pairs + 1
+    gains: Floats = np.rint(edges.difference / unit[tangle]) * day_span[tangle] + edges.days - prize[tangle]
+    return gains
+
+
+def _most(a: Party, b: Party, edges: Edges) -> Ints:
+    """A maximum flow, grown from the closest pairs outwards so that they are kept where they can be."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_flow
+
+    nodes_a, left = np.unique(edges.left, return_inverse=True)
+    nodes_b, right = np.unique(edges.right, return_inverse=True)
+    right = right + len(nodes_a)
+    weight = np.concatenate([a.weight[nodes_a], b.weight[nodes_b]])
+    source, sink = len(weight), len(weight) + 1
+    nodes = np.arange(source)
+    on_a = nodes < len(nodes_a)
+    tails = np.concatenate([np.where(on_a, source, nodes), left, right]).astype(np.int32)
+    heads = np.concatenate([np.where(on_a, nodes, sink), right, left]).astype(np.int32)
+    cost = edges.difference * (edges.days.max() + 1) + edges.days
+    flow = np.zeros(len(left), np.int64)
+    for limit in np.unique(np.quantile(cost, (0, *FLOW_ROUNDS), method="higher")):
+        used = np.bincount(np.concatenate([left, right]), np.tile(flow, 2), source).astype(np.int64)
+        room = np.concatenate([weight - used, np.where(cost <= limit, weight[left] - flow, 0), flow])
+        free = room > 0
+        network = csr_array(
+            (room[free].astype(np.int32), (tails[free], heads[free])), shape=(sink + 1, sink + 1)
+        )
+        flow += maximum_flow(network, source, sink).flow[left, right]
+    return flow

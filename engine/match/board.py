@@ -1,0 +1,213 @@
+"""Both sides of a stage in one numbering, A's rows first, as the integer arrays that tiers work on."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from engine.ingest.filters import passes
+from engine.ingest.reading import problem, problem_column
+from engine.match.amounts import minor_digits, minor_units, scale_of, to_units
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, first_equal
+from engine.match.days import NO_DAY, business_days_through
+from engine.rules.calendar import Calendar
+from engine.rules.ruleset import Stage
+from engine.rules.tier import SIDES, FieldPair, SideName, Tier
+
+CURRENCY = "currency"
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """`set_aside` lists rows that take no part, and `provisional` those that rest on a suggestion.
+
+    `pins` are sets of rows that a person matched, and `forbidden` pairs that a person ruled out.
+    """
+
+    stage: Stage
+    a: pl.DataFrame
+    b: pl.DataFrame
+    calendar: Calendar = field(default_factory=Calendar)
+    set_aside: Ints = field(default_factory=EMPTY.copy)
+    provisional: Ints = field(default_factory=EMPTY.copy)
+    pins: tuple[Ints, ...] = ()
+    forbidden: tuple[tuple[int, int], ...] = ()
+    _keys: dict[tuple[FieldPair, ...], Ints] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def size(self) -> int:
+        return self.a.height + self.b.height
+
+    def frame(self, side: SideName) -> pl.DataFrame:
+        return self.a if side == "a" else self.b
+
+    def span(self, side: SideName) -> slice:
+        return slice(0, self.a.height) if side == "a" else slice(self.a.height, self.size)
+
+    def rows(self, side: SideName, wanted: Mask) -> Ints:
+        span = self.span(side)
+        return np.flatnonzero(wanted[span]) + int(span.start)
+
+    def column(self, pair: FieldPair) -> pl.Series:
+        """A field of each side, end to end, as it was read."""
+        parts = {side: self.frame(side)[pair.of(side)] for side in SIDES if pair.of(side)}
+        dtype = next((part.dtype for part in parts.values()), pl.Null())
+        if isinstance(dtype, pl.Decimal):
+            dtype = pl.Decimal(38, scale_of(parts.values()))
+        blank = pl.Series([None], dtype=dtype)
+        return pl.concat(
+            [
+                parts[s].cast(dtype) if s in parts else blank.new_from_index(0, self.frame(s).height)
+                for s in SIDES
+            ]
+        )
+
+    def comparable(self, pair: FieldPair) -> pl.Series:
+        """The column with its case folded, unless either field is case-sensitive."""
+        column = self.column(pair)
+        exact = any(self.stage.side(s).fields[pair.of(s)].case_sensitive for s in SIDES if pair.of(s))
+        return fold(column) if column.dtype == pl.String and not exact else column
+
+    def troubled(self, pair: FieldPair) -> Mask:
+        """Rows on which the field cannot be read, or is no usable key."""
+        found = np.zeros(self.size, bool)
+        for side in SIDES:
+            if (name := problem_column(pair.of(side))) in self.frame(side).columns:
+                found[self.span(side)] = self.frame(side)[name].is_not_null().to_numpy()
+        return found
+
+    def usable(self, pair: FieldPair) -> Mask:
+        return self.column(pair).is_not_null().to_numpy() & ~self.troubled(pair)
+
+    def key(self, pairs: tuple[FieldPair, ...]) -> Ints:
+        """For each row, the first row with the same values, or NONE where a part is blank or unusable."""
+        if not pairs:
+            return np.zeros(self.size, np.int64)
+        if pairs not in self._keys:
+            usable = np.logical_and.reduce([self.usable(pair) for pair in pairs])
+            self._keys[pairs] = np.where(usable, first_equal(*map(self.comparable, pairs)), NONE)
+        return self._keys[pairs]
+
+    def block(self, tier: Tier) -> Ints:
+        """The tier's keys. An amount key is left to the amount condition, which knows signs and sums."""
+        return self.key(tuple(key for key in tier.keys if not self.stage.is_amount(key)))
+
+    def content(self, side: SideName, rows: Ints) -> list[pl.Series]:
+        """The rows' fields apart from `id`, in an order that no file or template decides."""
+        fields = self.stage.side(side).fields
+        names = sorted(name for name in fields if name != "id")
+        picked = self.frame(side).select(names)[rows - self.span(side).start]
+        return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in picked]
+
+    def copies(self, side: SideName, rows: Ints) -> Ints:
+        """A code shared by rows that are equal in every field but `id`."""
+        return first_equal(np.zeros(len(rows), bool), *self.content(side, rows))
+
+    def content_rank(self, side: SideName, rows: Ints) -> Ints:
+        """An order that rests on what rows say, so that ties never go by their place in a file."""
+        columns = self.content(side, rows)
+        if "id" in self.frame(side).columns:
+            columns.append(self.frame(side)["id"].gather(rows - self.span(side).start))
+        order = pl.select(pl.arg_sort_by([*map(pl.lit, columns), pl.lit(pl.Series(rows))])).to_series()
+        rank = np.empty(len(rows), np.int64)
+        rank[order.to_numpy()] = np.arange(len(rows))
+        return rank
+
+    @property
+    def amount_fields(self) -> FieldPair:
+        return FieldPair(self.stage.a.amount or "", self.stage.b.amount or "")
+
+    @property
+    def date_fields(self) -> FieldPair:
+        return FieldPair(self.stage.a.date or "", self.stage.b.date or "")
+
+    @property
+    def currency_fields(self) -> FieldPair:
+        return FieldPair(*(CURRENCY if CURRENCY in self.stage.side(side).fields else "" for side in SIDES))
+
+    @cached_property
+    def scale(self) -> int:
+        fees = any(tier.fee for tier in self.stage.tiers)
+        coins = [minor_digits(name) for name in self.currencies] if fees else []
+        return max([scale_of([self.column(self.amount_fields)]), *coins])
+
+    @cached_property
+    def amount(self) -> Ints:
+        """In units of 10^-scale, with each side's sign applied. Zero where there is none."""
+        units = to_units(self.column(self.amount_fields), self.scale)
+        signs = [-1 if self.stage.side(side).negate else 1 for side in SIDES]
+        return units * np.repeat(signs, [self.a.height, self.b.height]) if -1 in signs else units
+
+    @cached_property
+    def day(self) -> Ints:
+        return as_ints(self.column(self.date_fields).to_physical(), NO_DAY)
+
+    @cached_property
+    def business_day(self) -> Ints:
+        return business_days_through(self.day, self.calendar)
+
+    @cached_property
+    def _currency(self) -> tuple[list[str], Ints]:
+        names, codes = currency_codes(self.column(self.currency_fields))
+        if not all(self.currency_fields) and len(names) == 2 and names[0] == "":
+            for side in (side for side in SIDES if not self.currency_fields.of(side)):
+                codes[self.span(side)] = 1  # A side that names no currency is in the other's only one.
+        return names, codes
+
+    @property
+    def currencies(self) -> list[str]:
+        return self._currency[0]
+
+    @property
+    def currency(self) -> Ints:
+        """Each row's place in `currencies`."""
+        return self._currency[1]
+
+    @cached_property
+    def minor_unit(self) -> Ints:
+        return minor_units(self.currencies, self.scale)[self.currency]
+
+    @cached_property
+    def filtered(self) -> Mask:
+        """A row is not filtered out on a value that cannot be read: it becomes an exception instead."""
+        out = np.zeros(self.size, bool)
+        for name in SIDES:
+            side, frame = self.stage.side(name), self.frame(name)
+            for condition in side.filters:
+                fails = ~passes((condition,), frame, side.fields)
+                if side.fields[condition.field].type != "text":
+                    fails &= problem(frame, condition.field).is_null()
+                out[self.span(name)] |= frame.with_columns(fails.alias(":fails"))[":fails"].to_numpy()
+        out[self.set_aside] = True
+        return out
+
+    @cached_property
+    def invalid(self) -> Mask:
+        """Rows with a blank amount, or with a value that the stage uses and that cannot be read."""
+        found = np.zeros(self.size, bool)
+        for side in SIDES:
+            for name in self.stage.parsed_fields(side):
+                found |= self.troubled(FieldPair(name, name).only(side))
+            if amount := self.stage.side(side).amount:
+                found[self.span(side)] |= self.frame(side)[amount].is_null().to_numpy()
+        return found & ~self.filtered
+
+    @cached_property
+    def eligible(self) -> Mask:
+        return ~(self.filtered | self.invalid)
+
+
+def fold(text: pl.Series) -> pl.Series:
+    return text.str.to_uppercase()
+
+
+def currency_codes(column: pl.Series) -> tuple[list[str], Ints]:
+    """The currencies in a column, with "" for none, and each row's place among them."""
+    written = column.cast(pl.String).fill_null("")
+    spellings = written.unique().to_list()
+    names = sorted({spelling.upper() for spelling in spellings})
+    if len(names) <= 1:
+        return names, np.zeros(len(column), np.int64)
+    places = {spelling: names.index(spelling.upper()) for spelling in spellings}
+    return names, written.replace_strict(places, return_dtype=pl.Int64).to_numpy(writable=True)

@@ -1,0 +1,210 @@
+"""Step two of a tier: its candidate pairs, found by sorted range search and counted before they are made."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.errors import LimitError
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, batches, first_equal, marked, spread, total
+from engine.match.conditions import Contest, amount_range, item_of_row, passing
+from engine.match.days import NO_DAY
+from engine.match.items import Items
+from engine.match.text import shared_words, text_of
+
+MAX_PAIRS = 20_000_000
+MAX_PAIRS_PER_ITEM = 20  # Larger inputs get a larger budget.
+PAIRS_AT_ONCE = 1_000_000
+FEW_PAIRS_PER_ITEM = 3  # Below this, trying every pair is quicker than narrowing them further.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Items that are equal on everything compared are twins, and only the first of them has pairs.
+
+    So 100,000 payments of 9.99 on each side make one pair, which stands for all of theirs.
+    """
+
+    contest: Contest
+    left: Ints
+    right: Ints
+    twin_a: Ints
+    twin_b: Ints
+
+    def where(self, kept: Mask) -> "Candidates":
+        return replace(self, left=self.left[kept], right=self.right[kept])
+
+
+@dataclass(frozen=True)
+class _Entries:
+    """Items filed under codes. Only entries with the same code can be a pair."""
+
+    item: Ints
+    code: Ints
+
+    def refile(
+        self, place: Ints, label: Ints, other: "_Entries", other_place: Ints, other_label: Ints
+    ) -> "_Filed":
+        """Split the codes of both sides by a label. An entry may get several labels, or none."""
+        codes = np.concatenate([self.code[place], other.code[other_place]])
+        code = first_equal(codes, np.concatenate([label, other_label]))
+        return _Entries(self.item[place], code[: len(place)]), _Entries(
+            other.item[other_place], code[len(place) :]
+        )
+
+
+_Filed = tuple[_Entries, _Entries]
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Item `left[i]` of A may pair with `count[i]` items of B, from `right[start[i]]` on."""
+
+    left: Ints
+    start: Ints
+    count: Ints
+    right: Ints
+    may_repeat: bool = False
+
+    def without(self, items: Mask) -> "Ranges":
+        return replace(self, count=np.where(items[self.left], 0, self.count))
+
+    def pairs(self) -> Iterator[tuple[Ints, Ints]]:
+        for part in batches(self.count, PAIRS_AT_ONCE):
+            which, position = spread(self.start[part], self.count[part])
+            yield self.left[part][which], self.right[position]
+
+
+def find_candidates(contest: Contest) -> Candidates:
+    """Nearly every key is on one item of each side, and such a pair needs no search."""
+    board, a, b = contest.board, contest.a, contest.b
+    block = board.block(contest.tier)
+    block_a, block_b = block[a.row], block[b.row]
+    pairs = np.bincount(block_a, minlength=board.size) * np.bincount(block_b, minlength=board.size)
+    pairs_a = pairs[block_a]
+    holder = np.empty(board.size, np.int64)
+    holder[block_b] = np.arange(len(b))
+    lone = np.flatnonzero(pairs_a == 1)
+    left, right = passing(contest, lone, holder[block_a[lone]])
+    twin_a, twin_b = np.arange(len(a)), np.arange(len(b))
+    if len(crowded_a := np.flatnonzero(pairs_a > 1)):
+        crowded_b = np.flatnonzero(pairs[block_b] > 1)
+        twin_a[crowded_a], twin_b[crowded_b] = _twins(contest, a, crowded_a), _twins(contest, b, crowded_b)
+        ranges = search(
+            contest, crowded_a[twin_a[crowded_a] == crowded_a], crowded_b[twin_b[crowded_b] == crowded_b]
+        )
+        more_left, more_right = pairs_in(contest, ranges)
+        left, right = np.concatenate([left, more_left]), np.concatenate([right, more_right])
+    return Candidates(contest, left, right, twin_a, twin_b)
+
+
+def _twins(contest: Contest, items: Items, chosen: Ints) -> Ints:
+    board, tier = contest.board, contest.tier
+    rows = items.row[chosen]
+    compared = [board.block(tier)[rows], board.currency[rows], items.amount[chosen], items.day[chosen]]
+    for pair in (*tier.unless_different, *([tier.text.fields] if tier.text else [])):
+        compared.append(items.shared(board.key((pair,)), chosen))
+    if board.forbidden:
+        ruled = item_of_row(board, items)[np.array(board.forbidden).ravel()]
+        compared.append(np.where(marked(ruled[ruled != NONE], len(items))[chosen], chosen, NONE))
+    return chosen[first_equal(*compared)]
+
+
+def search(contest: Contest, chosen_a: Ints, chosen_b: Ints) -> Ranges:
+    """Ranges that hold every pair that can pass, and few that cannot."""
+    board, tier, a, b = contest.board, contest.tier, contest.a, contest.b
+    block = board.block(tier)
+    filed = _Entries(chosen_a, block[a.row[chosen_a]]).refile(
+        np.arange(len(chosen_a)),
+        a.currency[chosen_a],
+        _Entries(chosen_b, block[b.row[chosen_b]]),
+        np.arange(len(chosen_b)),
+        b.currency[chosen_b],
+    )
+    ranges = _ranges(contest, filed)
+    few = FEW_PAIRS_PER_ITEM * (len(chosen_a) + len(chosen_b))
+    if ranges.count.sum() > few and tier.unless_different:
+        filed = _by_reference(contest, *filed)
+        ranges = _ranges(contest, filed)
+    if ranges.count.sum() > few and tier.text and tier.text.method != "similar":
+        a_text, b_text = (
+            text_of(board, tier.text, a, filed[0].item),
+            text_of(board, tier.text, b, filed[1].item),
+        )
+        place_a, word_a, place_b, word_b = shared_words(tier.text, a_text, b_text)
+        ranges = replace(
+            _ranges(contest, filed[0].refile(place_a, word_a, filed[1], place_b, word_b)), may_repeat=True
+        )
+    return ranges
+
+
+def _by_reference(contest: Contest, a: _Entries, b: _Entries) -> _Filed:
+    """File items so that they meet once if their references are equal or one is blank, and else never."""
+    blank_a, blank_b, both_blank = -2, -3, -4
+    codes = contest.board.key(contest.tier.unless_different[:1])
+    code_a, code_b = contest.a.shared(codes, a.item), contest.b.shared(codes, b.item)
+    labels_a = [np.where(code_a == NONE, both_blank, code_a), np.where(code_a == NONE, blank_a, blank_b)]
+    labels_b = [np.where(code_b == NONE, both_blank, code_b), np.where(code_b == NONE, blank_b, blank_a)]
+    twice_a, twice_b = np.tile(np.arange(len(code_a)), 2), np.tile(np.arange(len(code_b)), 2)
+    return a.refile(twice_a, np.concatenate(labels_a), b, twice_b, np.concatenate(labels_b))
+
+
+def _by_period(contest: Contest, a: _Entries, b: _Entries) -> _Filed:
+    """Cut time into periods as long as the window, so that an item of A has at most two to look in."""
+    if (window := contest.tier.window) is None:
+        return a, b
+    length = window.latest - window.earliest + 1
+    day_a, day_b = contest.a.business_day[a.item], contest.b.business_day[b.item]
+    dated_a, dated_b = np.flatnonzero(day_a != NO_DAY), np.flatnonzero(day_b != NO_DAY)
+    first, last = (day_a[dated_a] + window.earliest) // length, (day_a[dated_a] + window.latest) // length
+    which, period = spread(first, last - first + 1)
+    return a.refile(dated_a[which], period, b, dated_b, day_b[dated_b] // length)
+
+
+def _ranges(contest: Contest, filed: _Filed) -> Ranges:
+    """Sort B by code and amount. Each entry of A then has one stretch of it to look at."""
+    a, b = _by_period(contest, *filed)
+    if contest.tier.tolerance.type == "any":
+        levels, rank, low, high = 1, np.zeros(len(b.item), np.int64), np.int64(0), np.int64(1)
+    else:
+        amounts, rank = np.unique(contest.b.amount[b.item], return_inverse=True)
+        least, most = amount_range(
+            contest.board, contest.tier, contest.a.amount[a.item], contest.a.row[a.item]
+        )
+        levels, low, high = (
+            len(amounts),
+            np.searchsorted(amounts, least),
+            np.searchsorted(amounts, most, "right"),
+        )
+    place = b.code * levels + rank
+    order = np.argsort(place)
+    start, end = (np.searchsorted(place[order], a.code * levels + bound) for bound in (low, high))
+    return Ranges(a.item, start, end - start, b.item[order])
+
+
+def pairs_in(contest: Contest, ranges: Ranges) -> tuple[Ints, Ints]:
+    """The pairs in the ranges that pass every condition."""
+    _refuse_too_many(contest, ranges)
+    found = [(EMPTY, EMPTY), *(passing(contest, *pairs) for pairs in ranges.pairs())]
+    left, right = (np.concatenate(side) for side in zip(*found, strict=True))
+    if ranges.may_repeat:
+        first = first_equal(left, right) == np.arange(len(left))
+        return left[first], right[first]
+    return left, right
+
+
+def _refuse_too_many(contest: Contest, ranges: Ranges) -> None:
+    board, tier = contest.board, contest.tier
+    pairs, budget = int(ranges.count.sum()), max(MAX_PAIRS, MAX_PAIRS_PER_ITEM * board.size)
+    if pairs <= budget:
+        return
+    block = board.block(tier)
+    worst = int(total(block[contest.a.row[ranges.left]], ranges.count, board.size).argmax())
+    rows_a, rows_b = (int((block[items.row] == worst).sum()) for items in (contest.a, contest.b))
+    keys = [key for key in tier.keys if not board.stage.is_amount(key)]
+    values = ", ".join(f"{key.a or key.b} {str(board.column(key)[worst])!r}" for key in keys)
+    raise LimitError(
+        f"Tier {tier.name!r} of stage {board.stage.name!r} would compare {pairs:,} pairs of rows, and the "
+        f"limit is {budget:,}. Its largest block ({values or 'all rows, as it has no key'}) has {rows_a:,} rows "
+        f"against {rows_b:,}. Add a key, narrow the tolerance or the date window, or put a stricter tier first."
+    )

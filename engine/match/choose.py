@@ -1,0 +1,114 @@
+"""Step three of a tier: choosing among its candidates, and knowing when a person should."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, components, greatest, least, renumber
+from engine.match.assignment import Edges, Party, assign
+from engine.match.board import Board
+from engine.match.candidates import Candidates
+from engine.match.days import distance
+from engine.match.items import Items
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Pair `i` is item `left[i]` of A with `right[i]` of B, from `tangle[i]`, or NONE if it stood alone.
+
+    `doubtful[t]` says that the choice in tangle `t` decided which row stays open. `tangled_rows` are
+    the rows in tangles, paired or not, and `their_tangle` is the tangle of each.
+    """
+
+    left: Ints
+    right: Ints
+    tangle: Ints
+    doubtful: Mask
+    tangled_rows: Ints
+    their_tangle: Ints
+    approximate_tangles: int = 0
+
+    @property
+    def in_doubt(self) -> Mask:
+        """For each pair. The last element stands for NONE."""
+        doubts: Mask = np.append(self.doubtful, False)[self.tangle]
+        return doubts
+
+
+def choose(candidates: Candidates) -> Choice:
+    left, right = candidates.left, candidates.right
+    twin_a, twin_b = candidates.twin_a, candidates.twin_b
+    single = (np.bincount(left, minlength=len(twin_a))[left] == 1) & (
+        np.bincount(right, minlength=len(twin_b))[right] == 1
+    )
+    lone = single & (np.bincount(twin_a)[left] == 1) & (np.bincount(twin_b)[right] == 1)
+    if lone.all():
+        return Choice(left, right, np.full(len(left), NONE), np.zeros(0, bool), EMPTY, EMPTY)
+    rest = _untangle(candidates.where(~lone), single[~lone])
+    return Choice(
+        np.concatenate([left[lone], rest.left]),
+        np.concatenate([right[lone], rest.right]),
+        np.concatenate([np.full(int(lone.sum()), NONE), rest.tangle]),
+        rest.doubtful,
+        rest.tangled_rows,
+        rest.their_tangle,
+        rest.approximate_tangles,
+    )
+
+
+@dataclass(frozen=True)
+class _Lineup:
+    """One side's tangled items in the order that a Party has them. `node[item]` is a first twin's place."""
+
+    item: Ints
+    tangle: Ints
+    node: Ints
+    party: Party
+
+
+def _untangle(candidates: Candidates, single: Mask) -> Choice:
+    contest, left, right = candidates.contest, candidates.left, candidates.right
+    board = contest.board
+    tangle, count = _tangles(left, right + len(contest.a), single)
+    a = _line_up(board, contest.a, candidates.twin_a, left, tangle, count)
+    b = _line_up(board, contest.b, candidates.twin_b, right, tangle, count)
+    gap, days = abs(contest.difference(left, right)).astype(float), distance(contest.days_apart(left, right))
+    edges = Edges(tangle, a.node[left], b.node[right], gap, days)
+    place_a, place_b, approximate = assign(
+        a.party, b.party, edges[np.argsort(edges.left * len(b.item) + edges.right)]
+    )
+    left_over = a.party.count + b.party.count > 2 * np.bincount(a.tangle[place_a], minlength=count)
+    doubtful = left_over & (_varied(board, contest.a, a, left_over) | _varied(board, contest.b, b, left_over))
+    (which_a, rows_a), (which_b, rows_b) = contest.a.rows_of(a.item), contest.b.rows_of(b.item)
+    rows, theirs = np.concatenate([rows_a, rows_b]), np.concatenate([a.tangle[which_a], b.tangle[which_b]])
+    return Choice(a.item[place_a], b.item[place_b], a.tangle[place_a], doubtful, rows, theirs, approximate)
+
+
+def _tangles(left: Ints, right: Ints, single: Mask) -> tuple[Ints, int]:
+    """The tangle of each edge. Edges that touch no other, as between plain copies, need no graph search."""
+    if single.all():
+        return np.arange(len(left)), len(left)
+    return renumber(components(left, right, int(right.max()) + 1)[left])
+
+
+def _line_up(board: Board, items: Items, twin: Ints, ends: Ints, tangle: Ints, count: int) -> _Lineup:
+    tangle_of = np.full(len(items), NONE)
+    tangle_of[ends] = tangle
+    tangled = np.flatnonzero(tangle_of[twin] != NONE)
+    which, rows = items.rows_of(tangled)
+    rank = least(which, board.content_rank(items.side, rows), len(tangled))
+    node_rank = least(twin[tangled], rank, len(items))[twin[tangled]]
+    item = tangled[np.lexsort((rank, node_rank, tangle_of[twin[tangled]]))]
+    node = least(twin[item], np.arange(len(item)), len(items))
+    their_tangle = tangle_of[twin[item]]
+    weight = np.bincount(node[twin[item]], minlength=len(item))
+    return _Lineup(item, their_tangle, node, Party(weight, np.bincount(their_tangle, minlength=count)))
+
+
+def _varied(board: Board, items: Items, lineup: _Lineup, wanted: Mask) -> Mask:
+    """For each wanted tangle, whether this side's items are anything but copies of one another."""
+    chosen = (wanted & (lineup.party.count > 1))[lineup.tangle]
+    which, rows = items.rows_of(lineup.item[chosen])
+    tangle, copy = lineup.tangle[chosen][which], board.copies(items.side, rows)
+    grouped = np.bincount(tangle, minlength=len(wanted)) > lineup.party.count
+    return grouped | (least(tangle, copy, len(wanted)) < greatest(tangle, copy, len(wanted)))

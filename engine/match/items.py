@@ -1,0 +1,114 @@
+"""Step one of a tier: its items, which are rows, or groups of rows that act as one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.match.amounts import charge
+from engine.match.arrays import (
+    NONE,
+    Ints,
+    Mask,
+    first_equal,
+    greatest,
+    least,
+    offsets,
+    renumber,
+    spread,
+    total,
+)
+from engine.match.board import Board
+from engine.rules.tier import FieldPair, SideName, Tier
+
+
+@dataclass(frozen=True)
+class Items:
+    """Item `i` stands for `count[i]` rows from `members[start[i]]` on, and `row[i]` is the first of them.
+
+    `amount` and `currency` are zero throughout where the other side has none to compare them with.
+    """
+
+    side: SideName
+    row: Ints
+    amount: Ints
+    currency: Ints
+    day: Ints
+    business_day: Ints  # the same as `day`, unless the tier counts business days
+    members: Ints | None = None  # None where each item is one row
+    start: Ints | None = None
+    count: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def rows_of(self, items: Ints) -> tuple[Ints, Ints]:
+        """The rows of these items, as (place in `items`, row)."""
+        if self.members is None or self.start is None or self.count is None:
+            return np.arange(len(items)), self.row[items]
+        which, position = spread(self.start[items], self.count[items])
+        return which, self.members[position]
+
+    def shared(self, codes: Ints, items: Ints) -> Ints:
+        """The code that an item's filled rows agree on. One whose rows disagree equals no other item."""
+        if self.members is None:
+            return codes[self.row[items]]
+        which, rows = self.rows_of(items)
+        filled = codes[rows] != NONE
+        high = greatest(which, codes[rows], len(items))
+        low = least(which[filled], codes[rows][filled], len(items))
+        return np.where(low < high, len(codes) + self.row[items], high)
+
+
+def make_items(board: Board, tier: Tier, side: SideName, open_rows: Mask) -> Items:
+    """The side's open rows that have the tier's keys."""
+    rows = board.rows(side, open_rows & (board.block(tier) != NONE))
+    return (
+        _groups(board, tier, side, rows) if side in tier.grouped_sides else row_items(board, tier, side, rows)
+    )
+
+
+def row_items(board: Board, tier: Tier, side: SideName, rows: Ints) -> Items:
+    def compared(values: Ints, fields: FieldPair) -> Ints:
+        return values[rows] if all(map(fields.of, tier.sides)) else np.zeros(len(rows), np.int64)
+
+    day = board.day[rows]
+    return Items(
+        side=side,
+        row=rows,
+        amount=compared(board.amount, board.amount_fields),
+        currency=compared(board.currency, board.currency_fields),
+        day=day,
+        business_day=board.business_day[rows] if tier.business_days else day,
+    )
+
+
+def group_codes(board: Board, tier: Tier, side: SideName, rows: Ints) -> Ints:
+    """A row with a blank `group_by` value is a group by itself, since a blank equals nothing."""
+    by = board.key(tuple(pair.only(side) for pair in tier.group_by))[rows]
+    return first_equal(board.block(tier)[rows], board.currency[rows], np.where(by == NONE, -1 - rows, by))
+
+
+def _groups(board: Board, tier: Tier, side: SideName, rows: Ints) -> Items:
+    singles = row_items(board, tier, side, rows)
+    group, size = renumber(group_codes(board, tier, side, rows))
+    order = np.argsort(group, kind="stable")
+    count = np.bincount(group, minlength=size)
+    start = offsets(count)
+    return replace(
+        singles,
+        row=rows[order[start]],
+        amount=total(group, singles.amount, size),
+        currency=singles.currency[order[start]],
+        day=greatest(group, singles.day, size),
+        business_day=greatest(group, singles.business_day, size),
+        members=rows[order],
+        start=start,
+        count=count,
+    )
+
+
+def fee_on(board: Board, tier: Tier, amount: Ints, rows: Ints) -> Ints:
+    """What the tier expects to be kept back from these amounts of side A, in the currency of `rows`."""
+    if tier.fee is None:
+        return np.zeros(len(amount), np.int64)
+    return charge(tier.fee, amount, board.minor_unit[rows], board.scale)

@@ -1,0 +1,142 @@
+"""Every row's outcome in one stage, as it is built up tier by tier."""
+
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from engine.errors import BrokenInvariantError
+from engine.match.amounts import from_units
+from engine.match.arrays import NONE, Ints, Mask, as_series, least, marked
+from engine.match.board import Board
+from engine.match.days import NO_DAY
+from engine.match.matches import Matches, TierResult
+from engine.rules.tier import SIDES
+
+BY_HAND = "by hand"
+
+
+class Status(IntEnum):
+    matched = 0
+    suggested = 1
+    exception = 2
+    filtered = 3
+
+
+class Reason(IntEnum):
+    INVALID_VALUE = 0
+    AMBIGUOUS = 1
+    SEARCH_LIMIT = 2
+    CURRENCY_MISMATCH = 3
+    AMOUNT_MISMATCH = 4
+    DATE_MISMATCH = 5
+    MISMATCH = 6
+    DUPLICATE_KEY = 7
+    INVALID_KEY = 8
+    MISSING_IN_B = 9
+    MISSING_IN_A = 10
+
+
+STATUSES = tuple(Status.__members__)
+REASONS = tuple(Reason.__members__)
+
+
+class Outcomes:
+    """A match, a question or a duplicate group is known by the position of its first row."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.tiers = list(dict.fromkeys([*(tier.name for tier in board.stage.tiers), BY_HAND]))
+        self.open = board.eligible.copy()
+        self.status = np.where(board.filtered, Status.filtered, Status.exception).astype(np.int8)
+        self.reason = np.where(board.invalid, Reason.INVALID_VALUE, NONE).astype(np.int8)
+        self.tier = np.full(board.size, NONE, np.int8)
+        self.match = np.full(board.size, NONE, np.int32)
+        self.question = np.full(board.size, NONE, np.int32)
+        self.duplicate = np.full(board.size, NONE, np.int32)
+        self.ambiguous = np.zeros(board.size, bool)
+        self.difference = np.zeros(board.size, board.amount.dtype)
+        self.fee = np.zeros(board.size, board.amount.dtype)
+        self.days_apart = np.full(board.size, NO_DAY)
+        self.declined = np.zeros(board.size, bool)
+        self.exhausted = np.zeros(board.size, bool)
+        self.alternatives: list[pl.DataFrame] = []
+        self.approximate_tangles: dict[str, int] = {}
+
+    def link(self, matches: Matches) -> None:
+        """Close the rows of these matches, or mismatches, and record what ties them together."""
+        rows, which = matches.rows, matches.which
+        open_before = np.count_nonzero(self.open)
+        self.open[rows] = False
+        if open_before - np.count_nonzero(self.open) != len(rows):
+            raise BrokenInvariantError(f"A row was used twice in stage {self.board.stage.name!r}.")
+        self.match[rows] = least(which, rows, len(matches))[which]
+        self.days_apart[rows] = matches.days_apart[which]
+        for column, values in ((self.difference, matches.difference), (self.fee, matches.fee)):
+            if values.any():
+                column[rows] = values[which]
+
+    def record(self, tier: str, result: TierResult) -> None:
+        matches = result.matches
+        rows, which = matches.rows, matches.which
+        self.link(matches)
+        suggested = matches.suggested.copy()
+        if len(self.board.provisional):
+            suggested[which[marked(self.board.provisional, self.board.size)[rows]]] = True
+        self.status[rows] = np.where(suggested, Status.suggested, Status.matched).astype(np.int8)[which]
+        self.tier[rows] = self.tiers.index(tier)
+        self.ambiguous[rows] = matches.ambiguous[which]
+        self.question[rows] = NONE
+        first = least(result.question, result.asked, int(result.question.max(initial=0)) + 1)
+        self.question[result.asked] = first[result.question]
+        self.declined[result.declined] = True
+        self.exhausted[result.exhausted] = True
+        if result.alternatives is not None:
+            self.alternatives.append(result.alternatives)
+        if result.approximate_tangles:
+            self.approximate_tangles[tier] = result.approximate_tangles
+
+    def explain(self, rows: Mask, reason: Reason) -> None:
+        """Give the reason to those of the rows that have none yet."""
+        self.reason[rows & self.open] = reason
+        self.open &= ~rows
+
+    def frame(self, source_rows: Ints) -> pl.DataFrame:
+        """One line for each row. `source_rows` is where each one is in its source."""
+        board = self.board
+        linked = pl.Series(self.match != NONE)
+        priced = linked & pl.Series(self.reason != Reason.CURRENCY_MISMATCH) & all(board.amount_fields)
+        has_amount = board.column(board.amount_fields).is_not_null()
+        return pl.select(
+            side=_named(np.repeat([0, 1], [board.a.height, board.b.height]), SIDES),
+            row=pl.Series(source_rows).cast(pl.UInt32),
+            status=_named(self.status, STATUSES),
+            reason=_named(self.reason, REASONS),
+            tier=_named(self.tier, self.tiers),
+            match=as_series(self.match),
+            ambiguous=pl.Series(self.ambiguous),
+            question=as_series(self.question),
+            duplicate=as_series(self.duplicate),
+            amount=pl.when(has_amount).then(from_units(board.amount, board.scale)),
+            currency=_named(board.currency, board.currencies),
+            date=board.column(board.date_fields).cast(pl.Date),
+            difference=pl.when(priced).then(from_units(self.difference, board.scale)),
+            fee=pl.when(priced).then(from_units(self.fee, board.scale)),
+            days_apart=as_series(self.days_apart, pl.Int32, NO_DAY),
+            alternatives=self._alternatives(source_rows),
+        )
+
+    def _alternatives(self, source_rows: Ints) -> pl.Expr | pl.Series:
+        dtype = pl.List(pl.List(pl.UInt32))
+        rivals = pl.concat(self.alternatives) if self.alternatives else None
+        if rivals is None or rivals.is_empty():
+            return pl.repeat(None, self.board.size, dtype=dtype)
+        place = np.full(self.board.size, NONE)
+        place[rivals["row"].to_numpy()] = np.arange(rivals.height)
+        place[self.reason != Reason.AMBIGUOUS] = NONE
+        in_source = pl.element().list.eval(pl.lit(pl.Series(source_rows)).gather(pl.element()))
+        return rivals["alternatives"].list.eval(in_source).cast(dtype).gather(as_series(place))
+
+
+def _named(codes: np.ndarray, names: tuple[str, ...] | list[str]) -> pl.Series:
+    return pl.Series(names, dtype=pl.Enum(names)).gather(as_series(codes))

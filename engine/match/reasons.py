@@ -1,0 +1,139 @@
+"""Why each row that no tier matched is an exception."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from engine.match.arrays import NONE, Ints, Mask, first_equal, marked
+from engine.match.board import Board
+from engine.match.candidates import find_candidates
+from engine.match.choose import choose
+from engine.match.conditions import Contest, amount_holds, currency_holds, date_holds
+from engine.match.items import Items
+from engine.match.matches import from_pairs
+from engine.match.outcomes import BY_HAND, Outcomes, Reason, Status
+from engine.match.tiers import common, contest_for
+from engine.rules.tier import GROUPED_SIDES, SIDES, FieldPair, Tier, Tolerance
+
+
+def give_reasons(outcomes: Outcomes) -> None:
+    """A row gets the first reason that applies."""
+    board = outcomes.board
+    _compare_fields(outcomes)
+    outcomes.explain(outcomes.declined, Reason.AMBIGUOUS)
+    outcomes.explain(outcomes.exhausted, Reason.SEARCH_LIMIT)
+    if board.stage.identity:
+        tier = identity_tier(board)
+        identifying = board.eligible & (board.key(tier.keys) != NONE) & ~common(board, tier)
+        _pair_mismatches(outcomes, tier, identifying)
+        outcomes.duplicate[:] = _duplicates(board, tier, identifying)
+        outcomes.explain(outcomes.duplicate != NONE, Reason.DUPLICATE_KEY)
+    outcomes.explain(_keyless(board), Reason.INVALID_KEY)
+    outcomes.explain(np.arange(board.size) < board.a.height, Reason.MISSING_IN_B)
+    outcomes.explain(outcomes.open.copy(), Reason.MISSING_IN_A)
+
+
+def identity_tier(board: Board) -> Tier:
+    """A tier that pairs rows of one identity whatever their amounts, grouped as the leading tier has them."""
+    leading = board.stage.leading_tier or Tier("")
+    mode = leading.mode if leading.mode in GROUPED_SIDES else "one_to_one"
+    return Tier(
+        "identity",
+        board.stage.identity,
+        (),
+        Tolerance("any"),
+        leading.fee,
+        mode=mode,
+        group_by=leading.group_by,
+    )
+
+
+def _pair_mismatches(outcomes: Outcomes, tier: Tier, identifying: Mask) -> None:
+    """Rows in one currency are paired first, so a difference is between like amounts wherever it can be."""
+    board = outcomes.board
+    tier = replace(tier, business_days=any(each.business_days for each in board.stage.enabled_tiers))
+    for across_currencies in (False, True)[: len(board.currencies)]:
+        contest = contest_for(board, tier, outcomes.open & identifying)
+        blind = replace(contest, a=_currency_blind(contest.a), b=_currency_blind(contest.b))
+        choice = choose(find_candidates(blind if across_currencies else contest))
+        mismatches = from_pairs(contest, choice.left, choice.right)
+        outcomes.link(mismatches)
+        outcomes.reason[mismatches.rows] = _what_is_off(contest, choice.left, choice.right)[mismatches.which]
+
+
+def _currency_blind(items: Items) -> Items:
+    return replace(items, currency=np.zeros(len(items), np.int64))
+
+
+def _what_is_off(contest: Contest, left: Ints, right: Ints) -> Ints:
+    board = contest.board
+    amount_accepted, both_accepted = np.zeros(len(left), bool), np.zeros(len(left), bool)
+    tiers = [tier for tier in board.stage.enabled_tiers if tier.mode in GROUPED_SIDES]
+    for tier in tiers or [Tier("exact")]:
+        a, b = (i if tier.business_days else replace(i, business_day=i.day) for i in (contest.a, contest.b))
+        trial = Contest(board, tier, a, b)
+        amount, dates = amount_holds(trial, left, right), date_holds(trial, left, right)
+        if board.date_fields in tier.keys:
+            dates &= a.day[left] == b.day[right]
+        amount_accepted |= amount
+        both_accepted |= amount & dates
+    return np.select(
+        [~currency_holds(contest, left, right), ~amount_accepted, ~both_accepted],
+        [Reason.CURRENCY_MISMATCH, Reason.AMOUNT_MISMATCH, Reason.DATE_MISMATCH],
+        Reason.MISMATCH,
+    )
+
+
+def _duplicates(board: Board, tier: Tier, identifying: Mask) -> Ints:
+    """For each row that shares identity and amount with another of its side, the first such row."""
+    key = board.key(tier.keys)
+    group = np.full(board.size, NONE)
+    for side in (side for side in SIDES if side not in tier.grouped_sides):
+        rows = board.rows(side, board.eligible & (key != NONE))
+        rows = _repeated(rows, key[rows])
+        rows = _repeated(rows, first_equal(key[rows], board.amount[rows], board.currency[rows]))
+        copy = np.full(len(rows), NONE)
+        on_common = ~identifying[rows]
+        copy[on_common] = board.copies(side, rows[on_common])
+        first = first_equal(key[rows], board.amount[rows], board.currency[rows], copy)
+        group[rows] = np.where(np.bincount(first)[first] > 1, rows[first], NONE)
+    return group
+
+
+def _repeated(rows: Ints, codes: Ints) -> Ints:
+    return rows[np.bincount(codes)[codes] > 1]
+
+
+def _keyless(board: Board) -> Mask:
+    keyless = np.zeros(board.size, bool)
+    for side in SIDES:
+        span = board.span(side)
+        blanks = [board.block(tier)[span] == NONE for tier in board.stage.enabled_tiers if side in tier.sides]
+        keyless[span] = np.logical_and.reduce(blanks) if blanks else False
+    return keyless
+
+
+def _compare_fields(outcomes: Outcomes) -> None:
+    """A person's own match stands, whatever its fields say."""
+    board = outcomes.board
+    if not board.stage.compare:
+        return
+    rows = np.flatnonzero((outcomes.match != NONE) & (outcomes.tier != outcomes.tiers.index(BY_HAND)))
+    for pair in board.stage.compare:
+        differs = marked(differing(board, pair, rows, outcomes.match[rows]), board.size)[outcomes.match[rows]]
+        outcomes.status[rows[differs]] = Status.exception
+        outcomes.reason[rows[differs]] = Reason.MISMATCH
+
+
+def differing(board: Board, pair: FieldPair, rows: Ints, match: np.ndarray) -> Ints:
+    """The matches whose two sides disagree on the field. Several rows' money is compared by its sum."""
+    values = pl.Series(board.amount[rows].tolist(), dtype=pl.Int128) if board.stage.is_amount(pair) else None
+    values = board.comparable(pair).gather(rows) if values is None else values
+    members = pl.DataFrame({"match": match, "on_b": rows >= board.a.height, "value": values})
+    if values.dtype.is_numeric():
+        summed = pl.when(pl.col("value").is_not_null().any()).then(pl.col("value").sum())
+        members = members.group_by("match", "on_b").agg(summed)
+    two_sided = pl.col("on_b").any() & ~pl.col("on_b").all()
+    verdicts = members.group_by("match").agg(differs=two_sided & (pl.col("value").n_unique() > 1))
+    return verdicts.filter("differs")["match"].cast(pl.Int64).to_numpy()

@@ -1,0 +1,108 @@
+"""`subset_sum`: one row against the only set of the other side's rows that adds up to it."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+
+from engine.match.amounts import share, units_in
+from engine.match.arrays import EMPTY, Ints, Mask, greatest, least, marked, renumber, total
+from engine.match.board import Board
+from engine.match.candidates import pairs_in, search
+from engine.match.conditions import Contest, amount_range
+from engine.match.items import Items, fee_on, make_items
+from engine.match.matches import TierResult, from_sets
+from engine.match.sums import Sets, sets_within
+from engine.rules.tier import Fee, Tier, Tolerance, Window, other
+
+MAX_POOL = 200  # rows that one row's sets may be drawn from
+MAX_ALTERNATIVES_KEPT = 5
+
+
+@dataclass(frozen=True)
+class _Pools:
+    """Item `part[i]` passes the tier's other conditions against item `target[i]`."""
+
+    target: Ints
+    part: Ints
+    too_large: Mask
+
+
+def subset_sums(board: Board, tier: Tier, open_rows: Mask) -> TierResult:
+    targets, parts = (make_items(board, tier, side, open_rows) for side in (other(tier.many), tier.many))
+    pools = _pools(board, tier, targets, parts)
+    low, high = _sum_range(board, tier, targets)
+    sets, gave_up = sets_within(pools.target, parts.amount[pools.part], low, high, tier.max_rows)
+    sets = _accepted(board, tier, targets, sets)
+    member = pools.part[sets.entry]
+    claimant = sets.target[sets.which]
+    contested = least(member, claimant, len(parts)) < greatest(member, claimant, len(parts))
+    rivalled = (np.bincount(sets.target, minlength=len(targets)) > 1) | marked(
+        claimant[contested[member]], len(targets)
+    )
+    won = ~(rivalled | gave_up)[claimant]
+    winners = np.unique(claimant[won])
+    rows = np.concatenate([targets.row[winners], parts.row[member[won]]])
+    matches = from_sets(board, rows, renumber(np.concatenate([winners, claimant[won]]))[0])
+    on_a = rows < board.a.height
+    fee = fee_on(
+        board, tier, total(matches.which[on_a], board.amount[rows[on_a]], len(winners)), targets.row[winners]
+    )
+    lost = rivalled[claimant]
+    return TierResult(
+        replace(matches, fee=fee, difference=matches.difference + fee),
+        declined=targets.row[rivalled],
+        exhausted=targets.row[(pools.too_large | gave_up) & ~rivalled],
+        alternatives=_alternatives(targets.row[claimant[lost]], sets.which[lost], parts.row[member[lost]]),
+    )
+
+
+def _pools(board: Board, tier: Tier, targets: Items, parts: Items) -> _Pools:
+    """The search runs from the targets, so where they are side B it sees the tier in a mirror."""
+    loose = replace(tier, tolerance=Tolerance("any"), fee=None)
+    if tier.many == "a":
+        window, text = tier.window, tier.text
+        mirror = {"a_in_b": "b_in_a", "b_in_a": "a_in_b"}
+        loose = replace(
+            loose,
+            window=window and Window(-window.latest, -window.earliest),
+            text=text and replace(text, method=mirror.get(text.method, text.method)),  # type: ignore[arg-type]
+        )
+    contest = Contest(board, loose, targets, parts)
+    ranges = search(contest, np.arange(len(targets)), np.flatnonzero(parts.amount != 0))
+    # A range holds at most twice the window, so this many certainly overfill a pool in practice.
+    crowded = total(ranges.left, ranges.count, len(targets)) > 4 * MAX_POOL
+    target, part = pairs_in(contest, ranges.without(crowded))
+    too_large = crowded | (np.bincount(target, minlength=len(targets)) > MAX_POOL)
+    return _Pools(target[~too_large[target]], part[~too_large[target]], too_large)
+
+
+def _sum_range(board: Board, tier: Tier, targets: Items) -> tuple[Ints, Ints]:
+    """Bounds on a set's sum. Where the set is side A, fee and percentage depend on it, so they are loose."""
+    if tier.many == "b":
+        return amount_range(board, tier, targets.amount, targets.row)
+    fee, tolerance = tier.fee or Fee(), tier.tolerance
+    taxed = 1 + Fraction(fee.tax_pct) / 100
+    pct = Fraction(tolerance.value) / 100 if tolerance.type == "pct" else 0
+    kept = 1 - Fraction(fee.pct) / 100 * taxed
+    slack = units_in(tolerance.value, board.scale) if tolerance.type == "abs" else 0
+    rounding = int(board.minor_unit.max(initial=0)) if tier.fee else 0
+    reach = slack + rounding + int(Fraction(fee.fixed) * taxed * 10**board.scale) + (1 if tier.fee else 0)
+    size = abs(targets.amount)
+    smallest = np.minimum(share(np.maximum(size - reach, 0), 1 / (1 + Fraction(pct))), size - reach)
+    largest = share(size + reach, 1 / max(kept - pct, Fraction(1, 1000)))
+    return np.where(targets.amount < 0, -largest, smallest), np.where(targets.amount < 0, -smallest, largest)
+
+
+def _accepted(board: Board, tier: Tier, targets: Items, sets: Sets) -> Sets:
+    amount = targets.amount[sets.target]
+    a, b = (sets.sum, amount) if tier.many == "a" else (amount, sets.sum)
+    low, high = amount_range(board, tier, a, targets.row[sets.target])
+    return sets.where((low <= b) & (b <= high))
+
+
+def _alternatives(row: Ints, which: Ints, member: Ints) -> pl.DataFrame:
+    rivals = pl.DataFrame({"row": np.concatenate([EMPTY, row]), "set": which, "member": member})
+    sets = rivals.group_by("set").agg(pl.col("row").first(), pl.col("member").sort())
+    return sets.group_by("row").agg(alternatives=pl.col("member").sort().head(MAX_ALTERNATIVES_KEPT))

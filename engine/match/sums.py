@@ -1,0 +1,100 @@
+"""A bounded search for the small sets of amounts that add up to a target, for many targets at once."""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from engine.match.arrays import EMPTY, Ints, Mask, batches, offsets, spread, total
+
+MAX_STEPS_PER_TARGET = 100_000
+MAX_SETS_PER_TARGET = 1_000
+STEPS_AT_ONCE = 3_000_000
+
+
+@dataclass(frozen=True)
+class Sets:
+    """Set `s` adds up to `sum[s]` for `target[s]`. Pool entry `entry[i]` belongs to set `which[i]`."""
+
+    target: Ints
+    sum: Ints
+    which: Ints
+    entry: Ints
+
+    def where(self, kept: Mask) -> "Sets":
+        members = kept[self.which]
+        return Sets(
+            self.target[kept], self.sum[kept], (np.cumsum(kept) - 1)[self.which[members]], self.entry[members]
+        )
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    """Every pool end to end, each in order of amount."""
+
+    amount: Ints
+    levels: Ints
+    place: Ints
+
+    def up_to(self, target: Ints, amount: Ints) -> Ints:
+        """The position after the last entry of each target's pool that is at most `amount`."""
+        return np.searchsorted(
+            self.place, target * len(self.levels) + np.searchsorted(self.levels, amount, "right")
+        )
+
+
+def sets_within(target: Ints, amount: Ints, low: Ints, high: Ints, max_rows: int) -> tuple[Sets, Mask]:
+    """The sets of 2 to `max_rows` entries whose sum is in their target's range, and the targets given up on."""
+    sign = np.where(high < 0, -1, 1)  # A refund is searched as the payment that mirrors it.
+    low, high = np.where(sign < 0, -high, low), np.where(sign < 0, -low, high)
+    levels, rank = np.unique(amount * sign[target], return_inverse=True)
+    order = np.argsort(place := target * len(levels) + rank)
+    shelf = _Shelf(levels[rank[order]], levels, place[order])
+    size = np.bincount(target, minlength=len(low))
+    worst = [
+        min(sum(comb(n, k) for k in range(max_rows)), MAX_STEPS_PER_TARGET)
+        for n in range(size.max(initial=0) + 1)
+    ]
+    gave_up = np.zeros(len(low), bool)
+    found: list[tuple[Ints, Ints, list[Ints]]] = []
+    searched = np.flatnonzero(size > 1)
+    for part in batches(np.array(worst)[size[searched]], STEPS_AT_ONCE):
+        chosen = searched[part]
+        found += _grow(shelf, chosen, offsets(size)[chosen], low, high, max_rows, gave_up)
+    first = offsets(np.array([len(owner) for owner, _, _ in found], np.int64))
+    owners = np.concatenate([EMPTY, *(owner for owner, _, _ in found)])
+    which = [
+        at + np.arange(len(owner)) for at, (owner, _, path) in zip(first, found, strict=True) for _ in path
+    ]
+    entries = np.concatenate([EMPTY, *(step for _, _, path in found for step in path)])
+    sums = np.concatenate([amount[:0], *(value for _, value, _ in found)]) * sign[owners]
+    return Sets(owners, sums, np.concatenate([EMPTY, *which]), order[entries]), gave_up
+
+
+def _grow(
+    shelf: _Shelf, target: Ints, start: Ints, low: Ints, high: Ints, max_rows: int, gave_up: Mask
+) -> list[tuple[Ints, Ints, list[Ints]]]:
+    """Lengthen partial sets one entry at a time, in rising amount. The last entry is looked up, not tried."""
+    base, count = int(target[0]), int(target[-1] - target[0]) + 1
+    steps, finds = np.zeros(count, np.int64), np.zeros(count, np.int64)
+
+    def afford(spent: Ints, wanted: Ints, limit: int) -> Ints:
+        spent += total(target - base, wanted, count)
+        gave_up[base : base + count] |= spent > limit
+        return np.where(gave_up[target], 0, wanted)
+
+    found, running = [], np.zeros(len(target), shelf.amount.dtype)
+    path: list[Ints] = []
+    for _ in range(max_rows - 1):
+        # Whatever follows is no smaller, so a positive entry may take at most half of what is left.
+        end = shelf.up_to(target, np.maximum((high[target] - running) // 2, -1))
+        parent, entry = spread(start, afford(steps, np.maximum(end - start, 0), MAX_STEPS_PER_TARGET))
+        target, running, start = target[parent], running[parent] + shelf.amount[entry], entry + 1
+        path = [*(step[parent] for step in path), entry]
+        first = np.maximum(shelf.up_to(target, low[target] - running - 1), start)
+        closing = np.maximum(shelf.up_to(target, high[target] - running) - first, 0)
+        parent, last = spread(first, afford(finds, closing, MAX_SETS_PER_TARGET))
+        found.append(
+            (target[parent], running[parent] + shelf.amount[last], [*(s[parent] for s in path), last])
+        )
+    return found

@@ -1,0 +1,96 @@
+"""The `text` condition, and the words through which its pairs are found without trying them all."""
+
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+
+from engine.match.arrays import NONE, Ints, Mask, as_ints, as_series, first_equal
+from engine.match.board import Board
+from engine.match.items import Items
+from engine.rules.tier import TextCondition
+
+LETTERS = r"\p{L}\p{M}\p{N}"
+WORD = rf"[{LETTERS}]+"
+
+
+def text_of(board: Board, condition: TextCondition, items: Items, chosen: Ints) -> pl.Series:
+    """Null where the text is blank or unusable, or where a group's rows do not agree on it."""
+    if items.members is None:
+        rows = items.row[chosen]
+        rows = np.where(board.usable(condition.fields)[rows], rows, NONE)
+    else:
+        rows = items.shared(board.key((condition.fields,)), chosen)
+        rows = np.where(rows < board.size, rows, NONE)
+    return board.comparable(condition.fields).gather(as_series(rows))
+
+
+def text_holds(condition: TextCondition, a: pl.Series, b: pl.Series) -> Mask:
+    match condition.method:
+        case "a_in_b":
+            return _found_in(a, b)
+        case "b_in_a":
+            return _found_in(b, a)
+        case "tokens":
+            return _at_least(*_word_overlap(a, b), condition)
+        case "similar":
+            return _at_least(*_edit_likeness(a, b), condition)
+
+
+def _at_least(part: Ints, whole: Ints, condition: TextCondition) -> Mask:
+    bound = Fraction(condition.min).limit_denominator(10**9)
+    return (whole > 0) & (part * bound.denominator >= whole * bound.numerator)
+
+
+def _found_in(needle: pl.Series, text: pl.Series) -> Mask:
+    """Marking every gap between words on both makes plain containment respect word edges."""
+
+    def edged(column: str) -> pl.Expr:
+        return "\x02" + pl.col(column).str.replace_all(rf"[^{LETTERS}]", "\x03${0}\x02") + "\x03"
+
+    pairs = pl.DataFrame({"needle": needle, "text": text})
+    found = edged("text").str.contains(edged("needle"), literal=True) & pl.col("needle").str.contains(WORD)
+    return pairs.select(found.fill_null(False)).to_series().to_numpy()
+
+
+def _word_overlap(a: pl.Series, b: pl.Series) -> tuple[Ints, Ints]:
+    left, right = a.str.extract_all(WORD), b.str.extract_all(WORD)
+    common, either = left.list.set_intersection(right), left.list.set_union(right)
+    return as_ints(common.list.len(), 0), as_ints(either.list.len(), 0)
+
+
+def _edit_likeness(a: pl.Series, b: pl.Series) -> tuple[Ints, Ints]:
+    """The characters that need no edit, and the length of the longer text."""
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cpdist
+
+    left, right = a.fill_null(""), b.fill_null("")
+    longer = np.maximum(as_ints(left.str.len_chars()), as_ints(right.str.len_chars()))
+    edits = cpdist(left.to_list(), right.to_list(), scorer=Levenshtein.distance, workers=-1, dtype=np.int64)
+    return longer - edits, longer
+
+
+def shared_words(condition: TextCondition, a: pl.Series, b: pl.Series) -> tuple[Ints, Ints, Ints, Ints]:
+    """Words of each side, as (place in a, word, place in b, word), such that every passing pair shares one.
+
+    The searching side needs only its rarest words: one for a reference, and for an overlap one more
+    than it could afford to lose.
+    """
+    swapped = condition.method == "b_in_a"
+    seeking, sought = (_words(b), _words(a)) if swapped else (_words(a), _words(b))
+    spare = 1 - float(condition.min) if condition.method == "tokens" else 0.0
+    seeking = (
+        seeking.join(sought.group_by("word").len("uses"), on="word", how="left")
+        .sort("place", "uses")
+        .filter(pl.int_range(pl.len()).over("place") <= pl.len().over("place") * spare + 1e-9)
+        .drop_nulls("uses")
+    )
+    sought = sought.join(seeking, on="word", how="semi")
+    left, right = (sought, seeking) if swapped else (seeking, sought)
+    words = first_equal(pl.concat([left["word"], right["word"]]))
+    return as_ints(left["place"]), words[: left.height], as_ints(right["place"]), words[left.height :]
+
+
+def _words(text: pl.Series) -> pl.DataFrame:
+    words = text.str.extract_all(WORD).to_frame("word").with_row_index("place")
+    return words.explode("word").drop_nulls().unique()

@@ -1,0 +1,102 @@
+"""One tier on the rows that are still open."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.match.arrays import NONE, Ints, Mask
+from engine.match.board import Board
+from engine.match.candidates import Candidates, find_candidates
+from engine.match.choose import choose
+from engine.match.conditions import Contest
+from engine.match.days import distance
+from engine.match.items import group_codes, make_items, row_items
+from engine.match.matches import Matches, TierResult, from_pairs
+from engine.match.plugins import plug_in_matches
+from engine.match.subsets import subset_sums
+from engine.rules.ruleset import Stage
+from engine.rules.tier import MODES, Tier
+
+MAX_ROWS_OF_AN_IDENTIFIER = 4  # A value on more rows of a side is common: a till or a plan.
+MAX_DAYS_ON_A_COMMON_VALUE = 7
+
+
+def match_tier(board: Board, tier: Tier, open_rows: Mask) -> TierResult:
+    if tier.mode == "subset_sum":
+        result = subset_sums(board, tier, open_rows)
+    elif tier.mode in MODES:
+        result = settle(find_candidates(contest_for(board, tier, open_rows)))
+    else:
+        result = TierResult(plug_in_matches(board, tier, open_rows))
+    suggested = result.matches.suggested | _weak(board, tier, result.matches)
+    return replace(result, matches=replace(result.matches, suggested=suggested))
+
+
+def contest_for(board: Board, tier: Tier, open_rows: Mask) -> Contest:
+    """For an offset, a side's payments stand as A, and its reversals, with their sign turned, as B."""
+    if tier.mode != "offset":
+        return Contest(
+            board, tier, make_items(board, tier, "a", open_rows), make_items(board, tier, "b", open_rows)
+        )
+    rows = make_items(board, tier, tier.side, open_rows).row
+    payments = row_items(board, tier, tier.side, rows[board.amount[rows] > 0])
+    reversals = row_items(board, tier, tier.side, rows[board.amount[rows] < 0])
+    return Contest(board, tier, payments, replace(reversals, amount=-reversals.amount))
+
+
+def settle(candidates: Candidates) -> TierResult:
+    """Choose among the candidates, and deal with doubtful tangles as `on_ambiguous` says."""
+    tier = candidates.contest.tier
+    choice = choose(candidates)
+    in_doubt = choice.in_doubt
+    kept = ~in_doubt if tier.on_ambiguous == "skip" else slice(None)
+    matches = from_pairs(candidates.contest, choice.left[kept], choice.right[kept])
+    matches = replace(
+        matches,
+        difference=-matches.difference if (tier.mode, tier.side) == ("offset", "b") else matches.difference,
+        ambiguous=choice.tangle[kept] != NONE,
+        suggested=in_doubt[kept] & (tier.on_ambiguous == "suggest"),
+    )
+    result = TierResult(matches, approximate_tangles=choice.approximate_tangles)
+    if tier.on_ambiguous == "match":
+        return result
+    doubted = choice.doubtful[choice.their_tangle]
+    result = replace(result, asked=choice.tangled_rows[doubted], question=choice.their_tangle[doubted])
+    return replace(result, declined=result.asked) if tier.on_ambiguous == "skip" else result
+
+
+def outcome_of(stage: Stage, tier: Tier) -> str:
+    """A tier only suggests where its evidence is weak, unless it says otherwise."""
+    method = tier.text and tier.text.method
+    weak = (
+        tier.mode == "subset_sum" or method in ("tokens", "similar") or not (method or stage.text_keys(tier))
+    )
+    return tier.outcome or ("suggested" if weak else "matched")
+
+
+def _weak(board: Board, tier: Tier, matches: Matches) -> Mask:
+    weak = np.full(len(matches), outcome_of(board.stage, tier) == "suggested")
+    if tier.window is None and tier.keys:
+        distant = distance(matches.days_apart) > MAX_DAYS_ON_A_COMMON_VALUE
+        if distant.any():
+            on_common = common(board, replace(tier, keys=board.stage.text_keys(tier) or tier.keys))[
+                matches.rows
+            ]
+            weak[matches.which[on_common & distant[matches.which]]] = True
+    return weak
+
+
+def common(board: Board, tier: Tier) -> Mask:
+    """Rows whose value of the tier's keys is too frequent to identify anything. A group counts once."""
+    key = board.key(tier.keys)
+    frequent = np.zeros(board.size + 1, bool)  # The last element stands for NONE.
+    for side in tier.sides:
+        rows = board.rows(side, board.eligible & (key != NONE))
+        if side in tier.grouped_sides:
+            rows = _one_of_each(rows, group_codes(board, tier, side, rows))
+        frequent |= np.bincount(key[rows], minlength=len(frequent)) > MAX_ROWS_OF_AN_IDENTIFIER
+    return frequent[key]
+
+
+def _one_of_each(rows: Ints, first: Ints) -> Ints:
+    return rows[first == np.arange(len(rows))]

@@ -1,0 +1,118 @@
+"""What every format gives, and the steps that the formats share.
+
+While a file is being read, each frame has `line`, and `text` to quote when that line is at fault.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+import polars as pl
+
+from engine.errors import UnreadableFileError
+from engine.ingest.limits import MAX_CELL_CHARS, MAX_ROWS, check_limit
+from engine.ingest.reading import Control, InputFile
+from engine.ingest.text import as_utf8
+
+COLUMNS = (
+    "id",
+    "txn_date",
+    "value_date",
+    "amount",
+    "currency",
+    "reference",
+    "description",
+    "counterparty",
+    "type",
+    "account",
+)
+_QUOTED_CHARS = 80
+_LISTED_LINES = 10
+_PLACEHOLDERS = ["", "NONREF", "NOTPROVIDED", "KREF+", "0"]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`rows` is all text: ISO dates, and plain decimals with money in positive."""
+
+    format: str
+    rows: pl.DataFrame
+    lines: pl.Series
+    controls: tuple[Control, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def statement_from(
+    file: InputFile,
+    format: str,
+    entries: pl.DataFrame,
+    controls: Iterable[Control] = (),
+    warnings: Iterable[str] = (),
+) -> Statement:
+    """Every format has the same columns, so that one template reads them all."""
+    check_limit(file.name, entries.height, MAX_ROWS, "rows")
+    absent = (pl.lit(None).alias(name) for name in COLUMNS if name not in entries.columns)
+    rows = entries.with_columns(absent).select(tidy(pl.col(COLUMNS).cast(pl.String)))
+    longest = rows.select(pl.max_horizontal(pl.all().str.len_chars().max())).item()
+    check_limit(file.name, longest or 0, MAX_CELL_CHARS, "characters in one field")
+    return Statement(format, rows, entries["line"], tuple(controls), tuple(warnings))
+
+
+def numbered_lines(file: InputFile) -> pl.DataFrame:
+    """The lines that are not blank, without the control characters that frame a transmission."""
+    content = as_utf8(file).translate(None, b"\x01\x03\x1a")
+    lines = pl.DataFrame({"text": content.splitlines()}, {"text": pl.Binary}).cast(pl.String)
+    return lines.with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
+
+
+def damaged(file: InputFile, problem: str, line: int | None = None) -> UnreadableFileError:
+    place = file.name if line is None else f"{file.name}, line {line}"
+    return UnreadableFileError(f"{place}: {problem}. Download the statement again.")
+
+
+def refuse(file: InputFile, frame: pl.DataFrame, fault: pl.Expr, problem: str) -> None:
+    """Stops at the first line with the fault. `problem` has a {} for the text of that line."""
+    for line, text in frame.filter(fault).select("line", "text").head(1).iter_rows():
+        raise damaged(file, problem.format(repr((text or "")[:_QUOTED_CHARS])), line)
+
+
+def tidy(text: pl.Expr) -> pl.Expr:
+    trimmed = text.str.replace_all(r"\s{2,}|[\r\n\t]", " ").str.strip_chars()
+    return trimmed.replace("", None)
+
+
+def filled(reference: pl.Expr) -> pl.Expr:
+    """Null where a bank wrote a placeholder because the field is mandatory."""
+    trimmed = reference.str.strip_chars()
+    return pl.when(~trimmed.is_in(_PLACEHOLDERS)).then(trimmed)
+
+
+def sentence(*parts: pl.Expr | str) -> pl.Expr:
+    return pl.concat_str(parts, separator=" ", ignore_nulls=True)
+
+
+def signed(size: pl.Expr, is_money_out: pl.Expr) -> pl.Expr:
+    """A plain decimal from digits with at most a point, or null from anything else."""
+    is_number = size.str.contains(r"^0*[0-9]{0,18}(\.[0-9]{0,9})?$") & size.str.contains("[0-9]")
+    plain = ("0" + size).str.replace(r"^0+([0-9])", "$1").str.strip_suffix(".")
+    sign = pl.when(is_money_out & size.str.contains("[1-9]")).then(pl.lit("-")).otherwise(pl.lit(""))
+    return pl.when(is_number & is_money_out.is_not_null()).then(sign + plain)
+
+
+def totals(entries: pl.DataFrame, *by: str) -> dict[tuple[object, ...], Decimal]:
+    """The exact sum of `amount` for each value of the `by` columns."""
+    decimals = pl.col("amount").str.extract(r"\.(\d+)").str.len_bytes().max()
+    exact = pl.col("amount").cast(pl.Decimal(38, entries.select(decimals).item() or 0))
+    return {tuple(key): total for *key, total in entries.group_by(by).agg(exact.sum()).iter_rows()}
+
+
+def balance_control(name: str, currency: str, opening: Decimal, moved: Decimal, closing: Decimal) -> Control:
+    return Control(f"closing balance of {name}", currency, closing, opening + moved)
+
+
+def left_out(lines: pl.Series, what: str) -> list[str]:
+    """The warning for entries that are in the file but are not rows."""
+    if lines.is_empty():
+        return []
+    listed = ", ".join(map(str, lines.head(_LISTED_LINES))) + (", …" if len(lines) > _LISTED_LINES else "")
+    return [f"Left out {len(lines):,} {what} (line {listed})."]

@@ -29,7 +29,11 @@ class Pairing:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`baselines` has, by stage and scorecard measure, the median of recent runs as a decimal string."""
+    """`baselines` has, by stage and scorecard measure, the median of recent runs as a decimal string.
+
+    By source: `brought` holds the rows that the run before left open, `seen` the rows of earlier runs
+    that these files may repeat, and `kept` the keys of repeats that a person has said are real.
+    """
 
     rule_set: RuleSet
     files: Mapping[str, tuple[InputFile, ...]]
@@ -37,7 +41,16 @@ class Manifest:
     value_maps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     pairings: tuple[Pairing, ...] = ()
     baselines: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    brought: Mapping[str, InputFile] = field(default_factory=dict)
+    seen: Mapping[str, InputFile] = field(default_factory=dict)
+    kept: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     stored_calendar: Calendar | None = None
+
+    @property
+    def inputs(self) -> dict[str, InputFile]:
+        """Every file that a replay needs, by hash."""
+        given = [file for files in self.files.values() for file in files]
+        return {file.sha256: file for file in (*given, *self.brought.values(), *self.seen.values())}
 
     @property
     def calendar(self) -> Calendar:
@@ -55,6 +68,9 @@ class Manifest:
             "value_maps": {name: dict(values) for name, values in self.value_maps.items()},
             "pairings": [asdict(pairing) for pairing in self.pairings],
             "baselines": {stage: dict(measures) for stage, measures in self.baselines.items()},
+            "brought": {source: file.sha256 for source, file in self.brought.items()},
+            "seen": {source: file.sha256 for source, file in self.seen.items()},
+            "kept": {source: sorted(keys) for source, keys in self.kept.items()},
         }
 
     @cached_property
@@ -73,5 +89,8 @@ def manifest_from(document: Document, files: Mapping[str, InputFile]) -> Manifes
             Pairing(p["kind"], p["stage"], tuple(p["a"]), tuple(p["b"])) for p in document["pairings"]
         ),
         baselines=document["baselines"],
+        brought={source: files[sha] for source, sha in document["brought"].items()},
+        seen={source: files[sha] for source, sha in document["seen"].items()},
+        kept={source: tuple(keys) for source, keys in document["kept"].items()},
         stored_calendar=calendar_from(document["calendar"]),
     )

@@ -6,8 +6,9 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal
 
+from engine.errors import NotFoundError
 from engine.rules.calendar import Calendar
-from engine.rules.document import Document
+from engine.rules.document import Document, did_you_mean
 from engine.rules.filters import Filter
 from engine.rules.template import Field, Template
 from engine.rules.tier import Fee, FieldPair, SideName, Tier, other
@@ -67,6 +68,12 @@ class Stage:
 
     def side(self, name: SideName) -> Side:
         return self.a if name == "a" else self.b
+
+    def tier(self, name: str) -> Tier:
+        tiers = {tier.name: tier for tier in self.tiers}
+        if name not in tiers:
+            raise NotFoundError(f"Stage {self.name!r} has no tier {name!r}. {did_you_mean(name, tiers)}")
+        return tiers[name]
 
     @property
     def enabled_tiers(self) -> tuple[Tier, ...]:
@@ -185,3 +192,15 @@ class RuleSet:
     aging_days: tuple[int, ...]
     report: Report
     document: Document
+
+    def stage(self, name: str) -> Stage:
+        stages = {stage.name: stage for stage in self.stages}
+        if name not in stages:
+            raise NotFoundError(f"Rule set {self.name!r} has no stage {name!r}. {did_you_mean(name, stages)}")
+        return stages[name]
+
+    @property
+    def used_sources(self) -> list[str]:
+        """The sources that a run needs files for."""
+        used = {side.source for stage in self.stages for side in (stage.a, stage.b)}
+        return [name for name in self.sources if name in used or any(c.source == name for c in self.checks)]

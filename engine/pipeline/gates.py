@@ -1,0 +1,122 @@
+"""The data-quality scorecard of a stage, and the gates that hold a run to it."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+
+from engine.ingest.reading import FileProof
+from engine.match.arrays import as_ints
+from engine.match.days import business_days_through
+from engine.pipeline.columns import ENTERS
+from engine.pipeline.flow import Flow
+from engine.pipeline.totals import decimal_text
+from engine.rules.calendar import Calendar
+from engine.rules.document import Document
+from engine.rules.ruleset import Gate, RuleSet, Stage
+from engine.rules.tier import SIDES, SideName
+
+Scorecard = dict[str, Decimal]
+SHOWN = Decimal("0.0001")
+
+
+def scorecard(
+    flow: Flow, stage: Stage, totals: Document, calendar: Calendar, baseline: Mapping[str, str]
+) -> Scorecard:
+    """A measure that is by currency has the currency after a colon."""
+    a, b = (totals[side]["rows"] - totals[side]["filtered"] for side in SIDES)
+
+    def rows(*reasons: str) -> Decimal:
+        return Decimal(sum(totals["reasons"].get(reason, 0) for reason in reasons))
+
+    card = {
+        "missing_rows": rows("MISSING_IN_A", "MISSING_IN_B"),
+        "duplicate_rows": rows("DUPLICATE_KEY"),
+        "exception_rate_pct": 100 * rows(*totals["reasons"]) / max(a + b, 1),
+        "duplicate_rate_pct": 100 * rows("DUPLICATE_KEY") / max(a + b, 1),
+        "invalid_rate_pct": 100 * rows("INVALID_VALUE", "INVALID_KEY") / max(a + b, 1),
+        "row_count_difference_pct": Decimal(100 * abs(a - b)) / max(a, b, 1),
+        "date_gap_days": Decimal(max(_date_gap(flow, stage, side, calendar) for side in SIDES)),
+        **{
+            f"exception_amount:{c}": Decimal(sums["total_discrepancy"])
+            for c, sums in totals["totals"].items()
+        },
+    }
+    if "duplicate_rows" in baseline:
+        card["duplicate_spike"] = card["duplicate_rows"] / max(Decimal(baseline["duplicate_rows"]), 1)
+    return card
+
+
+def _date_gap(flow: Flow, stage: Stage, side: SideName, calendar: Calendar) -> int:
+    """Rows brought forward are from earlier files, and say nothing of what these files lack."""
+    rows, outcomes = (
+        flow.side_rows(stage.name, side),
+        flow.side_outcomes(stage.name, side).select("status", "date"),
+    )
+    fresh = outcomes.filter(rows[ENTERS].is_null()) if ENTERS in rows.columns else outcomes
+    days = as_ints(
+        fresh.filter(pl.col("status") != "filtered")["date"].unique().drop_nulls().sort().to_physical()
+    )
+    through = business_days_through(np.concatenate([days[:-1], days[1:] - 1]), calendar).reshape(2, -1)
+    return int((through[1] - through[0]).max(initial=0))
+
+
+def shown(measure: str, value: Decimal) -> str:
+    """Money keeps all its decimals, and a ratio four."""
+    return decimal_text(
+        value if measure.startswith("exception_amount") else value.quantize(SHOWN).normalize()
+    )
+
+
+def variance(card: Scorecard, baseline: Mapping[str, str]) -> Document:
+    return {
+        measure: {"baseline": baseline[measure], "change": shown(measure, value - Decimal(baseline[measure]))}
+        for measure, value in card.items()
+        if measure in baseline
+    }
+
+
+def gate_results(
+    rule_set: RuleSet, cards: Mapping[str, Scorecard], proofs: Mapping[str, tuple[FileProof, ...]]
+) -> list[Document]:
+    return [
+        result
+        for gate in rule_set.gates
+        for result in (
+            _file_gaps(gate, rule_set, proofs) if gate.metric == "file_gap" else _measures(gate, cards)
+        )
+    ]
+
+
+def _measures(gate: Gate, cards: Mapping[str, Scorecard]) -> Iterator[Document]:
+    for stage, card in cards.items():
+        for measure, value in card.items():
+            metric, _, currency = measure.partition(":")
+            if metric == gate.metric and gate.stage in (None, stage):
+                text = f"{shown(measure, value)} {currency}".strip()
+                message = f"{metric} is {text} in stage {stage}, and may be at most {decimal_text(gate.max)}."
+                yield _result(gate, value, shown(measure, value), message) | {
+                    "stage": stage,
+                    "currency": currency,
+                }
+
+
+def _file_gaps(
+    gate: Gate, rule_set: RuleSet, proofs: Mapping[str, tuple[FileProof, ...]]
+) -> Iterator[Document]:
+    """One result for each file that states a figure about itself: its widest gap."""
+    sources = [rule_set.stage(gate.stage).side(side).source for side in SIDES] if gate.stage else proofs
+    for proof in (proof for source in dict.fromkeys(sources) for proof in proofs[source] if proof.controls):
+        worst = max(proof.controls, key=lambda control: abs(control.gap))
+        stated, found, gap = map(decimal_text, (worst.stated, worst.found, worst.gap))
+        message = (
+            f"file_gap is {gap} in {proof.name}: its {worst.label} is {stated}, and its rows come to {found}."
+        )
+        place = {"stage": gate.stage, "currency": worst.currency, "file": proof.name}
+        yield _result(gate, abs(worst.gap), gap, message) | place
+
+
+def _result(gate: Gate, value: Decimal, text: str, message: str) -> Document:
+    limit = {"metric": gate.metric, "max": decimal_text(gate.max), "severity": gate.severity}
+    return {**limit, "value": text, "passed": value <= gate.max, "message": message}

@@ -1,0 +1,176 @@
+"""What is left for a person once every stage has run. One fault is one item, however many rows show it."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from engine.ingest.reading import problem
+from engine.match.arrays import Ints, Mask, as_ints, as_series, components, first_equal
+from engine.match.board import fold
+from engine.match.days import NO_DAY, add_business_days
+from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
+from engine.pipeline.columns import ROW, stacked
+from engine.pipeline.flow import Flow
+from engine.rules.calendar import Calendar
+from engine.rules.ruleset import Stage
+from engine.rules.tier import SIDES, SideName, other
+
+if TYPE_CHECKING:
+    from engine.pipeline.result import Result
+
+EXCEPTION = pl.col("status") == "exception"
+OPEN = pl.col("status").is_in(["exception", "suggested"])
+MISSING = pl.col("reason").is_in(["MISSING_IN_A", "MISSING_IN_B"])
+
+
+def open_items(result: "Result") -> pl.DataFrame:
+    return result.open_rows
+
+
+def as_of(result: "Result") -> date | None:
+    """The day from which ages are counted: the run's own, or else that of its latest row."""
+    days = (
+        [result.summary["day"]]
+        if result.summary["day"]
+        else [f["last_date"] for f in result.summary["files"]]
+    )
+    return max((date.fromisoformat(day) for day in days if day), default=None)
+
+
+def open_rows(flow: Flow, calendar: Calendar) -> pl.DataFrame:
+    """The outcomes of exceptions and suggestions that no later stage cleared.
+
+    Each has its `stage`, `source` and `item`, the day by which its partner is `due`, and its part of
+    the money `at_stake`, which adds up over a run without counting a fault twice.
+    """
+    lines = still_open(flow)
+    parts = [
+        _with_due(lines[stage.name, side], stage, side, calendar)
+        for stage in flow.rule_set.stages
+        for side in SIDES
+    ]
+    rows = stacked(parts)
+    rows = rows.with_columns(item=pl.Series(_items(flow, rows)).cast(pl.UInt32))
+    if len(flow.rule_set.stages) > 1:
+        rows = _without_echoes(rows)
+    return rows.with_columns(at_stake=_at_stake(rows, len(flow.rule_set.stages) > 1)).drop(":size")
+
+
+def still_open(flow: Flow) -> dict[tuple[str, SideName], pl.DataFrame]:
+    """By stage and side. A row that a later stage pairs out of `unmatched_*` is no longer open before it."""
+    lines: dict[tuple[str, SideName], pl.DataFrame] = {}
+    taken: dict[tuple[str, SideName], Mask] = {}
+    for stage in reversed(flow.rule_set.stages):
+        for name in SIDES:
+            side, outcomes = stage.side(name), flow.side_outcomes(stage.name, name)
+            cleared = taken.get((stage.name, name))
+            left = outcomes.filter(OPEN)
+            lines[stage.name, name] = left.with_columns(
+                pl.lit(False).alias(":cleared")
+                if cleared is None
+                else pl.Series(":cleared", cleared[as_ints(left["row"])])
+            )
+            if side.feed and not side.feed.matched:
+                size = flow.source_rows[side.source].height
+                before = taken.setdefault((side.feed.stage, side.feed.side), np.zeros(size, bool))
+                before[as_ints(outcomes.filter(pl.col("status").is_in(["matched", "suggested"]))["row"])] = (
+                    True
+                )
+                before |= False if cleared is None else cleared
+        sizes = (
+            pl.concat(lines[stage.name, name]["match"] for name in SIDES)
+            .drop_nulls()
+            .value_counts(name=":size")
+        )
+        for name in SIDES:
+            sized = lines[stage.name, name].join(sizes, on="match", how="left", maintain_order="left")
+            lines[stage.name, name] = sized.filter(~pl.col(":cleared")).drop(":cleared")
+    return lines
+
+
+def _with_due(lines: pl.DataFrame, stage: Stage, side: SideName, calendar: Calendar) -> pl.DataFrame:
+    """A row is due on the last day on which some tier's window would still take a partner."""
+    day = as_ints(lines["date"].to_physical(), NO_DAY)
+    due, dated = np.full(len(day), NO_DAY), day != NO_DAY
+    for tier in stage.enabled_tiers:
+        if tier.window and tier.mode != "offset":
+            wait = max(tier.window.latest if side == "a" else -tier.window.earliest, 0)
+            last = add_business_days(day[dated], wait, calendar) if tier.business_days else day[dated] + wait
+            due[dated] = np.maximum(due[dated], last)
+    return lines.with_columns(
+        pl.col("tier", "currency").cast(pl.String),
+        stage=pl.lit(stage.name),
+        source=pl.lit(stage.side(side).source),
+        due=as_series(due, pl.Int32, NO_DAY).cast(pl.Date),
+    )
+
+
+def _items(flow: Flow, rows: pl.DataFrame) -> Ints:
+    """Lines are one item if they are one match or one question, one row twice, or one fault seen twice."""
+    line = np.arange(rows.height)
+    asked = pl.when((pl.col("status") == "suggested") | (pl.col("reason") == "AMBIGUOUS")).then("question")
+    ties = rows.select("stage", "status", tie=pl.coalesce(asked, "match"), own=asked.is_not_null())
+    within = np.where(ties["tie"].is_null().to_numpy(), line, first_equal(*ties))
+    if len(flow.rule_set.stages) == 1:
+        return within
+    same_row = first_equal(rows["source"], rows["row"], rows["status"])
+    links = [(line, within), (line, same_row), *_upstream_faults(flow, rows.with_row_index("line"))]
+    return first_equal(components(*(np.concatenate(ends) for ends in zip(*links, strict=True)), rows.height))
+
+
+def _upstream_faults(flow: Flow, lines: pl.DataFrame) -> Iterator[tuple[Ints, Ints]]:
+    """A row that lacks a partner because that partner stopped as an exception in an earlier stage."""
+    for stage in (stage for stage in flow.rule_set.stages if stage.identity):
+        for side in SIDES:
+            waiting = _identities(
+                flow, lines.filter(MISSING), stage, other(side), [k.of(other(side)) for k in stage.identity]
+            )
+            feed, names = stage.side(side).feed, [key.of(side) for key in stage.identity]
+            while feed and feed.matched and waiting is not None:
+                earlier = flow.rule_set.stage(feed.stage)
+                for stopped in (_identities(flow, lines.filter(EXCEPTION), earlier, s, names) for s in SIDES):
+                    if stopped is not None:
+                        met = waiting.join(stopped, on=waiting.columns[1:])
+                        yield as_ints(met["line"]), as_ints(met["line_right"])
+                feed = earlier.side(feed.side).feed
+
+
+def _identities(
+    flow: Flow, lines: pl.DataFrame, stage: Stage, side: SideName, names: list[str]
+) -> pl.DataFrame | None:
+    """The side's lines with their values of those fields, where the values identify something."""
+    if not set(names) <= stage.side(side).fields.keys():
+        return None
+    own = lines.filter(stage=stage.name, side=side).select("line", pl.col("row").alias(ROW))
+    rows = own.rename({"line": ":own-line"}).join(flow.side_rows(stage.name, side), on=ROW)
+    usable = rows.filter(*(problem(rows, name).is_null() for name in names))
+    values = {str(n): fold(usable[name].cast(pl.String)) for n, name in enumerate(names)}
+    known = pl.DataFrame({"line": usable[":own-line"], **values}).drop_nulls()
+    return known.filter(pl.len().over(list(values)) <= MAX_ROWS_OF_AN_IDENTIFIER)
+
+
+def _without_echoes(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row that is an exception in several stages keeps its mismatches, or else its most telling reason."""
+    telling = pl.when(pl.col("match").is_not_null()).then(0).when(~MISSING).then(1).otherwise(2)
+    best = telling.rank("ordinal").over("source", "row", "status") == 1
+    return rows.filter(best | pl.col("match").is_not_null())
+
+
+def _at_stake(rows: pl.DataFrame, chained: bool) -> pl.Expr:
+    """A mismatch puts its difference at stake, and any other exception its amount.
+
+    An item that shows in several stages counts only where it is largest.
+    """
+    whole = pl.col("difference").is_not_null() & (pl.len().over("stage", "match") == pl.col(":size"))
+    gap = pl.when(pl.struct("stage", "match").is_first_distinct()).then("difference")
+    money = pl.when(EXCEPTION).then(pl.when(whole).then(gap).otherwise("amount")).abs().fill_null(0)
+    if not chained:
+        return money
+    staged = rows.select("item", "stage", "currency", money=money).with_columns(
+        staged=pl.col("money").sum().over("item", "stage", "currency")
+    )
+    largest = pl.col("stage").get(pl.col("staged").arg_max()).over("item", "currency")
+    return pl.lit(staged.select(pl.when(pl.col("stage") == largest).then("money").otherwise(0)).to_series())

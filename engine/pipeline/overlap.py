@@ -1,0 +1,81 @@
+"""Rows that an earlier file already gave. They are set aside, so that nothing counts twice.
+
+A row with an id is a repeat if an earlier file has it, equal in every field. Rows without ids can be
+equal by chance, as two fares on one day are, so there a whole stretch of the files has to agree.
+"""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+import polars as pl
+
+from engine.ingest.reading import InputFile, Reading, field_names
+from engine.match.arrays import Mask
+from engine.pipeline.carry import as_file
+from engine.pipeline.columns import ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked
+from engine.pipeline.keys import fingerprint, has_id, row_keys
+
+ROWS_BEYOND_CHANCE = 3
+
+
+def seen_before(earlier: Iterable[pl.DataFrame], rows: pl.DataFrame) -> InputFile | None:
+    """The fields of the earlier runs' own rows, on the days that these rows have."""
+    day = optional(rows, "txn_date", pl.Date)
+    days, parts = rows.select(day.unique()), []
+    for frame in earlier:
+        own = frame.filter(optional(frame, ENTERS).is_null(), optional(frame, OVERLAP).ne_missing(SET_ASIDE))
+        prints = _prints(own.select(optional(own, name) for name in field_names(rows)))
+        parts.append(prints.join(days, left_on="day", right_on="txn_date", how="semi", nulls_equal=True))
+    seen = stacked(parts).select("print", "day").sort("print") if parts else pl.DataFrame()
+    return as_file("rows seen before", seen) if seen.height else None
+
+
+def with_overlaps(reading: Reading, seen: InputFile | None, kept: Collection[str]) -> pl.DataFrame:
+    rows = reading.rows
+    if seen is None and len(reading.proofs) == 1:
+        return rows
+    prints, start = _prints(rows), 0
+    known = pl.read_parquet(seen.content) if seen else prints.clear().select("print", "day")
+    repeat = np.zeros(rows.height, bool)
+    for proof in reading.proofs:
+        own = prints.slice(start, proof.rows)
+        repeat[start : start + proof.rows] = found = _repeats(own, known)
+        known, start = pl.concat([known, own.filter(~found).select(known.columns)]), start + proof.rows
+    if not repeat.any():
+        return rows
+    rows = rows.with_columns(pl.when(pl.Series(repeat)).then(pl.lit(SET_ASIDE)).alias(OVERLAP))
+    if not kept:
+        return rows
+    real = pl.Series(repeat) & row_keys(rows).is_in(list(kept))
+    return rows.with_columns(pl.when(real).then(pl.lit(KEPT)).otherwise(OVERLAP).alias(OVERLAP))
+
+
+def _prints(rows: pl.DataFrame) -> pl.DataFrame:
+    day = optional(rows, "txn_date", pl.Date).cast(pl.Date, strict=False)
+    return rows.select(print=fingerprint(rows), day=day, has_id=has_id(rows))
+
+
+def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> Mask:
+    """A file with three copies of a row that was seen twice has two repeats and one new row."""
+    copies = own.join(known.group_by("print").len("before"), on="print", how="left", maintain_order="left")
+    lines = copies.with_columns(again=pl.int_range(pl.len()).over("print") < pl.col("before").fill_null(0))
+    redelivered = lines.join(
+        _redelivered_days(lines, known), on="day", how="left", nulls_equal=True, maintain_order="left"
+    )
+    return (
+        redelivered.select(pl.col("again") & (pl.col("has_id") | pl.col("agrees").fill_null(False)))
+        .to_series()
+        .to_numpy()
+    )
+
+
+def _redelivered_days(lines: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """A late line with an old date is alone on its day, while an overlap gives the day, or most of it, again."""
+    days = lines.group_by("day").agg(now=pl.len(), again=pl.col("again").sum())
+    days = known.group_by("day").len("before").join(days, on="day", how="left", nulls_equal=True).sort("day")
+    days = days.with_columns(pl.col("now", "again").fill_null(0))
+    again, possible = pl.col("again"), pl.min_horizontal("now", "before")
+    whole = (again == pl.col("before")) | ((again >= ROWS_BEYOND_CHANCE) & (2 * again > possible))
+    leads_in = (again == pl.col("now")) & whole.shift(-1, fill_value=False)  # The export began in mid-day.
+    by_chance = (again.sum() < ROWS_BEYOND_CHANCE) & (pl.col("now").sum() > ROWS_BEYOND_CHANCE * again.sum())
+    return days.select("day", agrees=(whole | leads_in) & (2 * again.sum() > possible.sum()) & ~by_chance)

@@ -1,0 +1,67 @@
+"""The Python entry point: a rule set and its sources in, a result out, and nothing stored."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
+
+from engine.errors import NotFoundError, UsageError
+from engine.ingest.read import frame_file
+from engine.ingest.reading import InputFile
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.result import Result
+from engine.pipeline.run import run
+from engine.rules.document import Document
+from engine.rules.load import load_rule_set, rule_set_from
+from engine.rules.ruleset import RuleSet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Input: TypeAlias = "str | PathLike[str] | IO[Any] | InputFile | pd.DataFrame"
+
+
+def reconcile(
+    rule_set: str | PathLike[str] | Document | RuleSet,
+    sources: Mapping[str, "Input | Sequence[Input]"],
+    day: date | str | None = None,
+    value_maps: Mapping[str, Mapping[str, str]] | None = None,
+) -> Result:
+    """Run a rule set, given as a path or a dict. A source is a path, a file object, a frame or a list of them."""
+    if not isinstance(rule_set, RuleSet):
+        rule_set = rule_set_from(rule_set) if isinstance(rule_set, dict) else load_rule_set(Path(rule_set))
+    files = {
+        source: tuple(
+            input_file(each, source) for each in (given if isinstance(given, list | tuple) else [given])
+        )
+        for source, given in sources.items()
+    }
+    return run(Manifest(rule_set, files, _day(day), value_maps or {}))
+
+
+def input_file(given: Any, name: str) -> InputFile:
+    """`name` is for an input that has none of its own."""
+    if isinstance(given, InputFile):
+        return given
+    if isinstance(given, str | PathLike):
+        try:
+            return InputFile(Path(given).name, Path(given).read_bytes())
+        except OSError as error:
+            raise NotFoundError(f"Cannot read {given}: {error.strerror}.") from None
+    if hasattr(given, "columns"):
+        return frame_file(name, given)
+    if hasattr(given, "read"):
+        content = given.read()
+        own_name = Path(str(getattr(given, "name", name))).name
+        return InputFile(own_name, content.encode() if isinstance(content, str) else content)
+    raise UsageError(
+        f"Source {name!r} is a {type(given).__name__}. Give a path, a file object or a pandas frame."
+    )
+
+
+def _day(day: date | str | None) -> date | None:
+    try:
+        return date.fromisoformat(str(day)[:10]) if day else None
+    except ValueError:
+        raise UsageError(f"The day {day!r} is not a date like 2026-03-31.") from None

@@ -1,0 +1,114 @@
+"""A run: a pure function of its manifest."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+
+from engine.errors import UsageError
+from engine.ingest.read import read_source
+from engine.ingest.reading import Reading
+from engine.match.arrays import as_ints
+from engine.match.assignment import MAX_EXACT_PAIRINGS
+from engine.match.outcomes import Outcomes
+from engine.match.stage import match_stage
+from engine.pipeline.boards import board_for
+from engine.pipeline.carry import check_entries, with_brought
+from engine.pipeline.columns import ROW
+from engine.pipeline.findings import findings_of
+from engine.pipeline.flow import Flow
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.overlap import with_overlaps
+from engine.pipeline.progress import OnProgress, Progress, ignore
+from engine.pipeline.result import Result
+from engine.pipeline.summary import summarise
+from engine.rules.document import did_you_mean
+from engine.rules.ruleset import Stage
+from engine.rules.tier import Tier
+
+READ, MATCHED = 0.4, 0.9  # How far through a run is when each of these is done.
+SOURCES_AT_ONCE = 2
+
+
+def run(
+    manifest: Manifest, progress: OnProgress | None = None, readings: Mapping[str, Reading] | None = None
+) -> Result:
+    """`readings` saves reading the files again, for a caller that has called `read_sources`."""
+    report = progress or ignore
+    readings = readings or read_sources(manifest, report)
+    rule_set, rows = manifest.rule_set, source_rows(manifest, readings)
+    outcomes: dict[str, pl.DataFrame] = {}
+    result = Result(rule_set, manifest.calendar, rows, outcomes, findings_of(rule_set, rows), {})
+    check_entries(result)
+    warnings: list[str] = []
+    for stage in rule_set.stages:
+        matched = _match(manifest, result.flow, stage, report)
+        board = matched.board
+        outcomes[stage.name] = matched.frame(np.concatenate([as_ints(board.a[ROW]), as_ints(board.b[ROW])]))
+        warnings += _approximations(matched)
+    count = sum(source.height for source in rows.values())
+    report(Progress("Adding up", count, MATCHED))
+    proofs = {source: reading.proofs for source, reading in readings.items()}
+    result.summary.update(summarise(manifest, result, proofs, warnings))
+    return result
+
+
+def read_sources(manifest: Manifest, progress: OnProgress | None = None) -> dict[str, Reading]:
+    _check_sources(manifest)
+    report, names = progress or ignore, manifest.rule_set.used_sources
+    readings: dict[str, Reading] = {}
+
+    def read(source: str) -> Reading:
+        return read_source(
+            manifest.rule_set.sources[source].template, manifest.files[source], manifest.value_maps
+        )
+
+    with ThreadPoolExecutor(SOURCES_AT_ONCE) as pool:
+        pending = pool.map(read, names)
+        for source in names:
+            rows = sum(reading.rows.height for reading in readings.values())
+            report(Progress(f"Reading {source}", rows, READ * len(readings) / len(names)))
+            readings[source] = next(pending)
+    return readings
+
+
+def source_rows(manifest: Manifest, readings: Mapping[str, Reading]) -> dict[str, pl.DataFrame]:
+    """Each source's rows, after those brought forward, with repeats of earlier files marked."""
+    return {
+        source: with_brought(
+            with_overlaps(reading, manifest.seen.get(source), manifest.kept.get(source, ())),
+            manifest.brought.get(source),
+        )
+        for source, reading in readings.items()
+    }
+
+
+def _check_sources(manifest: Manifest) -> None:
+    name, needed = manifest.rule_set.name, manifest.rule_set.used_sources
+    for source in (source for source in manifest.files if source not in needed):
+        raise UsageError(f"Rule set {name!r} uses no source {source!r}. {did_you_mean(source, needed)}")
+    if missing := [source for source in needed if not manifest.files.get(source)]:
+        raise UsageError(
+            f"Rule set {name!r} needs a file for each source, and has none for: {', '.join(missing)}."
+        )
+
+
+def _match(manifest: Manifest, flow: Flow, stage: Stage, report: OnProgress) -> Outcomes:
+    board = board_for(flow, stage, manifest.calendar, manifest.pairings)
+
+    def starting(tier: Tier) -> None:
+        done = len(flow.outcomes) + stage.tiers.index(tier) / len(stage.tiers)
+        fraction = READ + (MATCHED - READ) * done / len(manifest.rule_set.stages)
+        report(Progress(f"Matching {stage.label or stage.name}: {tier.name}", board.size, fraction))
+
+    return match_stage(board, starting)
+
+
+def _approximations(outcomes: Outcomes) -> Iterator[str]:
+    for tier, count in outcomes.approximate_tangles.items():
+        yield (
+            f"Tier {tier!r} of stage {outcomes.board.stage.name!r} met tangles of more than "
+            f"{MAX_EXACT_PAIRINGS:,} possible pairings ({count:,} of them). There it made the most pairs "
+            "that can be made, though perhaps not the closest ones."
+        )

@@ -1,0 +1,195 @@
+"""Each exception's reason as a sentence, with the values that are at odds."""
+
+import polars as pl
+
+from engine.ingest.reading import FILE, LINE, problem
+from engine.match.arrays import as_ints
+from engine.match.board import Board
+from engine.match.reasons import differing
+from engine.pipeline.columns import optional, stacked
+from engine.pipeline.result import Result
+from engine.rules.ruleset import Stage
+from engine.rules.tier import SIDES, FieldPair, SideName, other
+
+MAX_IDS_LISTED = 20
+ON_A, ON_B = pl.col("side") == "a", pl.col("side") == "b"
+
+
+def explained(result: Result, stage_name: str) -> pl.DataFrame:
+    """One line for each exception of the stage, and for a MISMATCH one for each field that differs.
+
+    `first` is the place of its first row among the stage's outcomes, and `shown:<field>` has that row's
+    identity and report fields.
+    """
+    stage = result.rule_set.stage(stage_name)
+    outcomes = result.outcomes[stage_name].with_row_index("first").filter(status="exception")
+    wanted = [(result.flow.side_outcomes(stage_name, side)["status"] == "exception") for side in SIDES]
+    a, b = (result.side_rows(stage_name, side).filter(keep) for side, keep in zip(SIDES, wanted, strict=True))
+    board = Board(stage, a, b, result.calendar)
+    lines = outcomes.hstack(stacked(_details(result, board, side) for side in SIDES))
+    lone = lines.filter(pl.col("match").is_null())
+    lone = lone.with_columns(source_a_id=pl.when(ON_A).then("name"), source_b_id=pl.when(ON_B).then("name"))
+    parts = [
+        lone.with_columns(sentence=_lone_sentence(result, stage, lone)),
+        _mismatches(result, board, lines),
+    ]
+    return stacked(parts).sort("first", maintain_order=True)
+
+
+def shown_fields(result: Result, stage: Stage) -> dict[str, FieldPair]:
+    return {key.a: key for key in stage.identity} | {
+        f: FieldPair(f, f) for f in result.rule_set.report.columns
+    }
+
+
+def _label(result: Result, stage: Stage, side: SideName) -> str:
+    source = result.rule_set.sources[stage.side(side).source]
+    return source.label or source.name
+
+
+def _name(rows: pl.DataFrame) -> pl.Expr:
+    return pl.coalesce(optional(rows, "id").cast(pl.String), pl.format("line {}", LINE))
+
+
+def _details(result: Result, board: Board, side: SideName) -> pl.DataFrame:
+    stage, rows = board.stage, board.frame(side)
+    amount = stage.side(side).amount
+    unreadable = [problem(rows, name) for name in stage.parsed_fields(side)]
+    keys = dict.fromkeys(key.of(side) for tier in stage.enabled_tiers for key in tier.keys if key.of(side))
+    blanks = [
+        pl.coalesce(problem(rows, key), pl.when(pl.col(key).is_null()).then(pl.lit(f"{key} is blank")))
+        for key in keys
+    ]
+    identity = [pl.lit(f"{key.of(side)} ") + pl.col(key.of(side)).cast(pl.String) for key in stage.identity]
+    return rows.select(
+        *(
+            optional(rows, pair.of(side)).cast(pl.String).alias(f"shown:{name}")
+            for name, pair in shown_fields(result, stage).items()
+        ),
+        file=FILE,
+        line=LINE,
+        name=_name(rows),
+        unreadable=pl.coalesce(*unreadable, pl.lit(f"{amount} is blank")),
+        blank_keys=pl.concat_str(blanks, separator="; ", ignore_nulls=True) if blanks else pl.lit(""),
+        identity=pl.concat_str(identity, separator=" and ") if identity else pl.lit(None, pl.String),
+    )
+
+
+def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr:
+    own, opposite = (
+        pl.when(ON_A)
+        .then(pl.lit(_label(result, stage, side)))
+        .otherwise(pl.lit(_label(result, stage, other(side))))
+        for side in SIDES
+    )
+    this = pl.format("this one ({})", "identity").fill_null("this one")
+    sentences = {
+        "INVALID_VALUE": pl.format("{}, line {}: {}.", "file", "line", "unreadable"),
+        "AMBIGUOUS": pl.coalesce(
+            pl.format(
+                "More than one answer would do for this row, such as {}.", _rivals(result, stage, lines)
+            ),
+            pl.lit("Several rows compete for the same partner, and the tier does not choose among them."),
+        ),
+        "SEARCH_LIMIT": pl.format(
+            "Too many sets of rows in {} could add up to this one. Narrow the tier.", opposite
+        ),
+        "DUPLICATE_KEY": pl.format("Another row in {} has the same amount and {}.", own, "identity"),
+        "INVALID_KEY": pl.format("The row has no usable key: {}.", "blank_keys"),
+    }
+    specific = (
+        pl.when(pl.col("reason") == reason).then(text)
+        for reason, text in sentences.items()
+        if reason in lines["reason"]
+    )
+    return pl.coalesce(*specific, pl.format("No row in {} matches {}.", opposite, this))
+
+
+def _rivals(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr:
+    def listed(side: SideName) -> pl.Expr:
+        rows = result.source_rows[stage.side(other(side)).source]
+        names = pl.lit(rows.select(_name(rows)).to_series()).gather(pl.element())
+        sets = pl.when(pl.col("side") == side).then("alternatives")
+        return sets.list.eval(pl.element().list.eval(names).list.join(" + ")).list.join(", or ")
+
+    return pl.coalesce(map(listed, SIDES)) if lines["alternatives"].count() else pl.lit(None, pl.String)
+
+
+def _mismatches(result: Result, board: Board, lines: pl.DataFrame) -> pl.DataFrame:
+    members = lines.with_row_index("place").drop_nulls("match")
+    currency, amount, day = pl.col("currency").cast(pl.String), pl.col("amount"), pl.col("date")
+    values = [
+        pl.when(pl.col("reason").first() == "CURRENCY_MISMATCH").then(currency.filter(on).first())
+        .when(pl.col("reason").first() == "AMOUNT_MISMATCH").then(amount.filter(on).sum().cast(pl.String))
+        .when(pl.col("reason").first() == "DATE_MISMATCH").then(day.filter(on).max().cast(pl.String))
+        for on in (ON_A, ON_B)
+    ]  # fmt: skip
+    matches = members.group_by("match").agg(
+        pl.exclude("amount").first(),
+        amount=amount.filter(ON_A).sum(),
+        source_a_id=_listed(pl.col("name").filter(ON_A)),
+        source_b_id=_listed(pl.col("name").filter(ON_B)),
+        source_a_value=values[0],
+        source_b_value=values[1],
+    )
+    plain = matches.filter(pl.col("reason") != "MISMATCH").with_columns(
+        field=pl.col("reason").cast(pl.String).str.strip_suffix("_MISMATCH").str.to_lowercase()
+    )
+    by_field = matches.filter(reason="MISMATCH").drop("source_a_value", "source_b_value")
+    by_field = by_field.join(
+        _fields_at_odds(board, members.filter(reason="MISMATCH")),
+        on="match",
+        how="left",
+        maintain_order="left_right",
+    )
+    return (
+        stacked([plain, by_field])
+        .with_columns(sentence=_mismatch_sentence(result, board.stage))
+        .drop("place")
+    )
+
+
+def _listed(values: pl.Expr) -> pl.Expr:
+    more = pl.when(values.len() > MAX_IDS_LISTED).then(
+        pl.format(" and {} more", values.len() - MAX_IDS_LISTED)
+    )
+    return values.head(MAX_IDS_LISTED).str.join("; ") + more.fill_null("")
+
+
+def _fields_at_odds(board: Board, members: pl.DataFrame) -> pl.DataFrame:
+    """For rows that a tier paired, the compared fields. For rows that none would pair, also its conditions."""
+    stage = board.stage
+    tiers = [tier for tier in stage.enabled_tiers if tier.sides == SIDES]
+    conditions = [
+        p for t in tiers for p in (*t.keys, *t.unless_different, *([t.text.fields] if t.text else []))
+    ]
+    found = [members.clear().select("match", field="name", source_a_value="name", source_b_value="name")]
+    for pair in dict.fromkeys([*stage.compare, *conditions]) if members.height else ():
+        rows = members if pair in stage.compare else members.filter(pl.col("tier").is_null())
+        places = as_ints(rows["place"])
+        at_odds = differing(board, pair, places, as_ints(rows["match"]))
+        rows = rows.with_columns(value=board.column(pair).gather(places).cast(pl.String))
+        sides = {
+            f"source_{side}_value": _listed(
+                pl.col("value").filter(pl.col("side") == side).unique(maintain_order=True)
+            )
+            for side in SIDES
+        }
+        found.append(
+            rows.filter(pl.col("match").is_in(at_odds.tolist()))
+            .group_by("match")
+            .agg(field=pl.lit(pair.a), **sides)
+        )
+    return stacked(found)
+
+
+def _mismatch_sentence(result: Result, stage: Stage) -> pl.Expr:
+    a, b = (pl.col(f"source_{side}_value").replace("", None).fill_null("blank") for side in SIDES)
+    labels = [pl.lit(_label(result, stage, side)) for side in SIDES]
+    values = pl.format("The {} is {} in {} and {} in {}", "field", a, labels[0], b, labels[1])
+    after_fee = pl.when(pl.col("fee") != 0).then(pl.format(" after a fee of {}", "fee")).fill_null("")
+    gap = pl.when(pl.col("reason") == "AMOUNT_MISMATCH").then(
+        pl.format(", a difference of {}{}", "difference", after_fee)
+    )
+    sentence = pl.concat_str(values, gap.fill_null(""), pl.lit("."))
+    return sentence.fill_null("The rows have the same identity, and no tier may pair them.")

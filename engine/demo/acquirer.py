@@ -57,7 +57,7 @@ class Settlement:
     def fee(self) -> Decimal:
         """Money going back to a card bears no fee."""
         rate = RAISED_RATE if Fault.FEE_RISE in self.faults else FEE_RATES[self.charge.card.scheme]
-        return to_cents(max(self.amount, 0) * rate)
+        return to_cents(max(self.amount, Decimal(0)) * rate)
 
     @property
     def tax(self) -> Decimal:

@@ -1,0 +1,48 @@
+# Each target sets up what it needs. ARGS goes to the command that it runs.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PEERS := $(VENV)/peers
+PEER_PINS := tests/benchmarks/peers/requirements.txt
+INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: app test lint bench constraints
+
+app: $(VENV)/installed
+	$(BIN)/tieout app $(ARGS)
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile -rs $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-bench $(PEERS)/installed
+	@$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# Keeps the pins that still fit. ARGS=--upgrade moves them all to the newest releases.
+constraints: | $(BIN)/python
+	$(BIN)/python $(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make constraints" --quiet --output-file constraints.txt $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tieout needs Python 3.11 or later: set PYTHON.")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[$*]'
+	@touch $@ $(VENV)/installed
+
+# datacompy needs older releases of polars and pandas than Tieout does.
+$(PEERS)/installed: $(PEER_PINS) | $(BIN)/python
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/python $(INSTALL) --requirement $(PEER_PINS)
+	@touch $@

@@ -12,7 +12,7 @@ from math import lcm
 import numpy as np
 import polars as pl
 
-from engine.match.arrays import Ints
+from engine.match.arrays import Ints, exact_series
 from engine.rules.tier import Fee
 
 SAFE_INT64 = 2**61
@@ -27,15 +27,16 @@ def scale_of(columns: Iterable[pl.Series]) -> int:
 def to_units(amounts: pl.Series, scale: int) -> Ints:
     """A blank becomes zero."""
     units = amounts.cast(pl.Decimal(38, scale)).to_physical().fill_null(0)
-    largest = max((abs(int(str(end or 0))) for end in (units.min(), units.max())))
+    largest = max(abs(int(str(end or 0))) for end in (units.min(), units.max()))
     if largest * len(units) < SAFE_INT64:
         return units.cast(pl.Int64).to_numpy()
     return np.array(units.to_list(), dtype=object)
 
 
 def from_units(units: Ints, scale: int) -> pl.Series:
-    whole = pl.Series(units.tolist(), dtype=pl.Int128) if units.dtype == object else pl.Series(units)
-    return whole.cast(pl.Decimal(38, 0)) * pl.Series([Decimal(1).scaleb(-scale)], dtype=pl.Decimal(38, scale))
+    return exact_series(units).cast(pl.Decimal(38, 0)) * pl.Series(
+        [Decimal(1).scaleb(-scale)], dtype=pl.Decimal(38, scale)
+    )
 
 
 def units_in(amount: Decimal, scale: int) -> int:

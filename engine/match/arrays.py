@@ -1,6 +1,6 @@
 """The few integer-array operations that every step of the matcher is made of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,24 @@ EMPTY: Ints = np.empty(0, np.int64)
 
 def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
     """For each position, the first position at which all the columns hold the same values."""
-    frame = pl.DataFrame({str(number): _hashable(column) for number, column in enumerate(columns)})
+    frame = _side_by_side(columns)
     first = frame.with_row_index().select(pl.col("index").first().over(frame.columns))
     return as_ints(first.to_series())
 
 
-def _hashable(column: pl.Series | NDArray[Any]) -> pl.Series:
+def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:
+    """The place that each position would have if they were sorted by the columns."""
+    frame = _side_by_side(columns)
+    rank = np.empty(frame.height, np.int64)
+    rank[frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()] = np.arange(frame.height)
+    return rank
+
+
+def _side_by_side(columns: Iterable[pl.Series | NDArray[Any]]) -> pl.DataFrame:
+    return pl.DataFrame({str(number): exact_series(column) for number, column in enumerate(columns)})
+
+
+def exact_series(column: pl.Series | NDArray[Any]) -> pl.Series:
     if isinstance(column, pl.Series):
         return column
     return pl.Series(column.tolist(), dtype=pl.Int128) if column.dtype == object else pl.Series(column)

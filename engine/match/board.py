@@ -9,7 +9,7 @@ import polars as pl
 from engine.ingest.filters import passes
 from engine.ingest.reading import problem, problem_column
 from engine.match.amounts import minor_digits, minor_units, scale_of, to_units
-from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, first_equal
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, first_equal, rank_by
 from engine.match.days import NO_DAY, business_days_through
 from engine.rules.calendar import Calendar
 from engine.rules.ruleset import Stage
@@ -109,10 +109,7 @@ class Board:
         columns = self.content(side, rows)
         if "id" in self.frame(side).columns:
             columns.append(self.frame(side)["id"].gather(rows - self.span(side).start))
-        order = pl.select(pl.arg_sort_by([*map(pl.lit, columns), pl.lit(pl.Series(rows))])).to_series()
-        rank = np.empty(len(rows), np.int64)
-        rank[order.to_numpy()] = np.arange(len(rows))
-        return rank
+        return rank_by(*columns, rows)
 
     @property
     def amount_fields(self) -> FieldPair:

@@ -205,6 +205,7 @@ def _refuse_too_many(contest: Contest, ranges: Ranges) -> None:
     values = ", ".join(f"{key.a or key.b} {str(board.column(key)[worst])!r}" for key in keys)
     raise LimitError(
         f"Tier {tier.name!r} of stage {board.stage.name!r} would compare {pairs:,} pairs of rows, and the "
-        f"limit is {budget:,}. Its largest block ({values or 'all rows, as it has no key'}) has {rows_a:,} rows "
-        f"against {rows_b:,}. Add a key, narrow the tolerance or the date window, or put a stricter tier first."
+        f"limit is {budget:,}. Its largest block ({values or 'all rows, as it has no key'}) has "
+        f"{rows_a:,} rows against {rows_b:,}. Add a key, narrow the tolerance or the date window, "
+        "or put a stricter tier first."
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from engine.match.arrays import NONE, Ints, Mask, first_equal, marked
+from engine.match.arrays import NONE, Ints, Mask, exact_series, first_equal, marked
 from engine.match.board import Board
 from engine.match.candidates import find_candidates
 from engine.match.choose import choose
@@ -128,7 +128,7 @@ def _compare_fields(outcomes: Outcomes) -> None:
 
 def differing(board: Board, pair: FieldPair, rows: Ints, match: np.ndarray) -> Ints:
     """The matches whose two sides disagree on the field. Several rows' money is compared by its sum."""
-    values = pl.Series(board.amount[rows].tolist(), dtype=pl.Int128) if board.stage.is_amount(pair) else None
+    values = exact_series(board.amount[rows]) if board.stage.is_amount(pair) else None
     values = board.comparable(pair).gather(rows) if values is None else values
     members = pl.DataFrame({"match": match, "on_b": rows >= board.a.height, "value": values})
     if values.dtype.is_numeric():

@@ -44,7 +44,7 @@ class _Shelf:
 
 
 def sets_within(target: Ints, amount: Ints, low: Ints, high: Ints, max_rows: int) -> tuple[Sets, Mask]:
-    """The sets of 2 to `max_rows` entries whose sum is in their target's range, and the targets given up on."""
+    """Sets of 2 to `max_rows` entries whose sum is in their target's range, and the targets given up on."""
     sign = np.where(high < 0, -1, 1)  # A refund is searched as the payment that mirrors it.
     low, high = np.where(sign < 0, -high, low), np.where(sign < 0, -low, high)
     levels, rank = np.unique(amount * sign[target], return_inverse=True)

@@ -62,7 +62,7 @@ def _within_a_side(pairing: Pairing, in_a: dict[str, int], in_b: dict[str, int])
 
 
 def _standing(board: Board, pins: Iterable[list[int | None]]) -> Iterator[Ints]:
-    """A pin lapses when one of its rows has gone, cannot be read, or is in a later pin or another currency."""
+    """A pin lapses when a row of it has gone, cannot be read, or is in a later pin or another currency."""
     free = board.eligible.copy()
     for pin in (pin for pin in pins if pin and None not in pin):
         rows = np.unique(np.array(pin, np.int64))

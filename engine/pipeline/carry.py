@@ -100,6 +100,7 @@ def check_entries(result: Result) -> None:
             if (source, entry) not in places:
                 stage, _, side = entry.partition(":")
                 raise UsageError(
-                    f"Rows of {source} are brought forward on side {side.upper()} of stage {stage!r}, which the "
-                    "rule set no longer has. Restore the stage, close those items, or run the earlier days again."
+                    f"Rows of {source} are brought forward on side {side.upper()} of stage {stage!r}, "
+                    "which the rule set no longer has. Restore the stage, close those items, "
+                    "or run the earlier days again."
                 )

@@ -15,9 +15,9 @@ def date_warnings(proofs: Sequence[FileProof], day: date | None) -> list[str]:
 def _against_day(proofs: Sequence[FileProof], day: date) -> Iterator[str]:
     for proof in proofs:
         if proof.dominant_date and proof.dominant_date != day:
-            yield f"Most rows of {proof.name} are dated {proof.dominant_date}, and the day being reconciled is {day}."
+            yield f"Most rows of {proof.name} are dated {proof.dominant_date}, but this run is for {day}."
         elif proof.first_date and proof.last_date and not proof.first_date <= day <= proof.last_date + GRACE:
-            yield f"The rows of {proof.name} run {_span(proof)}, and the day being reconciled is {day}."
+            yield f"The rows of {proof.name} run {_span(proof)}, but this run is for {day}."
 
 
 def _against_each_other(proofs: Sequence[FileProof]) -> Iterator[str]:

@@ -70,7 +70,7 @@ def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> Mask:
 
 
 def _redelivered_days(lines: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """A late line with an old date is alone on its day, while an overlap gives the day, or most of it, again."""
+    """A late line with an old date is alone on its day, while an overlap gives most of the day again."""
     days = lines.group_by("day").agg(now=pl.len(), again=pl.col("again").sum())
     days = known.group_by("day").len("before").join(days, on="day", how="left", nulls_equal=True).sort("day")
     days = days.with_columns(pl.col("now", "again").fill_null(0))

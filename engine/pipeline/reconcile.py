@@ -28,7 +28,7 @@ def reconcile(
     day: date | str | None = None,
     value_maps: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Result:
-    """Run a rule set, given as a path or a dict. A source is a path, a file object, a frame or a list of them."""
+    """Run a rule set (a path or a dict). A source is a path, a file object, a frame or a list of them."""
     if not isinstance(rule_set, RuleSet):
         rule_set = rule_set_from(rule_set) if isinstance(rule_set, dict) else load_rule_set(Path(rule_set))
     files = {

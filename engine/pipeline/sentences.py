@@ -157,7 +157,7 @@ def _listed(values: pl.Expr) -> pl.Expr:
 
 
 def _fields_at_odds(board: Board, members: pl.DataFrame) -> pl.DataFrame:
-    """For rows that a tier paired, the compared fields. For rows that none would pair, also its conditions."""
+    """For rows that a tier paired, the compared fields. For the others, the tiers' own fields too."""
     stage = board.stage
     tiers = [tier for tier in stage.enabled_tiers if tier.sides == SIDES]
     conditions = [

@@ -76,7 +76,7 @@ def _stage(stage: Stage, document: Document, at: str) -> Problems:
     for field in stage.carry_fields:
         yield from _field(field, {**stage.a.fields, **stage.b.fields}, f"{at}.carry_fields")
     if "id" in stage.carry_fields:
-        yield f"{at}.carry_fields: a row keeps its own 'id'. Map that column to a second field, and carry that."
+        yield f"{at}.carry_fields: a row keeps its own 'id'. Map the column to a second field to carry it."
     yield from _repeats((tier.name for tier in stage.tiers), f"{at}.tiers")
     for number, (tier, options) in enumerate(zip(stage.tiers, document["tiers"], strict=True)):
         here = f"{at}.tiers[{number}]"
@@ -117,7 +117,7 @@ def _mode(tier: Tier, options: Document, at: str) -> Problems:
         return
     for option, modes in MODES_OF_OPTION.items():
         if option in options and tier.mode not in modes:
-            yield f"{at}.{option}: this does nothing in match_mode {tier.mode!r}. It is for {', '.join(modes)}."
+            yield f"{at}.{option}: match_mode {tier.mode!r} has no use for it. It is for {', '.join(modes)}."
     if "options" in options and tier.mode in MODES:
         yield f"{at}.options: only a plug-in takes options."
 
@@ -140,7 +140,7 @@ def _amount_condition(tier: Tier, options: Document, stage: Stage, at: str) -> P
     if needs and not all(stage.side(side).amount for side in tier.sides):
         yield f"{at}.{needs[0]}: this needs an amount on each side that it matches."
     if loose and any(stage.is_amount(key) for key in tier.keys):
-        yield f"{at}.{loose[0]}: the amount is also a key, so it must be equal. Take the amount out of 'keys'."
+        yield f"{at}.{loose[0]}: the amount is also a key, so it must be equal. Take it out of 'keys'."
     if "amount_tolerance" in options and ("value" in options["amount_tolerance"]) == (
         tier.tolerance.type == "any"
     ):

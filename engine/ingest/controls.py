@@ -1,0 +1,208 @@
+"""What a table says about itself, in totals and balances, set beside what its rows come to."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from engine.ingest import labels
+from engine.ingest.grid import Cells
+from engine.ingest.lines import KIND, STATED_KINDS
+from engine.ingest.numbers import MARKS, read_numbers
+from engine.ingest.reading import LINE, Control
+from engine.ingest.table import Table
+
+_PATTERNS = {
+    "opening": labels.OPENING,
+    "closing": labels.CLOSING,
+    "count": labels.COUNT,
+    "total": labels.MENTIONS_TOTAL,
+}
+_END = 2**32
+_TRAILING_FIGURE = r"[:：\s]((?:[A-Z]{3} ?|[$€£₹] ?)?[-(]?[0-9][0-9.,']*\)?(?: ?[A-Za-z]{2,3})?)\s*$"
+
+
+@dataclass(frozen=True)
+class _Stated:
+    """A line that states a figure. Where it has several, the likeliest comes first."""
+
+    kind: str
+    line: int
+    figures: tuple[Decimal, ...]
+    currency: str | None
+    is_under_amounts: bool
+
+
+@dataclass(frozen=True)
+class _Ledger:
+    """Running sums of some rows, so that any stretch of lines is added up at once."""
+
+    rows: pl.DataFrame  # LINE, amount, currency
+
+    @cached_property
+    def _sums(self) -> pl.DataFrame:
+        amount = pl.col("amount").fill_null(0)
+        money_in = pl.when(amount > 0).then(amount).otherwise(0)
+        return self.rows.select(net=amount.cum_sum(), money_in=money_in.cum_sum())
+
+    def between(self, after: int, before: int) -> tuple[Decimal, Decimal, int]:
+        """The net amount, the money in and the count of the rows strictly between two lines."""
+        start, stop = (bisect_left(self.rows[LINE], line) for line in (after + 1, before))
+        low, high = (self._sums.row(at - 1) if at else (Decimal(0), Decimal(0)) for at in (start, stop))
+        return high[0] - low[0], high[1] - low[1], stop - start
+
+
+def controls_of(
+    table: Table, others: pl.DataFrame, readings: Sequence[pl.DataFrame], amount: str
+) -> list[Control]:
+    """`readings` are the rows that the figures may be about: those kept, and all before `file.keep`."""
+    stated = list(_statements(table, others, amount))
+    if not stated:
+        return []
+    currency = pl.col("currency").str.to_uppercase() if "currency" in readings[0].columns else pl.lit("")
+    frames = [rows.select(LINE, amount=amount, currency=currency.fill_null("")) for rows in readings]
+    present = frames[0]["currency"].unique().to_list()
+    ledgers = {
+        code: [
+            _Ledger(frame.filter(pl.col("currency") == code) if code in present else frame)
+            for frame in frames
+        ]
+        for code in {figure.currency for figure in stated}
+    }
+    only = present[0] if len(present) == 1 else ""
+    totals = [figure for figure in stated if figure.kind in ("total", "count")]
+    found = [_total(figure, stated, ledgers[figure.currency], only) for figure in totals]
+    # Balances move with every row, so they prove nothing where the template reads only some amounts.
+    if len(frames) == 1 or not frames[1]["amount"].has_nulls():
+        found += [_balances(*pair, ledgers[pair[0].currency], only) for pair in _pairs(stated)]
+    return [control for control in found if control]
+
+
+def _statements(table: Table, others: pl.DataFrame, amount: str) -> Iterator[_Stated]:
+    keys = table.grid.keys
+    is_balance = pl.any_horizontal(
+        pl.lit(False), pl.col(keys).str.contains(f"{labels.OPENING}|{labels.CLOSING}")
+    )
+    titles = table.titles.filter(is_balance.fill_null(False) | is_balance.shift().fill_null(False))
+    lines = pl.concat([titles, others.filter(pl.col(KIND).is_in([*STATED_KINDS, "figures"]))], how="diagonal")
+    if lines.is_empty():
+        return
+    cells = pl.concat([lines[key] for key in keys]).drop_nulls().unique()
+    kinds, figures = _labels_in(cells), _figures_in(cells)
+    by_number = {line[LINE]: line for line in lines.iter_rows(named=True)}
+    for line in by_number.values():
+        yield from _stated_on(line, by_number.get(line[LINE] + 1, {}), keys, kinds, figures, amount)
+
+
+def _labels_in(cells: pl.Series) -> dict[str, str]:
+    return {
+        cell: kind
+        for kind in reversed(_PATTERNS)
+        for cell in cells.filter(cells.str.contains(_PATTERNS[kind]))
+    }
+
+
+def _figures_in(cells: pl.Series) -> dict[str, list[Decimal]]:
+    """The numbers that each cell could be, or ends with, under either decimal mark."""
+    text = cells.str.extract(_TRAILING_FIGURE).zip_with(cells.str.contains(r"^\W*\pL{4}"), cells)
+    readings = [read_numbers(Cells(text), mark) for mark in MARKS]
+    return {
+        cell: [n for n in numbers if n is not None] for cell, *numbers in zip(cells, *readings, strict=True)
+    }
+
+
+def _stated_on(
+    line: dict[str, Any],
+    below: dict[str, Any],
+    keys: list[str],
+    kinds: dict[str, str],
+    figures: dict[str, list[Decimal]],
+    amount: str,
+) -> Iterator[_Stated]:
+    labelled = [at for at, key in enumerate(keys) if line[key] in kinds]
+    currency = (line.get("currency") or "").strip().upper() or None
+    if line[KIND] == "total" and line[amount] is not None:
+        yield _Stated("total", line[LINE], (line[amount],), currency, is_under_amounts=True)
+        return
+    for at, stop in zip(labelled, [*labelled[1:], len(keys)], strict=False):
+        kind, cells = kinds[line[keys[at]]], [line[key] for key in keys[at:stop] if line[key]]
+        found = [number for cell in cells for number in figures[cell]] or figures.get(
+            below.get(keys[at], ""), []
+        )
+        if any(re.fullmatch(r"(?i)dr?\.?|s|od", cell.strip()) for cell in cells):
+            found = [-abs(number) for number in found]
+        if len(labelled) == 1 and kind != "count":
+            found = [
+                number for number in (line.get("balance"), line[amount]) if isinstance(number, Decimal)
+            ] + found
+        if found and (line[KIND] or kind in ("opening", "closing")):
+            yield _Stated(kind, line[LINE], tuple(found), currency, is_under_amounts=False)
+
+
+def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger], only: str) -> Control | None:
+    """A total may be of its own section, of all above it or of the whole, and of one direction only."""
+    at = bisect_left(stated, total.line, key=lambda figure: figure.line)
+    ends = [figure.line for figure in stated[max(at - 500, 0) : at]]
+    own = next((line for line in reversed(ends) if ledgers[0].between(line, total.line)[2]), 0)
+    stretches = [
+        (own, total.line),
+        (0, total.line),
+        (0, _END),
+        *((line, total.line) for line in reversed(ends)),
+    ]
+    sums = (ledger.between(*stretch) for stretch in stretches for ledger in ledgers)
+    label, currency = f"{total.kind} on line {total.line}", total.currency or only
+    for net, money_in, count in sums:
+        counts = [] if total.is_under_amounts and total.figures[0] % 1 else [count]
+        possible = (
+            counts if total.kind == "count" else [net, money_in, money_in - net, 2 * money_in - net, *counts]
+        )
+        for figure in total.figures:
+            if abs(figure) in map(abs, possible) and count:
+                return Control(label, currency if total.kind == "total" else "", figure, figure)
+    is_last = not ledgers[0].between(total.line, _END)[2]
+    net, _, count = (
+        ledgers[0].between(0, _END)
+        if is_last or not own and not ledgers[0].between(0, total.line)[2]
+        else ledgers[0].between(own, total.line)
+    )
+    if total.kind == "count":
+        return Control(label, "", total.figures[0], Decimal(count))
+    if not total.is_under_amounts and len(set(total.figures)) > 1:
+        return None  # These are totals of other columns.
+    return Control(label, currency, total.figures[0], net)
+
+
+def _pairs(stated: list[_Stated]) -> Iterator[tuple[_Stated, _Stated, tuple[int, int]]]:
+    """Each opening balance with its closing one, and the lines that they enclose."""
+    for currency in dict.fromkeys(figure.currency for figure in stated):
+        openings, closings = (
+            [figure for figure in stated if figure.kind == kind and figure.currency == currency]
+            for kind in ("opening", "closing")
+        )
+        if not openings or not closings:
+            continue
+        if len(openings) != len(closings) or len(openings) == 1:
+            yield openings[0], closings[-1], (0, _END)
+            continue
+        for opening, closing in zip(openings, closings, strict=True):
+            yield opening, closing, (min(opening.line, closing.line), max(opening.line, closing.line))
+
+
+def _balances(
+    opening: _Stated, closing: _Stated, stretch: tuple[int, int], ledgers: list[_Ledger], only: str
+) -> Control:
+    """A card's balance is what is owed, so it may move against its rows."""
+    if not ledgers[0].between(*stretch)[2]:  # Both balances stand in a summary, apart from the rows.
+        stretch = (0, _END) if opening.figures[0] != closing.figures[0] else stretch
+    label, currency = f"closing balance on line {closing.line}", closing.currency or only
+    nets = [ledger.between(*stretch)[0] for ledger in ledgers]
+    for end in closing.figures:
+        if any(abs(end - start) == abs(net) for start in opening.figures for net in nets):
+            return Control(label, currency, end, end)
+    return Control(label, currency, closing.figures[0], opening.figures[0] + nets[0])

@@ -1,0 +1,104 @@
+"""Text whose cells are separated by commas, semicolons, tabs or the like."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from engine.ingest.formats.quotes import check_no_lines_swallowed, soundly_quoted
+from engine.ingest.grid import WIDTH, Grid, cell_key, numbered
+from engine.ingest.limits import MAX_COLUMNS, check_limit, check_shape
+from engine.ingest.shapes import shape_of
+
+# On equal evidence the earlier wins: a tab or semicolon is seldom there by chance, and a comma often is.
+_DELIMITERS = "\t;|,~^"
+_NO_DELIMITER = "\x1f"
+_SAMPLE_BYTES = 2**17
+_SAMPLE_LINES = 300
+_SNIFFED_LINES = 80
+_SNIFFED_CELLS = 40
+_QUOTED = r'"[^"]*"'
+
+
+def read_delimited(name: str, text: bytes, delimiter: str | None) -> Grid:
+    text = _with_plain_line_ends(text)
+    sample = _sample(text)
+    delimiter = delimiter or _declared(sample[0]) or _likeliest(sample)
+    text = soundly_quoted(name, text, delimiter)
+    lines = text.count(b"\n")
+    cells, widths = _cells(name, text, delimiter, lines)
+    if cells.height < lines + (not text.endswith(b"\n")):
+        check_no_lines_swallowed(name, cells, delimiter)
+    widths = widths.head(cells.height).alias(WIDTH).rechunk()
+    widths = widths.extend_constant(None, cells.height - len(widths))
+    return Grid("csv", cells.with_columns(numbered(cells.height), widths))
+
+
+def _with_plain_line_ends(text: bytes) -> bytes:
+    text = text.rstrip(b"\0\x1a")  # Old systems pad a file, or end it with Ctrl-Z.
+    if b"\r" not in text:
+        return text
+    if b"\n" in text and text.count(b"\r") == text.count(b"\r\n"):
+        return text.translate(None, b"\r")
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _sample(text: bytes) -> list[str]:
+    """The first lines, with each quoted cell kept on one line and its delimiters hidden."""
+    start = text[:_SAMPLE_BYTES].decode(errors="ignore")
+    hidden = str.maketrans(dict.fromkeys(_DELIMITERS + '\n"'))
+    lines = re.sub(
+        rf"(?<![^\n{re.escape(_DELIMITERS)} ]){_QUOTED}", lambda cell: cell[0].translate(hidden), start
+    )
+    return lines.split("\n")[:_SNIFFED_LINES]
+
+
+def _declared(first_line: str) -> str | None:
+    found = re.match(r"(?i)sep=([\t!#-~])", first_line)
+    return found[1] if found else None
+
+
+def _likeliest(sample: list[str]) -> str:
+    present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in sample)]
+    return max([*present, _NO_DELIMITER], key=lambda delimiter: _evidence(sample, delimiter))
+
+
+def _evidence(sample: list[str], delimiter: str) -> int:
+    """The right delimiter gives lines of one width, and leaves dates and numbers whole."""
+    lines = [line.split(delimiter) for line in sample if line.strip()]
+    shapes = [set(map(shape_of, cells[:_SNIFFED_CELLS])) & {"date", "number"} for cells in lines]
+    if delimiter == _NO_DELIMITER:
+        unsplit_header = bool(lines) and not set(_DELIMITERS) & set(lines[0][0])
+        return unsplit_header * (1 + 2 * sum(map(bool, shapes)))
+    widths = Counter(len(cells) for cells in lines if len(cells) > 1)
+    return max(widths.values(), default=0) + sum(map(len, shapes))
+
+
+def _cells(name: str, text: bytes, delimiter: str, lines: int) -> tuple[pl.DataFrame, pl.Series]:
+    """The cells, and how many each line has. Only a file with overlong lines is counted to its end."""
+    widths = _widths(text[: text.rfind(b"\n", 0, _SAMPLE_BYTES) + 1 or None], delimiter).head(_SAMPLE_LINES)
+    widest = max(widths)
+    if widest == max(widths.mode()):
+        check_shape(name, lines, widest, len(text))
+        try:
+            return _split(text, delimiter, widest), widths
+        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            pass  # A later line is longer.
+    check_shape(name, lines, 1)
+    widths = _widths(text, delimiter)
+    widest = int(widths.top_k(1).item())
+    check_limit(name, widest, MAX_COLUMNS, "columns")
+    check_shape(name, lines, widest, len(text))
+    return _split(text, delimiter, widest), widths
+
+
+def _widths(text: bytes, delimiter: str) -> pl.Series:
+    whole = pl.Series([text]).cast(pl.String)
+    bare = whole.str.replace_all(_QUOTED, "") if b'"' in text else whole
+    lines = bare.str.strip_suffix("\n").str.split("\n").explode(empty_as_null=False)
+    return lines.str.count_matches(delimiter, literal=True) + 1
+
+
+def _split(text: bytes, delimiter: str, width: int) -> pl.DataFrame:
+    schema = {cell_key(position): pl.String for position in range(width)}
+    return pl.read_csv(text, has_header=False, separator=delimiter, schema=schema, missing_columns="insert")

@@ -1,0 +1,95 @@
+"""Which format a file has, told by its content: a name such as .xls is often untrue."""
+
+import re
+
+import polars as pl
+
+from engine.errors import LimitError, UnreadableFileError
+from engine.ingest.formats.archives import ZIP, workbook_format
+from engine.ingest.formats.delimited import read_delimited
+from engine.ingest.formats.parquet import read_parquet
+from engine.ingest.formats.records import read_json
+from engine.ingest.grid import Cells, Grid, frame_of
+from engine.ingest.limits import MAX_CELL_CHARS
+from engine.ingest.reading import LINE, InputFile
+from engine.ingest.statements.read import read_statement, statement_format
+from engine.ingest.text import as_utf8
+from engine.rules.template import Layout
+
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_REFUSED = {
+    rb"\s*%PDF-": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"Rar!\x1a|7z\xbc\xaf": "a RAR or 7z archive",
+    rb"\{\\rtf": "a Rich Text document",
+    rb"-----BEGIN PGP": "encrypted with PGP",
+    rb"SQLite format 3\0": "a SQLite database",
+}
+_JSON = re.compile(rb'\s*(?:\{\s*(?:"|\}|\Z)|\[\s*(?:[\[\]{]|\Z))')
+_HTML = re.compile(rb"<(?:!doctype\s+html|html|table|body)\b", re.IGNORECASE)
+_START_BYTES = 2**16
+
+
+def read_grids(file: InputFile, layout: Layout) -> list[Grid]:
+    grids = _grids(file, layout)
+    for grid in grids:
+        _check_cell_lengths(file.name, grid)
+    return grids
+
+
+def _grids(file: InputFile, layout: Layout) -> list[Grid]:
+    for signature, kind in _REFUSED.items():
+        if re.match(signature, file.content[:_START_BYTES]):
+            raise UnreadableFileError(
+                f"{file.name} is {kind}, which cannot be read. Export CSV, Excel or a statement format "
+                "(MT940, CAMT.053, OFX or BAI2)."
+            )
+    if file.content.startswith((ZIP, _COMPOUND_FILE)):
+        from engine.ingest.formats.workbooks import read_workbook
+
+        return read_workbook(
+            file, file.content.startswith(ZIP) and workbook_format(file) or "xls", layout.sheet
+        )
+    if file.content.startswith(b"PAR1\x15"):
+        return [read_parquet(file)]
+    if statement_format(file.content):
+        return [_statement_grid(file)]
+    return _text_grids(file.name, as_utf8(file, layout.encoding) if file.content else b"", layout)
+
+
+def _statement_grid(file: InputFile) -> Grid:
+    statement = read_statement(file)
+    columns = [Cells(column, column.is_not_null()) for column in statement.rows]
+    frame, headers = frame_of(columns, statement.lines), tuple(statement.rows.columns)
+    return Grid(statement.format, frame, headers=headers, controls=statement.controls, is_statement=True)
+
+
+def _text_grids(name: str, text: bytes, layout: Layout) -> list[Grid]:
+    if not re.search(rb"[^\s\0\x1a]", text):
+        raise UnreadableFileError(f"{name} is empty.")
+    start = text[:_START_BYTES].lstrip()
+    if layout.delimiter is None and _JSON.match(start):
+        return read_json(name, text)
+    if layout.delimiter is None and re.match(rb"<[?!]|<[\w:]+(?:\s[^<>]*)?>\s*(?:<|$)", start):
+        return _markup_grids(name, text, start)
+    return [read_delimited(name, text, layout.delimiter)]
+
+
+def _markup_grids(name: str, text: bytes, start: bytes) -> list[Grid]:
+    from engine.ingest.formats.markup import read_html, read_spreadsheet_xml
+
+    if re.search(rb"<(?:ss:)?Workbook\b", start):
+        return read_spreadsheet_xml(name, text)
+    if _HTML.search(start) or not start.startswith(b"<?xml"):
+        return [read_html(name, text)]
+    raise UnreadableFileError(f"{name} is XML, but not CAMT, OFX or a workbook. Export it as CSV or Excel.")
+
+
+def _check_cell_lengths(name: str, grid: Grid) -> None:
+    for key in grid.keys:
+        if (grid.cells[key].str.len_bytes() > MAX_CELL_CHARS).any():
+            for line in grid.cells.filter(pl.col(key).str.len_chars() > MAX_CELL_CHARS)[LINE].head(1):
+                raise LimitError(
+                    f"{name}, line {line}, column {key[1:]}: the cell is longer than the limit of "
+                    f"{MAX_CELL_CHARS:,} characters."
+                )

@@ -1,0 +1,79 @@
+"""How far a sheet reaches, learnt before it is loaded. One stray cell at XFD1048576 asks for 500 GB."""
+
+import re
+from collections.abc import Iterator
+
+from engine.ingest.limits import MAX_SHEET_CELLS, check_limit, check_shape
+
+# Within columns A to Z and seven digits of rows, a sheet cannot pass the limit by much.
+_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,7}\d|[A-Z](?:[2-9]\d{6}|\d{8}))')
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)\b(?!-)([^<>]*)>")
+_XLSB_ROW, _XLSB_FILLED_CELLS = 0, range(2, 12)
+
+
+def check_extent(name: str, part_name: str, part: bytes) -> None:
+    rows = columns = 0
+    for row, column in _filled_places(part_name, part):
+        rows, columns = max(rows, row), max(columns, column)
+    check_shape(name, rows, columns)
+    check_limit(name, rows * columns, MAX_SHEET_CELLS, "cells, blank ones included")
+
+
+def column_position(letters: bytes) -> int:
+    return sum((code - ord("A") + 1) * 26**place for place, code in enumerate(reversed(letters))) - 1
+
+
+def _filled_places(part_name: str, part: bytes) -> Iterator[tuple[int, int]]:
+    if re.fullmatch(r"xl/worksheets/(?:[^/]+\.xml|sheet[^/]*\.bin)", part_name):
+        yield from _in_xlsb(part) if part_name.endswith(".bin") else _in_xlsx(part)
+    elif part_name == "content.xml":
+        yield from _in_ods(part)
+
+
+def _in_xlsx(sheet: bytes) -> Iterator[tuple[int, int]]:
+    if _FAR_CELL.search(sheet):
+        import polars as pl
+
+        places = pl.Series([sheet.decode(errors="ignore")]).str.extract_all(
+            r' r="[A-Z]+\d+"(?:[^<>]*[^/<>])?>'
+        )
+        place = places.explode().str.extract_groups(r'([A-Z]{1,7})(\d{1,12})"').struct.unnest().drop_nulls()
+        last_row = int(place["2"].cast(pl.Int64).top_k(1).sum())
+        yield from ((last_row, column_position(letters.encode()) + 1) for letters in place["1"].unique())
+
+
+def _in_ods(content: bytes) -> Iterator[tuple[int, int]]:
+    if not re.search(rb'-repeated="\d{3}', content):
+        return
+    row = column = 0
+    for tag, attributes in (found.groups() for found in _ODS_TAG.finditer(content)):
+        repeated = re.search(rb'-repeated="(\d{1,18})', attributes) if b"-repeated" in attributes else None
+        count = int(repeated[1]) if repeated else 1
+        if tag.endswith(b"cell"):
+            column += count
+            if b"value-type" in attributes:
+                yield row, column
+        else:
+            row, column = (row + count if tag == b"table-row" else 0), 0
+
+
+def _in_xlsb(sheet: bytes) -> Iterator[tuple[int, int]]:
+    """A record is its kind, its size and its body. That of a row or a cell starts with its position."""
+    at = row = 0
+    while at < len(sheet):
+        kind, at = _varint(sheet, at)
+        size, at = _varint(sheet, at)
+        if kind == _XLSB_ROW:
+            row = int.from_bytes(sheet[at : at + 4], "little") + 1
+        elif kind in _XLSB_FILLED_CELLS:
+            yield row, int.from_bytes(sheet[at : at + 4], "little") + 1
+        at += size
+
+
+def _varint(content: bytes, at: int) -> tuple[int, int]:
+    value = 0
+    for place, byte in enumerate(content[at : at + 4]):
+        value |= (byte & 0x7F) << 7 * place
+        if byte < 0x80:
+            return value, at + place + 1
+    return value, at + 4

@@ -1,0 +1,135 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from engine.errors import UnreadableFileError
+from engine.ingest.cells import frame_of_rows
+from engine.ingest.formats.archives import check_unpacked_size, entry_bytes, opened
+from engine.ingest.formats.extents import check_extent, column_position
+from engine.ingest.grid import Grid
+from engine.ingest.limits import MAX_SHEET_CELLS, check_limit, check_shape, unpacking_room
+from engine.ingest.reading import InputFile
+
+UNCALCULATED = "#FORMULA (no saved value)"
+
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_FORMULA_WITHOUT_VALUE = re.compile(
+    rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*(<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>))?\s*</"
+)
+
+
+@dataclass(frozen=True)
+class _Package:
+    """What the parts of a zipped workbook say that calamine does not."""
+
+    uncalculated: dict[str, list[tuple[int, int]]]
+    dates_from_1904: bool = False
+
+
+def read_workbook(file: InputFile, kind: str, sheet: str | int | None) -> list[Grid]:
+    """A grid for each worksheet. Those other than the one asked for are left empty."""
+    if kind == "xls" and _ENCRYPTED in file.content:
+        raise _encrypted(file)
+    package = _Package({}) if kind == "xls" else _package(file, kind)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        return list(_grids(file.name, kind, book, package, sheet))
+    except PasswordError:
+        raise _encrypted(file) from None
+    except BaseException as error:
+        # A panic in calamine's Rust code has no class that can be imported.
+        if not isinstance(error, CalamineError | ValueError | OverflowError | OSError) and (
+            type(error).__name__ != "PanicException"
+        ):
+            raise
+        raise UnreadableFileError(f"{file.name} is damaged, or is not a workbook. Save it again.") from None
+
+
+def _encrypted(file: InputFile) -> UnreadableFileError:
+    return UnreadableFileError(f"{file.name} is an encrypted workbook. Save a copy with no password.")
+
+
+def _grids(
+    name: str, kind: str, book: CalamineWorkbook, package: _Package, wanted: str | int | None
+) -> Iterator[Grid]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    for number, sheet in enumerate(sheets, 1):
+        is_wanted = wanted in (None, number) or str(wanted).strip().lower() == sheet.name.strip().lower()
+        rows = _rows(name, book, sheet.name) if is_wanted else []
+        _mark_uncalculated(rows, package.uncalculated.get(sheet.name, []) if is_wanted else [])
+        is_hidden = sheet.visible != SheetVisibleEnum.Visible
+        yield Grid(
+            kind,
+            frame_of_rows(rows),
+            sheet.name,
+            is_hidden=is_hidden,
+            dates_from_1904=package.dates_from_1904,
+        )
+
+
+def _rows(name: str, book: CalamineWorkbook, sheet_name: str) -> list[list[Any]]:
+    sheet = book.get_sheet_by_name(sheet_name, load_merged_cells=False)
+    last_row, last_column = sheet.end or (0, 0)
+    check_shape(name, last_row + 1, last_column + 1)
+    check_limit(name, (last_row + 1) * (last_column + 1), MAX_SHEET_CELLS, "cells, blank ones included")
+    return sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+
+
+def _mark_uncalculated(rows: list[list[Any]], places: list[tuple[int, int]]) -> None:
+    """Calamine gives a blank for a formula with no saved value, and a blank fee would count as zero."""
+    for row, column in places:
+        rows.extend([] for _ in range(row + 1 - len(rows)))
+        rows[row].extend([None] * (column + 1 - len(rows[row])))
+        rows[row][column] = UNCALCULATED
+
+
+def _package(file: InputFile, kind: str) -> _Package:
+    uncalculated, index = {}, {}
+    with opened(file) as archive:
+        check_unpacked_size(file.name, archive, unpacking_room(len(file.content)))
+        for entry in archive.infolist():
+            part = entry_bytes(archive, entry)
+            check_extent(file.name, entry.filename, part)
+            if entry.filename.startswith("xl/worksheets/") and entry.filename.endswith(".xml"):
+                uncalculated[posixpath.basename(entry.filename)] = list(_uncalculated(part))
+            elif entry.filename in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"):
+                index[posixpath.splitext(entry.filename)[1]] = part
+    if kind != "xlsx":
+        return _Package({})
+    from_1904 = re.search(rb"""date1904=["'](?:1|true)""", index[".xml"]) is not None
+    return _Package(
+        _by_sheet(file.name, uncalculated, index) if any(uncalculated.values()) else {}, from_1904
+    )
+
+
+def _uncalculated(sheet: bytes) -> Iterator[tuple[int, int]]:
+    if b"</f>" not in sheet and b":f>" not in sheet:
+        return
+    for formula in _FORMULA_WITHOUT_VALUE.finditer(sheet):
+        start = sheet.rfind(b' r="', max(formula.start() - 10_000, 0), formula.start())
+        tag = sheet[sheet.rfind(b"<", 0, start) : sheet.find(b">", start)]
+        is_empty_text = formula[1] and b't="str"' in tag
+        if (place := re.search(rb' r="([A-Z]{1,3})([1-9]\d{0,6})"', tag)) and not is_empty_text:
+            yield int(place[2]) - 1, column_position(place[1])
+
+
+def _by_sheet(
+    name: str, by_part: dict[str, list[tuple[int, int]]], index: dict[str, bytes]
+) -> dict[str, list[tuple[int, int]]]:
+    from engine.ingest.formats.markup import xml_root
+
+    links = xml_root(name, index.get(".rels", b"<none/>"))
+    parts = {link.get("Id"): posixpath.basename(link.get("Target", "")) for link in links}
+    return {
+        sheet.get("name"): by_part.get(parts.get(value, ""), [])
+        for sheet in xml_root(name, index[".xml"]).iter("{*}sheet")
+        for attribute, value in sheet.items()
+        if attribute.endswith("}id")
+    }

@@ -1,0 +1,77 @@
+"""What every format is read into: cells of text, in lines that know their number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from engine.ingest.reading import LINE, Control
+
+WIDTH = ":width"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One sheet of a file.
+
+    `cells` has `LINE`, and a String column under `cell_key` for each column of the sheet. Where a
+    column has number cells, a Boolean under `number_key` marks them: they are written as plain
+    decimals, whatever the decimal mark of the text around them. Date cells are written in ISO form.
+    Delimited text also has `WIDTH`, the count of a line's cells, which is null where it is the usual one.
+    """
+
+    format: str
+    cells: pl.DataFrame
+    sheet: str = ""
+    headers: tuple[str, ...] | None = None  # where the format names its columns
+    controls: tuple[Control, ...] = ()
+    is_statement: bool = False
+    is_hidden: bool = False
+    dates_from_1904: bool = False
+
+    @property
+    def keys(self) -> list[str]:
+        return [name for name in self.cells.columns if name[1:].isupper() and name[1:].isalpha()]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column: its text, and which of its cells were numbers."""
+
+    text: pl.Series
+    is_number: pl.Series | None = None
+
+    @property
+    def written(self) -> pl.Series:
+        """The cells that were written as text, and so have a decimal mark to settle."""
+        return self.text if self.is_number is None else self.text.filter(~self.is_number)
+
+
+def letter(position: int) -> str:
+    before, last = divmod(position, 26)
+    return (letter(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def cell_key(position: int) -> str:
+    return ":" + letter(position)
+
+
+def number_key(key: str) -> str:
+    return key + "#"
+
+
+def cells_at(frame: pl.DataFrame, key: str) -> Cells:
+    return Cells(frame[key], frame.get_column(number_key(key), default=None))
+
+
+def frame_of(columns: Sequence[Cells], lines: Sequence[int] | pl.Series) -> pl.DataFrame:
+    series = [pl.Series(LINE, lines, pl.UInt32)]
+    for position, column in enumerate(columns):
+        series.append(column.text.alias(cell_key(position)))
+        if column.is_number is not None:
+            series.append(column.is_number.alias(number_key(cell_key(position))))
+    return pl.DataFrame(series)
+
+
+def numbered(count: int, first: int = 1) -> pl.Series:
+    return pl.int_range(first, first + count, dtype=pl.UInt32, eager=True).alias(LINE)

@@ -1,0 +1,134 @@
+"""Which line is the header: the one whose words stand over columns of dates and numbers."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from engine.ingest.headers import folded
+from engine.ingest.shapes import Shape, shape_of
+
+Line = Sequence[str | None]
+Shapes = list[Shape]
+
+HEAD_LINES = 200
+
+_LINES_BELOW = 12
+_VALUES = ("date", "number")
+
+
+def header_lines(head: Sequence[Line], aliases: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """The position of the header among a sheet's first lines, and its height: 0 where there is none."""
+    named = _best_named(head, aliases)
+    if len(named) == 1:
+        head = head[: named[0] + _LINES_BELOW + 2]
+    shapes = [[shape_of(cell) for cell in line] for line in head]
+    scores = {at: _score(shapes, at) for at in named or range(len(head))}
+    start = max(scores, key=scores.__getitem__, default=0)
+    if not named and not any(scores.values()):
+        return _without_contrast(shapes)
+    while start and (earlier := _same_line_above(head, start)) is not None:
+        start = earlier
+    return _with_second_line(head, shapes, start)
+
+
+def _best_named(head: Sequence[Line], aliases: Sequence[Sequence[str]]) -> list[int]:
+    """The lines that have the most of a template's columns. A letter is no evidence: data has them too."""
+    wanted = [
+        {folded(alias) for alias in names if len(alias) > 1 or not alias.isupper()} for names in aliases
+    ]
+    if not any(wanted):
+        return []
+    lines = [{folded(cell) for cell in line if cell and len(cell) < 200} for line in head]
+    hits = [sum(bool(names & line) for names in wanted) for line in lines]
+    most = max(hits, default=0)
+    return [at for at, count in enumerate(hits) if count == most > 0]
+
+
+def _filled(line: Shapes) -> int:
+    return len(line) - line.count("blank")
+
+
+def _has_value(line: Shapes) -> bool:
+    return any(shape in _VALUES for shape in line)
+
+
+def _score(shapes: list[Shapes], at: int) -> int:
+    line = shapes[at]
+    if "date" in line or line.count("text") <= line.count("number"):
+        return 0
+    below = _rows_below(shapes, at)
+    if not below or 2 * _filled(line) <= median(map(_filled, below)) or _has_rows_above(shapes, at, below):
+        return 0
+    valued = [
+        n
+        for n in range(len(line))
+        if 2 * sum(row[n] in _VALUES for row in below) > _filled([r[n] for r in below])
+    ]
+    contrast = sum(line[n] == "text" for n in valued) - sum(line[n] == "number" for n in valued)
+    is_dated = any("date" in row and "number" in row for row in below)
+    covered = sum(
+        shape != "blank" and any(row[n] != "blank" for row in below) for n, shape in enumerate(line)
+    )
+    return (covered + _filled(line) + 2 * len(below) + 10 * is_dated) if contrast > 0 else 0
+
+
+def _rows_below(shapes: list[Shapes], at: int) -> list[Shapes]:
+    """The next lines that hold values, up to another line that could as well be the header."""
+    rows: list[Shapes] = []
+    for line in shapes[at + 1 : at + 1 + 3 * _LINES_BELOW]:
+        if _has_value(line) and 3 * _filled(line) > min(_filled(shapes[at]), 8):
+            rows.append(line)
+        elif not _has_value(line) and _filled(line) >= _filled(shapes[at]) + (
+            not rows and _is_next(line, shapes, at)
+        ):
+            break
+    return rows[:_LINES_BELOW]
+
+
+def _is_next(line: Shapes, shapes: list[Shapes], at: int) -> bool:
+    return line is shapes[at + 1] and "blank" in line
+
+
+def _has_rows_above(shapes: list[Shapes], at: int, below: list[Shapes]) -> bool:
+    """Words between two runs of like rows are a note, a bad row or the header again."""
+    return any(line in below and _filled(line) > 2 and "date" in line for line in shapes[:at])
+
+
+def _without_contrast(shapes: list[Shapes]) -> tuple[int, int]:
+    """A table all of words has its header on its first full line. If that line has values, there is none."""
+    widest = max(map(_filled, shapes), default=0)
+    start = next((at for at, line in enumerate(shapes) if 3 * _filled(line) >= 2 * widest), 0)
+    if not shapes or _has_value(shapes[start]):
+        return next(
+            (at for at, line in enumerate(shapes) if _has_value(line) and 2 * _filled(line) >= widest), 0
+        ), 0
+    return start, 1
+
+
+def _same_line_above(head: Sequence[Line], start: int) -> int | None:
+    return next((at for at in range(start) if head[at] == head[start]), None)
+
+
+def _with_second_line(head: Sequence[Line], shapes: list[Shapes], start: int) -> tuple[int, int]:
+    """Merged cells spread a header over two lines, and some exports put a line of units under it."""
+    if start and _completes(shapes, start - 1, start) and _filled(shapes[start - 1]) > 1:
+        return start - 1, 2
+    below = shapes[start + 2 : start + 2 + _LINES_BELOW]
+    if start + 1 < len(head) and not any(map(str.isdigit, "".join(filter(None, head[start + 1])))):
+        is_over_dates = any("date" in line for line in below)
+        is_over_values = any(
+            s == "text" and b in _VALUES
+            for row in below[:1]
+            for s, b in zip(shapes[start + 1], row, strict=True)
+        )
+        if is_over_dates and is_over_values and "blank" in shapes[start + 1][: len(shapes[start])]:
+            return start, 2
+    return start, 1
+
+
+def _completes(shapes: list[Shapes], upper: int, lower: int) -> bool:
+    """Whether the upper line names a column of values that the lower leaves blank."""
+    below = _rows_below(shapes, lower)
+    return not _has_value(shapes[upper]) and any(
+        top == "text" and bottom == "blank" and any(row[n] in _VALUES for row in below)
+        for n, (top, bottom) in enumerate(zip(shapes[upper], shapes[lower], strict=True))
+    )

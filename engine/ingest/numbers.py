@@ -1,0 +1,170 @@
+"""Amounts as they are written. A column's decimal mark is settled first, and then applied to its cells."""
+
+import re
+from functools import cache
+
+import polars as pl
+
+from engine.ingest.grid import Cells
+from engine.ingest.questions import UnsettledError
+
+# Each side of the mark has at most this many digits, so that no sum outgrows 38.
+MAX_DIGITS = 18
+MARKS = (".", ",")
+CURRENCY_SIGN = r"[A-Z]{0,3}[$¢-¥฿\u20a0-\u20c0]"
+
+_SAMPLE_CELLS = 1000
+_SPACERS = "'’ \xa0\u202f\u2009"
+_FIGURES = rf"[0-9](?:[0-9.,{_SPACERS}]*[0-9])?"
+_MINUS = "-−–—‐‑"
+_CURRENCY_WORDS = r"RS|RP|RM|R|KR|FR|SFR|ZŁ|KČ|FT|LEI|TL|KSH|ГРН|РУБ|Р|ЛВ|元|円|원|S/"
+_SURROUNDINGS = re.compile(
+    rf"""(?:(?P<before>DR|CR)\.?)? (?P<open>[(<])? (?P<sign>[+{_MINUS}△▲])? (?:¤\.??)? (?P<open2>\()?
+    (?P<sign2>[+{_MINUS}])? (?:(?<!¤)(?P<mark>[.,])|(?<=¤)(?P<mark2>[.,]))? \# (?:[.,/][{_MINUS}]{{1,2}}|[.,])?
+    ¤? (?P<close>[)>])? (?P<sign3>[+{_MINUS}])? ¤? (?:\(?(?P<after>DR|CR|DB|DEBIT|CREDIT|[DCSH])\.?\)?)?""",
+    re.VERBOSE,
+)
+
+
+def _other(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def _number(mark: str) -> str:
+    """Digits in threes, in lakhs and crores, or not grouped at all."""
+    group = f"[{_other(mark)}{_SPACERS}]"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
+    return rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+{lakhs})(?:[{mark}][0-9]+)?"
+
+
+def settle_mark(written: pl.Series, pinned: str | None = None) -> str | None:
+    """The column's decimal mark, or None where no cell depends on it."""
+    present = [mark for mark in MARKS if written.str.contains(mark, literal=True).any()]
+    if not present:
+        return pinned
+    shown = [mark for mark, count in _evidence(written.head(_SAMPLE_CELLS))[0].items() if count]
+    if pinned in shown:
+        return pinned
+    if len(shown) == 1 and not pinned and (present == shown or not _is_contradicted(written, shown[0])):
+        return shown[0]
+    return _weighed(*_evidence(written), pinned)
+
+
+def _is_contradicted(written: pl.Series, mark: str) -> bool:
+    return bool(written.str.contains(rf"[{_other(mark)}](?:[0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$").any())
+
+
+def _evidence(written: pl.Series) -> tuple[dict[str, int], str | None]:
+    """How many cells read under each mark alone, and a cell that reads differently under the two."""
+    point, comma = (written.str.contains(rf"^[^0-9]{{0,12}}{_number(mark)}[^0-9]{{0,12}}$") for mark in MARKS)
+    both = written.filter(point & comma)
+    doubtful = both.filter(both.str.contains("[0-9][.,][0-9]"))
+    return {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}, next(iter(doubtful), None)
+
+
+def _weighed(counts: dict[str, int], doubtful: str | None, pinned: str | None) -> str | None:
+    shown = [mark for mark in MARKS if counts[mark]]
+    if pinned:
+        if doubtful and shown == [_other(pinned)]:
+            doubt = f"would be read with {pinned!r} as the decimal mark, but other values use {shown[0]!r}"
+            raise UnsettledError("decimal", MARKS, doubtful, doubt)
+        return pinned
+    if doubtful and len(shown) != 1:
+        raise UnsettledError("decimal", MARKS, doubtful, "could be thousands or have three decimals")
+    return max(shown, key=counts.__getitem__, default=None)
+
+
+def read_numbers(cells: Cells, mark: str | None, unsigned: str = "positive") -> pl.Series:
+    """Exact decimals, null where a cell is blank or cannot be read."""
+    if mark != "," and unsigned == "positive" and (numbers := _as_they_stand(cells.text)) is not None:
+        return numbers
+    plain = _plain(cells.text, mark or ".", unsigned)
+    if cells.is_number is not None and mark == ",":
+        plain = _plain(cells.text, ".", unsigned).zip_with(cells.is_number, plain)
+    return _decimals(plain)
+
+
+def _as_they_stand(text: pl.Series) -> pl.Series | None:
+    """Most columns hold nothing but digits, a point and a minus."""
+    for cells in (text.head(_SAMPLE_CELLS), text):
+        numbers = _decimals(cells)
+        if numbers.null_count() > cells.null_count() + (cells == "").sum():
+            return None
+    return None if text.str.contains_any(["e", "E"]).any() else numbers
+
+
+def _decimals(plain: pl.Series) -> pl.Series:
+    length = plain.str.len_bytes()
+    places = (length - plain.str.find(".", literal=True) - 1).fill_null(0)
+    if (length > MAX_DIGITS).any():
+        fits = plain.str.contains(rf"^[-+]?0*[0-9]{{0,{MAX_DIGITS}}}(?:\.[0-9]{{0,{MAX_DIGITS}}})?$")
+        plain, places = plain.set(~fits.fill_null(True), None), places.filter(fits)
+    scale = places.max()
+    return plain.cast(pl.Decimal(38, scale if isinstance(scale, int) else 0), strict=False)
+
+
+def _plain(text: pl.Series, mark: str, unsigned: str) -> pl.Series:
+    is_bare = text.str.contains(rf"^{'-?' if unsigned == 'positive' else '-'}{_number(mark)}$")
+    plain = _ungrouped(text, mark)
+    dressed = (~is_bare).arg_true()
+    return plain.scatter(dressed, _undressed(text.gather(dressed), mark, unsigned)) if len(dressed) else plain
+
+
+def _ungrouped(text: pl.Series, mark: str) -> pl.Series:
+    return text.str.replace_many(dict.fromkeys(_other(mark) + _SPACERS, "") | {mark: "."})
+
+
+def _undressed(text: pl.Series, mark: str, unsigned: str) -> pl.Series:
+    """Cells with signs, currencies or flags around their figures. Such surroundings are few, and repeat."""
+    if (text.str.len_bytes() != text.str.len_chars()).any() and text.str.contains("[！-～]").any():
+        text = text.str.normalize("NFKC")
+    cell, figures, around = pl.col("cell"), pl.col("figures"), pl.col("around")
+    parts = (
+        text.to_frame("cell")
+        .select(figures=cell.str.extract(_FIGURES, 0), around=cell.str.replace(_FIGURES, "#"))
+        .with_columns(around=pl.when(figures.str.contains(f"^{_number(mark)}$")).then(around))
+    )
+    kinds = parts["around"].unique()
+    kinds = kinds.filter(kinds.str.contains("^[^0-9#]{0,24}#[^0-9#]{0,24}$"))
+    prefixes = [_prefix(kind, mark, unsigned) for kind in kinds]
+    prefix = parts["around"].replace_strict(kinds, prefixes, default=None, return_dtype=pl.String)
+    return prefix + _ungrouped(parts["figures"], mark)
+
+
+def _prefix(around: str, mark: str, unsigned: str) -> str | None:
+    """What to put before the figures, given what is around them: '-' for '($#)'. None if it is no amount."""
+    found = _SURROUNDINGS.fullmatch(_without_currency(around))
+    if found is None or bool(found["open"] or found["open2"]) != bool(found["close"]):
+        return None
+    signs = [sign for sign in found.group("sign", "sign2", "sign3") if sign]
+    flag, leading = found["before"] or found["after"], found["mark"] or found["mark2"]
+    if len(signs) > 1 or leading not in (None, mark):
+        return None
+    is_negative = unsigned == "negative" and not (signs or flag)
+    is_negative |= bool(found["close"]) or signs not in ([], ["+"]) or (flag or " ")[0] in "DS"
+    return "-" * is_negative + "0." * bool(leading)
+
+
+def _without_currency(around: str) -> str:
+    text = re.sub(r'^[\s\']*(?:="(.*)")?', r"\1", around.upper())
+    text = re.sub(rf"{CURRENCY_SIGN}|(?<![^\W\d])(?:{_CURRENCY_WORDS})(?![^\W\d])\.?", "¤", text)
+    text = re.sub(r"\b[A-Z]{3}\b", lambda word: "¤" if word[0] in currency_codes() else word[0], text)
+    return re.sub("¤+", "¤", re.sub(r"[\s\u200b-\u200f\u202a-\u202e\ufeff]", "", text))
+
+
+@cache
+def currency_codes() -> frozenset[str]:
+    from iso4217 import raw_table
+
+    # Banks also write these, though ISO 4217 has dropped or never had them.
+    return frozenset(filter(None, raw_table)) | {
+        "RMB",
+        "CNH",
+        "NTD",
+        "RUR",
+        "HRK",
+        "LTL",
+        "LVL",
+        "BGN",
+        "BTC",
+    }

@@ -1,0 +1,47 @@
+"""Text as a key: trimmed, and known for a placeholder or for a number that a spreadsheet has cut short."""
+
+import polars as pl
+
+from engine.ingest.steps import PADDING, trimmed
+from engine.rules.template import Field
+
+_PLACEHOLDERS = r"(?i:NONREF|NOTPROVIDED|#?N/A)|-|0{6,}"
+_ERROR_CELLS = r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|FORMULA .*)"
+_LOST_DIGITS = r"-?[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}"
+# Exports write ="007" or '007 so that a spreadsheet keeps the zeros.
+_GUARDED = r"""^(?:="([^"]*)"|'([0-9]+))$"""
+
+
+def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | None]:
+    """The text as it was meant, and why each value is no usable key. Most columns need one look only."""
+    special = f"{_placeholders(field)}|{_ERROR_CELLS}|{_LOST_DIGITS}|"
+    is_odd = text.str.contains(rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[\u0300-\u036f]")
+    at = is_odd.arg_true()
+    if at.is_empty():
+        return text, None
+    cell = trimmed(trimmed(pl.lit(text.gather(at))).str.replace(_GUARDED, "$1$2")).str.normalize("NFC")
+    odd = pl.select(cell).to_series()
+    why = unusable(odd, field)
+    return text.clone().scatter(at, odd), None if why is None else text.clear(len(text)).scatter(at, why)
+
+
+def _placeholders(field: Field) -> str:
+    if field.blank_values is None:
+        return _PLACEHOLDERS
+    return "(?i:" + "|".join(pl.escape_regex(value.strip()) for value in field.blank_values) + ")"
+
+
+def unusable(values: pl.Series, field: Field, pattern: str | None = None) -> pl.Series | None:
+    """Why each value is no usable key, or None if all are."""
+    value = pl.col("value")
+    why = (
+        pl.when(value.str.contains(f"^(?:{_LOST_DIGITS})$"))
+        .then(pl.lit("has lost digits in a spreadsheet"))
+        .when(value.str.contains(f"^(?:{_placeholders(field)}|{_ERROR_CELLS})$"))
+        .then(pl.lit("is a placeholder"))
+    )
+    if pattern is not None:
+        fits = value.str.contains(f"^(?{'' if field.case_sensitive else 'i'}:{pattern})$")
+        why = why.when(~fits).then(pl.lit(f"does not fit the pattern {pattern}"))
+    found = values.to_frame("value").select(why).to_series()
+    return found if found.null_count() < len(found) else None

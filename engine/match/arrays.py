@@ -43,7 +43,9 @@ def as_ints(series: pl.Series, blank: int = NONE) -> Ints:
     return series.cast(pl.Int64).fill_null(blank).to_numpy()
 
 
-def as_series(values: Ints, dtype: type[pl.DataType] = pl.UInt32, blank: int = NONE) -> pl.Series:
+def as_series(
+    values: NDArray[np.signedinteger[Any]], dtype: type[pl.DataType] = pl.UInt32, blank: int = NONE
+) -> pl.Series:
     """The reverse of `as_ints`."""
     series = pl.Series(values)
     return pl.select(pl.when(series != blank).then(series).cast(dtype)).to_series()

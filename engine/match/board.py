@@ -78,7 +78,7 @@ class Board:
         return found
 
     def usable(self, pair: FieldPair) -> Mask:
-        return self.column(pair).is_not_null().to_numpy() & ~self.troubled(pair)
+        return np.logical_and(self.column(pair).is_not_null().to_numpy(), ~self.troubled(pair))
 
     def key(self, pairs: tuple[FieldPair, ...]) -> Ints:
         """For each row, the first row with the same values, or NONE where a part is blank or unusable."""
@@ -119,9 +119,11 @@ class Board:
     def date_fields(self) -> FieldPair:
         return FieldPair(self.stage.a.date or "", self.stage.b.date or "")
 
-    @property
+    @cached_property
     def currency_fields(self) -> FieldPair:
-        return FieldPair(*(CURRENCY if CURRENCY in self.stage.side(side).fields else "" for side in SIDES))
+        """A side whose currency is blank throughout, as an optional column is, has none."""
+        given = (CURRENCY in rows.columns and rows[CURRENCY].count() for rows in (self.a, self.b))
+        return FieldPair(*(CURRENCY if has_one else "" for has_one in given))
 
     @cached_property
     def scale(self) -> int:

@@ -164,22 +164,20 @@ def _by_period(contest: Contest, a: _Entries, b: _Entries) -> _Filed:
 def _ranges(contest: Contest, filed: _Filed) -> Ranges:
     """Sort B by code and amount. Each entry of A then has one stretch of it to look at."""
     a, b = _by_period(contest, *filed)
-    if contest.tier.tolerance.type == "any":
-        levels, rank, low, high = 1, np.zeros(len(b.item), np.int64), np.int64(0), np.int64(1)
-    else:
-        amounts, rank = np.unique(contest.b.amount[b.item], return_inverse=True)
-        least, most = amount_range(
-            contest.board, contest.tier, contest.a.amount[a.item], contest.a.row[a.item]
-        )
-        levels, low, high = (
-            len(amounts),
-            np.searchsorted(amounts, least),
-            np.searchsorted(amounts, most, "right"),
-        )
+    levels, rank, low, high = _amount_levels(contest, a.item, b.item)
     place = b.code * levels + rank
     order = np.argsort(place)
     start, end = (np.searchsorted(place[order], a.code * levels + bound) for bound in (low, high))
     return Ranges(a.item, start, end - start, b.item[order])
+
+
+def _amount_levels(contest: Contest, left: Ints, right: Ints) -> tuple[int, Ints, Ints, Ints]:
+    """How many amounts B has, which of them each of its items has, and the stretch that suits each of A's."""
+    if contest.tier.tolerance.type == "any":
+        return 1, np.zeros_like(right), np.zeros_like(left), np.ones_like(left)
+    amounts, rank = np.unique(contest.b.amount[right], return_inverse=True)
+    least, most = amount_range(contest.board, contest.tier, contest.a.amount[left], contest.a.row[left])
+    return len(amounts), rank, np.searchsorted(amounts, least), np.searchsorted(amounts, most, "right")
 
 
 def pairs_in(contest: Contest, ranges: Ranges) -> tuple[Ints, Ints]:

@@ -54,11 +54,11 @@ def amount_range(board: Board, tier: Tier, amount: Ints, rows: Ints) -> tuple[In
 def keys_hold(contest: Contest, left: Ints, right: Ints) -> Mask:
     block = contest.board.block(contest.tier)
     a, b = contest.a.shared(block, left), contest.b.shared(block, right)
-    return np.logical_and(a == b, a != NONE)
+    return np.asarray((a == b) & (a != NONE))
 
 
 def currency_holds(contest: Contest, left: Ints, right: Ints) -> Mask:
-    return np.equal(contest.a.currency[left], contest.b.currency[right])
+    return np.asarray(contest.a.currency[left] == contest.b.currency[right])
 
 
 def amount_holds(contest: Contest, left: Ints, right: Ints) -> Mask:

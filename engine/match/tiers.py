@@ -99,4 +99,4 @@ def common(board: Board, tier: Tier) -> Mask:
 
 
 def _one_of_each(rows: Ints, first: Ints) -> Ints:
-    return rows[first == np.arange(len(rows))]
+    return rows[np.flatnonzero(first == np.arange(len(rows)))]

@@ -118,7 +118,8 @@ def _items(flow: Flow, rows: pl.DataFrame) -> Ints:
         return within
     same_row = first_equal(rows["source"], rows["row"], rows["status"])
     links = [(line, within), (line, same_row), *_upstream_faults(flow, rows.with_row_index("line"))]
-    return first_equal(components(*(np.concatenate(ends) for ends in zip(*links, strict=True)), rows.height))
+    left, right = (np.concatenate(ends) for ends in zip(*links, strict=True))
+    return first_equal(components(left, right, rows.height))
 
 
 def _upstream_faults(flow: Flow, lines: pl.DataFrame) -> Iterator[tuple[Ints, Ints]]:

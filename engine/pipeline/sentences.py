@@ -47,6 +47,16 @@ def _label(result: Result, stage: Stage, side: SideName) -> str:
     return source.label or source.name
 
 
+def _searched(result: Result, stage: Stage, side: SideName) -> str:
+    """A partner may well be in the source, and have stopped before it got to this stage."""
+    feed = stage.side(side).feed
+    if feed is None:
+        return _label(result, stage, side)
+    earlier = result.rule_set.stage(feed.stage)
+    passed = "matched in" if feed.matched else "was left over from"
+    return f"{_label(result, stage, side)} that {passed} {earlier.label or earlier.name}"
+
+
 def _name(rows: pl.DataFrame) -> pl.Expr:
     return pl.coalesce(optional(rows, "id").cast(pl.String), pl.format("line {}", LINE))
 
@@ -76,12 +86,10 @@ def _details(result: Result, board: Board, side: SideName) -> pl.DataFrame:
 
 
 def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr:
-    own, opposite = (
-        pl.when(ON_A)
-        .then(pl.lit(_label(result, stage, side)))
-        .otherwise(pl.lit(_label(result, stage, other(side))))
-        for side in SIDES
-    )
+    own = pl.when(ON_A).then(pl.lit(_label(result, stage, "a"))).otherwise(pl.lit(_label(result, stage, "b")))
+    in_a, in_b = (pl.lit(_searched(result, stage, side)) for side in SIDES)
+    opposite = pl.when(ON_A).then(in_b).otherwise(in_a)
+    same = "amount and " if stage.a.amount and stage.b.amount else ""
     this = pl.format("this one ({})", "identity").fill_null("this one")
     sentences = {
         "INVALID_VALUE": pl.format("{}, line {}: {}.", "file", "line", "unreadable"),
@@ -94,7 +102,7 @@ def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr
         "SEARCH_LIMIT": pl.format(
             "Too many sets of rows in {} could add up to this one. Narrow the tier.", opposite
         ),
-        "DUPLICATE_KEY": pl.format("Another row in {} has the same amount and {}.", own, "identity"),
+        "DUPLICATE_KEY": pl.format(f"Another row in {{}} has the same {same}{{}}.", own, "identity"),
         "INVALID_KEY": pl.format("The row has no usable key: {}.", "blank_keys"),
     }
     specific = (
@@ -126,7 +134,7 @@ def _mismatches(result: Result, board: Board, lines: pl.DataFrame) -> pl.DataFra
     ]  # fmt: skip
     matches = members.group_by("match").agg(
         pl.exclude("amount").first(),
-        amount=amount.filter(ON_A).sum(),
+        amount=pl.when(amount.first().is_not_null()).then(amount.filter(ON_A).sum()),
         source_a_id=_listed(pl.col("name").filter(ON_A)),
         source_b_id=_listed(pl.col("name").filter(ON_B)),
         source_a_value=values[0],

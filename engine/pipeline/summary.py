@@ -112,7 +112,7 @@ def _run_totals(result: Result) -> Document:
     }
 
 
-def _source_totals(result: Result, source: str) -> tuple[dict[str, int], dict[tuple[str, bool], float]]:
+def _source_totals(result: Result, source: str) -> tuple[dict[str, int], Counter[tuple[str, bool]]]:
     """Its rows by final status, and their worth by currency and by whether they matched, for a rate."""
     rows, left = result.source_rows[source], result.open_rows.filter(source=source)
     status = np.full(rows.height, Status.matched, np.int8)
@@ -129,7 +129,7 @@ def _source_totals(result: Result, source: str) -> tuple[dict[str, int], dict[tu
                 "currency", "amount", matched=pl.Series(status[row] == Status.matched)
             ).filter(first)
             sums = lines.group_by("currency", "matched").agg(pl.col("amount").abs().sum().cast(pl.Float64))
-            worth.update({(currency, matched): amount for currency, matched, amount in sums.rows()})
+            worth.update({(currency, matched): amount for currency, matched, amount in sums.rows() if amount})
     status[unseen] = Status.filtered
     counts = dict(zip(STATUSES, np.bincount(status, minlength=len(STATUSES)).tolist(), strict=True))
     brought = rows[ENTERS].count() if ENTERS in rows.columns else 0

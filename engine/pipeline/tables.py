@@ -6,7 +6,7 @@ import polars as pl
 
 from engine.ingest.reading import FILE, LINE
 from engine.pipeline.columns import optional, stacked
-from engine.pipeline.items import OPEN, still_open
+from engine.pipeline.items import OPEN
 from engine.pipeline.result import Result
 from engine.pipeline.sentences import explained, shown_fields
 from engine.rules.ruleset import Stage
@@ -64,34 +64,29 @@ def _side_lines(result: Result, stage: Stage, side: SideName, detail: str) -> pl
 
 
 def exceptions_table(result: Result) -> pl.DataFrame:
-    """`open` is false where a later stage matched the row after all."""
-    left = still_open(result.flow) if len(result.rule_set.stages) > 1 else None
+    """Open exceptions come first. The rest are rows that a later stage matched, or explains better."""
     names = dict.fromkeys(name for stage in result.rule_set.stages for name in shown_fields(result, stage))
-    parts = []
-    for stage in result.rule_set.stages:
-        lines = explained(result, stage.name)
-        is_open = pl.lit(True)
-        if left is not None:
-            own = (
-                pl.col("row").is_in(left[stage.name, s]["row"].implode()) & (pl.col("side") == s)
-                for s in SIDES
-            )
-            is_open = pl.any_horizontal(own) | pl.col("match").is_in(
-                left[stage.name, "b"]["match"].drop_nulls().implode()
-            ).fill_null(False)
-        parts.append(
-            lines.with_columns(
-                pl.col("currency", "tier").cast(pl.String), stage=pl.lit(stage.name), open=is_open
-            )
-        )
+    lines = stacked(_exceptions(result, stage) for stage in result.rule_set.stages)
     shown = (
         pl.col(f"shown:{name}").alias(f"{name}_field" if name in LEADING + TRAILING else name)
         for name in names
         if name not in ("amount", "currency")
     )
-    renamed = stacked(parts).with_columns(
+    renamed = lines.sort("open", descending=True, maintain_order=True).with_columns(
         exception_type=pl.col("reason").cast(pl.String),
         reason="sentence",
         currency=pl.col("currency").replace("", None),
     )
     return renamed.select(*LEADING, *shown, *TRAILING)
+
+
+def _exceptions(result: Result, stage: Stage) -> pl.DataFrame:
+    left = result.open_rows.filter(stage=stage.name, status="exception")
+    known_by = pl.coalesce(
+        pl.col("match").cast(pl.Int64), -1 - 2 * pl.col("row").cast(pl.Int64) - (pl.col("side") == "b")
+    )
+    return explained(result, stage.name).with_columns(
+        pl.col("currency", "tier").cast(pl.String),
+        stage=pl.lit(stage.name),
+        open=known_by.is_in(left.select(known_by).to_series().implode()),
+    )

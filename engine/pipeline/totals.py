@@ -57,7 +57,7 @@ def stage_totals(flow: Flow, stage: Stage) -> Document:
         money = _money(
             rows, matches.rows(named=True), lone.group_by("currency").agg(pl.col("amount").abs().sum()).rows()
         )
-        sides = {side: _counts(line for line in rows if line["side"] == side) for side in SIDES}
+        sides: Document = {side: _counts(line for line in rows if line["side"] == side) for side in SIDES}
         _check_conservation(flow, stage, sides, money.values())
     reasons, tiers = _tally(rows, "reason"), Counter[str]()
     for tier, count in matches.filter(pl.col("status") != "exception").select("tier", "matches").rows():
@@ -111,7 +111,7 @@ def _money(
 
 
 def _check_conservation(
-    flow: Flow, stage: Stage, sides: dict[str, dict[str, int]] | Document, money: Iterable[dict[str, Decimal]]
+    flow: Flow, stage: Stage, sides: Document, money: Iterable[dict[str, Decimal]]
 ) -> None:
     """The statuses add up to the input, and what the matches took from A is what they found in B."""
     sums = {name: sum(each[name] for each in money) for name in TOTALS}

@@ -129,7 +129,9 @@ def _rate(document: Document) -> Rate:
 
 def _gates(documents: list[Document]) -> tuple[Gate, ...]:
     """A file that does not add up fails the run, unless the rule set says otherwise."""
-    gates = tuple(Gate(**document | {"max": exact(document["max"])}) for document in documents)
+    gates = tuple(
+        Gate(g["metric"], exact(g["max"]), g.get("stage"), g.get("severity", "fail")) for g in documents
+    )
     return gates if any(gate.metric == "file_gap" for gate in gates) else (*gates, Gate("file_gap", exact(0)))
 
 

@@ -84,8 +84,9 @@ def random_tier(rng, mode, name="t"):
         k: v for k, v in chosen.items() if v is not None
     }
     tier |= {"business_days": "date_window_days" in tier and rng.random() < 0.4}
-    return tier_from(tier | {"side": rng.choice("ab"), "many": rng.choice("ab"), "max_rows": rng.randint(2, 4)}
-                     if mode in ("offset", "subset_sum") else tier)  # fmt: skip
+    if mode in ("offset", "subset_sum"):
+        tier |= {"side": rng.choice("ab"), "many": rng.choice("ab"), "max_rows": rng.randint(2, 4)}
+    return tier_from(tier)
 
 
 def random_case(seed, mode, most=6):

@@ -155,3 +155,12 @@ def test_references_that_disagree_are_never_even_compared(monkeypatch):
     )
     result = reconcile({"a": a, "b": b + "\nblank,,9.99"}, stage({"unless_different": ["reference"]}))
     assert result.summary["stages"][0]["tiers"] == {"t1": 1}
+
+
+def test_a_side_whose_currency_is_blank_throughout_has_none():
+    ledgers = {
+        "a": "id,reference,amount,currency\na1,K1,5.00,",
+        "b": "id,reference,amount,currency\nb1,K1,5.00,INR",
+    }
+    result = reconcile(ledgers, stage(REFERENCE))
+    assert (in_words(result), list(result.summary["stages"][0]["totals"])) == (["matched a1 b1"], ["INR"])

@@ -22,9 +22,9 @@ def test_a_row_that_a_later_stage_matches_is_not_open():
     assert (totals["rows"], totals["matched"], totals["exception"], totals["open_items"]) == (5, 4, 1, 1)
     assert totals["total_discrepancy"] == {"": "30.00"}
     assert result.exceptions[["source_a_id", "open"]].values.tolist() == [
+        ["t3", True],
         ["t2", False],
-        ["t3", True],
-        ["t3", True],
+        ["t3", False],
     ]
 
 
@@ -47,7 +47,7 @@ def test_a_capture_that_never_settles_is_one_item_though_two_stages_see_it():
 def test_partners_carry_their_sum_and_only_text_that_they_agree_on():
     ledgers = {
         "a": "id,reference,amount\na1,K1,10.00\na2,K2,4.00",
-        "b": "id,reference,amount,fee,batch\nb1,K1,7.00,0.10,X\nb2,K1,3.00,0.05,x\nb3,K2,1.00,,X\nb4,K2,3.00,,Y",
+        "b": "id,reference,amount,fee,batch\nb1,K1,7,0.10,X\nb2,K1,3,0.05,x\nb3,K2,1,,X\nb4,K2,3,,Y",
         "c": "id,batch\nc1,X",
     }
     split = stage(REFERENCE | {"match_mode": "one_to_many"}, carry_fields=["fee", "batch"])
@@ -90,3 +90,9 @@ def test_the_digest_follows_content_and_not_names():
     assert run(replace(manifest, files=renamed)).summary["digest"] == digest
     assert run(manifest_from(manifest.document, manifest.inputs)).summary["digest"] == digest
     assert run(manifest_of(LEDGERS | {"b": LEDGERS["b"] + "1"}, stage(REFERENCE))).summary["digest"] != digest
+
+
+def test_stages_with_different_decimals_lose_none_of_them():
+    ledgers = {"a": "id,amount\na1,1.5", "b": "id,amount\nb1,1.5", "c": "id,amount\nc1,1.505"}
+    result = reconcile(ledgers, stage({}), stage({}, name="next", b="c"))
+    assert [str(amount) for amount in result.rows.amount] == ["1.500", "1.500", "1.500", "1.505"]

@@ -6,14 +6,39 @@ from typing import Annotated
 import typer
 
 from engine.cli import exits
+from engine.cli.documents import commands_for
+from engine.cli.log import check, log, purge
+from engine.cli.period import period
+from engine.cli.inspect import inspect
 from engine.cli.printing import print_json, say, warn
+from engine.cli.profile import profile
+from engine.cli.queue import attachment, decide, decisions, queue, undo
+from engine.cli.run import run
+from engine.cli.runs import demo, runs
 from engine.cli.validate import validate
 from engine.errors import TieoutError, UsageError
 from engine.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
+app.command()(demo)
+app.command()(run)
+app.command()(inspect)
 app.command()(validate)
+app.command()(queue)
+app.command()(decide)
+app.command()(undo)
+app.command()(decisions)
+app.command()(attachment)
+app.command()(profile)
+app.command()(log)
+app.command()(check)
+app.command()(purge)
+app.add_typer(runs)
+app.add_typer(period)
+app.add_typer(commands_for("rule_set", "rules"))
+app.add_typer(commands_for("template", "templates"))
+app.add_typer(commands_for("value_map", "maps"))
 
 
 @app.callback(invoke_without_command=True)

@@ -168,7 +168,7 @@ def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger], only: 
     is_last = not ledgers[0].between(total.line, _END)[2]
     net, _, count = (
         ledgers[0].between(0, _END)
-        if is_last or not own and not ledgers[0].between(0, total.line)[2]
+        if is_last or (not own and not ledgers[0].between(0, total.line)[2])
         else ledgers[0].between(own, total.line)
     )
     if total.kind == "count":

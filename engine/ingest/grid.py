@@ -25,6 +25,7 @@ class Grid:
     sheet: str = ""
     headers: tuple[str, ...] | None = None  # where the format names its columns
     controls: tuple[Control, ...] = ()
+    warnings: tuple[str, ...] = ()
     is_statement: bool = False
     is_hidden: bool = False
     dates_from_1904: bool = False

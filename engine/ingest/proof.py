@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.ingest.headers import folded
 from engine.ingest.lines import Anchors
-from engine.ingest.reading import LINE, problem
+from engine.ingest.reading import FILE, LINE, problem
 from engine.ingest.table import Table
 from engine.rules.template import Field
 
@@ -18,6 +18,13 @@ def is_invalid(rows: pl.DataFrame, fields: Mapping[str, Field]) -> pl.Expr:
     unread = [problem(rows, name).is_not_null() for name, field in fields.items() if field.type != "text"]
     blank = [pl.col("amount").is_null()] if "amount" in fields else []
     return pl.any_horizontal(pl.col(LINE).is_null(), *unread, *blank)
+
+
+def first_problems(rows: pl.DataFrame, fields: Mapping[str, Field], count: int) -> list[str]:
+    """The first invalid rows, each with its file, its line and what is wrong."""
+    unread = [problem(rows, name) for name, field in fields.items() if field.type != "text"]
+    message = pl.format("{}, line {}: {}", FILE, LINE, pl.coalesce(*unread, pl.lit("the amount is blank")))
+    return rows.filter(is_invalid(rows, fields)).head(count).select(message).to_series().to_list()
 
 
 def totals_of(rows: pl.DataFrame, amount: Field | None) -> dict[str, Decimal]:
@@ -33,19 +40,20 @@ def totals_of(rows: pl.DataFrame, amount: Field | None) -> dict[str, Decimal]:
 
 
 def days_of(rows: pl.DataFrame, field: Field | None) -> tuple[date | None, date | None, date | None]:
-    """The first, the last and the commonest date. Of two equally common, the later."""
+    """The first date, the last, and the one that most rows have. A month's file has no such day."""
     if field is None:
         return None, None, None
     counts = rows[field.name].drop_nulls().alias("day").value_counts().rows()
     if not counts:
         return None, None, None
-    return min(counts)[0], max(counts)[0], max(counts, key=lambda pair: pair[::-1])[0]
+    dated = sum(count for _, count in counts)
+    return min(counts)[0], max(counts)[0], next((day for day, count in counts if 2 * count > dated), None)
 
 
 def warnings_of(
     rows: pl.DataFrame, table: Table, fields: Mapping[str, Field], anchors: Anchors
 ) -> Iterator[str]:
-    yield from table.warnings
+    yield from (*table.grid.warnings, *table.warnings)
     if rows.is_empty():
         yield f"{table.file} has no rows."
     for field in fields.values():

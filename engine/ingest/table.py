@@ -58,12 +58,14 @@ class Table:
 
 
 def find_table(file: InputFile, layout: Layout, fields: Mapping[str, Field]) -> Table:
-    grids = _named(file.name, read_grids(file, layout), layout.sheet)
-    tables = [
-        _table(file.name, grid, layout, fields) for grid in grids if grid.keys or grid.headers is not None
-    ]
+    return table_among(file.name, read_grids(file, layout), layout, fields)
+
+
+def table_among(name: str, grids: list[Grid], layout: Layout, fields: Mapping[str, Field]) -> Table:
+    filled = [grid for grid in _named(name, grids, layout.sheet) if grid.keys or grid.headers is not None]
+    tables = [_table(name, grid, layout, fields) for grid in filled]
     if not tables:
-        raise UnreadableFileError(f"{file.name} is empty.")
+        raise UnreadableFileError(f"{name} is empty.")
     return tables[0] if len(tables) == 1 else _likeliest(tables, fields)
 
 

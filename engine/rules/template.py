@@ -14,6 +14,7 @@ from engine.rules.filters import Filter, filter_problems, filters_from
 
 FieldType = Literal["text", "money", "number", "date"]
 
+UNIX_SECONDS = "%s"
 SIGN_STEPS = ("abs", "negate")
 BUILT_IN_TYPES = {"amount": "money", "txn_date": "date", "currency": "text"}
 
@@ -258,7 +259,7 @@ def _derive_problems(field: Field, template: Template, document: Document) -> It
 
 
 def _date_problems(field: Field) -> Iterator[str]:
-    if field.format is not None and not _gives_a_day(field.format):
+    if field.format is not None and field.format != UNIX_SECONDS and not _gives_a_day(field.format):
         yield f".format: {field.format!r} does not give a year, month and day. Write it like '%d/%m/%Y'."
     try:
         ZoneInfo(field.timezone or "UTC")

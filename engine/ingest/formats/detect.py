@@ -48,7 +48,7 @@ def _grids(file: InputFile, layout: Layout) -> list[Grid]:
         from engine.ingest.formats.workbooks import read_workbook
 
         return read_workbook(
-            file, file.content.startswith(ZIP) and workbook_format(file) or "xls", layout.sheet
+            file, (file.content.startswith(ZIP) and workbook_format(file)) or "xls", layout.sheet
         )
     if file.content.startswith(b"PAR1\x15"):
         return [read_parquet(file)]
@@ -61,7 +61,14 @@ def _statement_grid(file: InputFile) -> Grid:
     statement = read_statement(file)
     columns = [Cells(column, column.is_not_null()) for column in statement.rows]
     frame, headers = frame_of(columns, statement.lines), tuple(statement.rows.columns)
-    return Grid(statement.format, frame, headers=headers, controls=statement.controls, is_statement=True)
+    return Grid(
+        statement.format,
+        frame,
+        headers=headers,
+        controls=statement.controls,
+        warnings=statement.warnings,
+        is_statement=True,
+    )
 
 
 def _text_grids(name: str, text: bytes, layout: Layout) -> list[Grid]:

@@ -1,0 +1,47 @@
+"""How a file is read, through a given template or a suggested one."""
+
+from dataclasses import dataclass
+
+from engine.errors import UsageError
+from engine.ingest.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
+from engine.ingest.read import combined, members, read_source, read_table
+from engine.ingest.reading import InputFile, Reading
+from engine.ingest.steps import ValueMaps
+from engine.ingest.suggest.template import Answers, first_table, template_for
+from engine.rules.document import Document
+from engine.rules.load import checked_template
+from engine.rules.template import Template, template_from
+
+_FORMATS = {DAY_FIRST: "%d/%m/%Y", MONTH_FIRST: "%m/%d/%Y", YEAR_FIRST: "%y/%m/%d"}
+
+
+@dataclass(frozen=True)
+class Inspection:
+    template: Template
+    reading: Reading
+
+
+def inspect_file(
+    file: InputFile, template: Template | None, answers: Answers, value_maps: ValueMaps | None = None
+) -> Inspection:
+    if template:
+        template = checked_template(_answered(template, answers)) if answers else template
+        return Inspection(template, read_source(template, [file], value_maps))
+    first, *rest = members([file])
+    table = first_table(first, answers.get("sheet"))
+    template = template_from(template_for(table, answers))
+    readings = [read_table(template, first, table, {}), *(read_source(template, [other]) for other in rest)]
+    return Inspection(template, combined(readings))
+
+
+def _answered(template: Template, answers: Answers) -> Document:
+    """An answer settles what the template leaves open, and overrides nothing."""
+    if refused := sorted(answers.keys() - {"order", "decimal", "sheet"}):
+        raise UsageError(f"With a template, {' and '.join(refused)} must be set in the template.")
+    date = {"format": _FORMATS[answers["order"]]} if "order" in answers else {}
+    number = {"decimal": answers["decimal"]} if "decimal" in answers else {}
+    pins = {"text": {}, "date": date, "money": number, "number": number}
+    document = template.document
+    fields = {name: pins[field.type] | document["fields"][name] for name, field in template.fields.items()}
+    sheet = {"file": {"sheet": answers["sheet"]} | document.get("file", {})} if "sheet" in answers else {}
+    return document | {"fields": fields} | sheet

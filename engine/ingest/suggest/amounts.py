@@ -1,0 +1,277 @@
+"""Which columns are the amount. A running balance is believed first, then totals and headers. Else it is asked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, permutations
+from typing import TypeVar
+
+from engine.errors import UsageError
+from engine.ingest.headers import folded
+from engine.ingest.questions import OpenQuestionError
+from engine.ingest.suggest import signs, words
+from engine.ingest.suggest.balances import Movement, movements
+from engine.ingest.suggest.candidates import Candidate, OneColumn, TwoColumns, is_written_negative, numbers_of
+from engine.ingest.suggest.profiles import Profile
+from engine.ingest.table import Table
+
+_MOST_QUANTITIES = 40
+_LEAST_COVER = 0.8
+_Kind = TypeVar("_Kind", OneColumn, TwoColumns)
+
+
+@dataclass(frozen=True)
+class Finding:
+    amount: Candidate
+    reason: str
+    balance: Profile | None = None
+
+
+def find_amount(table: Table, profiles: Sequence[Profile], answers: Mapping[str, str]) -> Finding | None:
+    file = table.file
+    quantities = [p for p in profiles if p.numbers is not None and not p.is_identifiers]
+    quantities = sorted(quantities, key=_rank, reverse=True)[:_MOST_QUANTITIES]
+    flags = signs.flag_columns(profiles)
+    if "amount" in answers:
+        candidates = [_as_answered(file, profiles, answers["amount"])]
+    else:
+        candidates = [*_pairs(quantities), *(OneColumn(p) for p in quantities if _could_be_amount(p))]
+    if "sign" in answers:
+        return _with_answered_sign(file, candidates, quantities, profiles, answers["sign"])
+    if proved := _by_balance(file, candidates, list(movements(quantities)), flags, _is_card(table)):
+        return proved
+    found = (
+        Finding(candidates[0], "As chosen.")
+        if "amount" in answers
+        else _by_headers(file, candidates, profiles)
+    )
+    return found and _with_sign(file, found, flags)
+
+
+def _is_card(table: Table) -> bool:
+    top = [cell for key in table.grid.keys for cell in table.titles[key].drop_nulls()]
+    return any(
+        not words.CARD.isdisjoint(words.tokens(text)) for text in [*top, *(c.name for c in table.columns)]
+    )
+
+
+def _as_answered(file: str, profiles: Sequence[Profile], answer: str) -> Candidate:
+    for profile in profiles:
+        if folded(profile.name) == folded(answer):
+            return OneColumn(profile)
+    for pair in permutations([p for p in profiles if folded(p.name) in folded(answer)], 2):
+        if folded(TwoColumns(*pair).name) == folded(answer):
+            return TwoColumns(*pair)
+    headers = ", ".join(repr(profile.name) for profile in profiles)
+    raise UsageError(
+        f"{file} has no column {answer!r}. Give one of {headers}, or two as in 'Credit - Debit'."
+    )
+
+
+def _with_answered_sign(
+    file: str,
+    candidates: list[Candidate],
+    quantities: list[Profile],
+    profiles: Sequence[Profile],
+    answer: str,
+) -> Finding | None:
+    moves = list(movements(quantities))
+    sized = [
+        c for c in candidates if any(move.agreement(c.values, by_size=True) for move in _of_others(moves, c))
+    ]
+    only = sized[:1] or (candidates if len(candidates) == 1 else [])
+    found = Finding(only[0], "As chosen.") if only else _by_headers(file, candidates, profiles)
+    if found is None:
+        return None
+    if isinstance(found.amount, OneColumn):
+        return replace(found, amount=signs.as_answered(found.amount.profile, profiles, answer))
+    if answer not in (signs.AS_WRITTEN, signs.REVERSED):
+        raise UsageError(
+            f"{file} has two amount columns, so its sign is {signs.AS_WRITTEN} or {signs.REVERSED}."
+        )
+    return replace(found, amount=_reversed(found.amount)) if answer == signs.REVERSED else found
+
+
+def _rank(profile: Profile) -> int:
+    """How strongly a header says that its column is the amount."""
+    if profile.says(words.BALANCE) and not profile.says(words.AMOUNT):
+        return -2
+    if profile.says(words.NOT_AN_AMOUNT | words.BALANCE):
+        return -1
+    if profile.says(words.AMOUNT):
+        plain = [part for part in words.tokens(profile.name) if part not in ("transaction", "txn")]
+        return 3 if len(plain) == 1 and plain[0] in words.AMOUNT else 2
+    return 2 if profile.says(words.LESSER_AMOUNT) else 0
+
+
+def _could_be_amount(profile: Profile) -> bool:
+    return _rank(profile) > -2 and (bool(profile.sample) or _rank(profile) > 0)
+
+
+def _side(profile: Profile) -> int:
+    """1 if the header says money in, -1 if money out. The 'in' of 'Debit in CHF' says nothing."""
+    if _rank(profile) < 0 or profile.is_identifiers:
+        return 0
+    parts = words.tokens(profile.name)
+    is_in = profile.says(words.CREDIT - {"in"}) or (
+        parts[-1:] == ("in",) or parts[:2] in (("paid", "in"), ("money", "in"))
+    )
+    return int(is_in) - int(profile.says(words.DEBIT))
+
+
+def _pairs(quantities: Sequence[Profile]) -> Iterator[TwoColumns]:
+    """Two columns that are headed as the two sides, or of which each row fills just one."""
+    usable = [profile for profile in quantities if _rank(profile) >= 0]
+    used = {profile: (numbers_of(profile) != 0).fill_null(False) for profile in usable}
+    for one, other in combinations(usable, 2):
+        both, either = (used[one] & used[other]).sum(), (used[one] | used[other]).sum()
+        take_turns = (
+            both == 0 and used[one].any() and used[other].any() and either >= _LEAST_COVER * len(used[one])
+        )
+        if take_turns or _side(one) * _side(other) == -1:
+            is_in = (_side(one) - _side(other)) or (is_written_negative(other) - is_written_negative(one))
+            yield TwoColumns(one, other) if is_in >= 0 else TwoColumns(other, one)
+
+
+def _is_oriented(pair: TwoColumns) -> bool:
+    return _side(pair.money_in) != _side(pair.money_out) or is_written_negative(
+        pair.money_out
+    ) > is_written_negative(pair.money_in)
+
+
+def _reversed(candidate: Candidate) -> Candidate:
+    if isinstance(candidate, TwoColumns):
+        return TwoColumns(candidate.money_out, candidate.money_in)
+    return OneColumn(candidate.profile, is_reversed=True)
+
+
+def _of_others(moves: list[Movement], candidate: Candidate) -> list[Movement]:
+    return [move for move in moves if move.balance not in candidate.profiles]
+
+
+def _by_balance(
+    file: str, candidates: list[Candidate], moves: list[Movement], flags: list[Profile], is_card: bool
+) -> Finding | None:
+    sized = [
+        (c, move)
+        for c in candidates
+        for move in _of_others(moves, c)
+        if move.agreement(c.values, by_size=True)
+    ]
+    tried = [(reading, at, move) for c, move in sized for at, reading in enumerate(_readings(c, move, flags))]
+    if not tried:
+        return None
+    reading, _, move = max(tried, key=lambda t: (t[2].agreement(t[0].values), -t[1], _is_signed(t[0])))
+    agreement = move.agreement(reading.values)
+    lacks_signs = not _goes_both_ways(reading) and agreement < move.agreement(reading.values, by_size=True)
+    if lacks_signs and isinstance(reading, OneColumn) and not _is_signed(reading):
+        signs.check_unsigned(file, reading.profile, flags)
+        question = f"No amount has a sign, but the balance in {move.balance.name!r} rises and falls by them."
+        raise signs.sign_question(file, reading.profile, question)
+    if not agreement:
+        return None
+    if stated := _stated_otherwise(file, reading, flags, is_card):
+        return Finding(stated, f"The balance in {move.balance.name!r} is what is owed, and moves against it.")
+    return Finding(reading, f"The running balance in {move.balance.name!r} moves by it.", move.balance)
+
+
+def _is_signed(candidate: Candidate) -> bool:
+    return isinstance(candidate, OneColumn) and bool((numbers_of(candidate.profile) < 0).any())
+
+
+def _goes_both_ways(candidate: Candidate) -> bool:
+    return bool((candidate.values < 0).any() and (candidate.values > 0).any())
+
+
+def _readings(candidate: Candidate, move: Movement, flags: list[Profile]) -> Iterator[Candidate]:
+    """Each way to sign the candidate, the plainest first."""
+    if isinstance(candidate, TwoColumns):
+        yield from (candidate, _reversed(candidate))
+        return
+    yield signs.by_flags(candidate.profile, flags) or candidate
+    yield from (candidate, _reversed(candidate))
+    for column in [] if _is_signed(candidate) else flags:
+        is_repeated = 2 * column.distinct <= len(column.text) or column.distinct <= 2
+        if is_repeated and (negative := move.falls_on(column)):
+            yield OneColumn(candidate.profile, flags=column, negative=negative)
+
+
+def _stated_otherwise(file: str, reading: Candidate, flags: list[Profile], is_card: bool) -> Candidate | None:
+    """A cash book's debits are money in, as its balance shows. But a card's balance rises with money out."""
+    if isinstance(reading, TwoColumns):
+        is_owed = _side(reading.money_in) < 0 and (is_card or reading.money_in.says(words.PAID_OUT))
+        return _reversed(reading) if is_owed else None
+    flagged = signs.by_flags(reading.profile, flags)
+    if flagged and is_card and flagged.values.equals(-reading.values):
+        return flagged
+    if reading.is_reversed and _is_signed(reading) and reading != flagged:
+        raise signs.sign_question(file, reading.profile, "The running balance moves against the amounts.")
+    return None
+
+
+def _by_headers(file: str, candidates: list[Candidate], profiles: Sequence[Profile]) -> Finding | None:
+    pairs = _distinct([c for c in candidates if isinstance(c, TwoColumns)])
+    singles = [c for c in candidates if isinstance(c, OneColumn)]
+    named_pairs = [pair for pair in pairs if _side(pair.money_in) - _side(pair.money_out) == 2]
+    if named_pairs or (pairs and not any(_rank(c.profile) > 0 and _is_full(c) for c in singles)):
+        return _of_pairs(file, named_pairs or pairs, singles)
+    best = _best_named(singles)
+    if len(best) > 1 and len(totalled := [c for c in best if c.profile.footers]) == 1:
+        return Finding(totalled[0], "It is the column that the file adds up.")
+    if len(best) > 1:
+        raise _which(file, best)
+    if best:
+        return Finding(
+            best[0], "Its header says so." if _rank(best[0].profile) > 0 else "No other column holds amounts."
+        )
+    unreadable = [p for p in profiles if _rank(p) == 3]
+    return Finding(OneColumn(unreadable[0]), "Its header says so.") if unreadable else None
+
+
+def _is_full(candidate: OneColumn) -> bool:
+    return (candidate.values != 0).sum() >= _LEAST_COVER * len(candidate.values)
+
+
+def _of_pairs(file: str, pairs: list[TwoColumns], singles: list[OneColumn]) -> Finding:
+    pairs = [pair for pair in pairs if (pair.values != 0).any()] or pairs
+    rivals = [
+        c for c in singles if _rank(c.profile) == 3 and c.profile not in pairs[0].profiles and _is_full(c)
+    ]
+    if len(pairs) > 1:
+        raise _which(file, pairs)
+    if rivals and (pairs[0].values != 0).sum() < _LEAST_COVER * len(pairs[0].values):
+        raise _which(file, [*rivals, *pairs])
+    if not _is_oriented(pairs[0]):
+        question = "Each row fills one of two columns, and nothing shows which is money in."
+        raise OpenQuestionError(file, None, "amount", [pairs[0].name, _reversed(pairs[0]).name], question)
+    return Finding(pairs[0], "Money in and money out have a column each.")
+
+
+def _best_named(singles: list[OneColumn]) -> list[OneColumn]:
+    used = [c for c in singles if (c.values != 0).any()] or singles
+    top = max((_rank(c.profile) for c in used), default=0)
+    best = [c for c in used if _rank(c.profile) == top and (top >= 0 or not c.profile.is_whole_numbers)]
+    if top <= 0:  # With no header to go by, figures with decimals or signs come before bare counts.
+        best = [c for c in best if not c.profile.is_whole_numbers] or best
+    signed = [c for c in best if _is_signed(c)]
+    best = [c for c in best if c in signed or not any(c.values.equals(s.values.abs()) for s in signed)]
+    return _distinct([c for c in best if _is_full(c)] or best)
+
+
+def _distinct(candidates: list[_Kind]) -> list[_Kind]:
+    return [
+        c for at, c in enumerate(candidates) if not any(c.values.equals(o.values) for o in candidates[:at])
+    ]
+
+
+def _which(file: str, candidates: Sequence[Candidate]) -> OpenQuestionError:
+    names = [candidate.name for candidate in candidates]
+    return OpenQuestionError(file, None, "amount", names, "More than one column could be the amount.")
+
+
+def _with_sign(file: str, found: Finding, flags: list[Profile]) -> Finding:
+    if isinstance(found.amount, TwoColumns):
+        return found
+    if flagged := signs.by_flags(found.amount.profile, flags):
+        return replace(found, amount=flagged)
+    signs.check_unsigned(file, found.amount.profile, flags)
+    return found

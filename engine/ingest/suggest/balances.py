@@ -1,0 +1,57 @@
+"""A running balance as evidence: it moves by the amount, and so shows the amount's columns and signs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.ingest.suggest import words
+from engine.ingest.suggest.candidates import numbers_of
+from engine.ingest.suggest.profiles import Profile
+
+_SAMPLE_ROWS = 2000
+_LEAST_AGREEMENT = 0.6
+_LEAST_STEPS_UNNAMED = 2
+_TOLERANCE = 0.0004  # under half of the smallest coin
+
+
+@dataclass(frozen=True, eq=False)
+class Movement:
+    """How a column changed at each row, were it a balance. NaN where that is not known."""
+
+    balance: Profile
+    moved: NDArray[np.float64]
+
+    def agreement(self, amounts: pl.Series, by_size: bool = False) -> float:
+        """The share of its moves that the amounts explain, or 0 where that could be chance."""
+        moved, found = self.moved, amounts.head(_SAMPLE_ROWS).fill_null(0).to_numpy()
+        agrees = np.abs(np.abs(moved) - np.abs(found) if by_size else moved - found) < _TOLERANCE
+        steps = ~np.isnan(moved) & ((moved != 0) | (found != 0))
+        share = float((agrees & steps).sum() / max(steps.sum(), 1))
+        is_telling = (
+            self.balance.says(words.BALANCE)
+            or len(set(np.abs(found[agrees & steps]))) >= _LEAST_STEPS_UNNAMED
+        )
+        return share if share >= _LEAST_AGREEMENT and is_telling else 0.0
+
+    def falls_on(self, flags: Profile) -> tuple[str, ...] | None:
+        """The flags on whose rows the balance falls, if each flag always has one direction."""
+        seen = pl.DataFrame({"flag": flags.text.head(_SAMPLE_ROWS).fill_null(""), "moved": self.moved})
+        shares = (
+            seen.filter(pl.col("moved").is_not_nan(), pl.col("moved") != 0)
+            .group_by("flag")
+            .agg(falls=(pl.col("moved") < 0).mean())
+        )
+        if shares.height < flags.text.n_unique() or shares["falls"].is_between(0.1, 0.9).any():
+            return None
+        return tuple(sorted(shares.filter(pl.col("falls") > 0.5)["flag"]))
+
+
+def movements(quantities: Sequence[Profile]) -> Iterator[Movement]:
+    """For each column that could be a balance, its moves with the oldest row first, and with the newest."""
+    for profile in quantities:
+        values = numbers_of(profile).head(_SAMPLE_ROWS)
+        if profile.says(words.BALANCE) or not profile.says(words.AMOUNT | words.DEBIT | words.CREDIT):
+            yield from (Movement(profile, values.diff(step).to_numpy()) for step in (1, -1))

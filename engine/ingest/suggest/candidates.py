@@ -1,0 +1,139 @@
+"""The ways in which a table's columns could make its amount, and the template fields for each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from engine.ingest.fields import is_flagged
+from engine.ingest.suggest import words
+from engine.ingest.suggest.profiles import Profile
+from engine.rules.document import Document
+
+_DR_CR = r"(?i)(?:^|[^a-z])(?:dr|cr|db|[dcsh])[.)]*$|^[dc]r"
+_MINUS = r"[-−–(]"
+
+
+def numbers_of(profile: Profile) -> pl.Series:
+    """Near enough for weighing evidence, in which amounts are only compared to a fraction of a cent."""
+    return (profile.text.clear(len(profile.text)) if profile.numbers is None else profile.numbers).cast(
+        pl.Float64
+    )
+
+
+def money_field(profile: Profile) -> Document:
+    field: Document = {"type": "money", "columns": [profile.name]}
+    if profile.mark:
+        field["decimal"] = profile.mark
+    if profile.says(words.MINOR_UNITS) and not profile.filled.str.contains("[.,]").any():
+        field["minor_units"] = 2
+    return field
+
+
+@dataclass(frozen=True)
+class OneColumn:
+    """An amount in one column: as written, reversed, or signed by a column of flags."""
+
+    profile: Profile
+    is_reversed: bool = False
+    flags: Profile | None = None
+    negative: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.profile.name
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        return (self.profile, self.flags) if self.flags else (self.profile,)
+
+    @cached_property
+    def _marks_only_credits(self) -> bool:
+        """A card statement writes Cr after a payment, and nothing after a purchase."""
+        text = self.profile.filled
+        return (
+            bool(text.str.contains(r"(?i)(?:^|[^a-z])cr[.)]*$").any())
+            and not (numbers_of(self.profile) < 0).any()
+        )
+
+    @cached_property
+    def values(self) -> pl.Series:
+        numbers = numbers_of(self.profile)
+        if self.flags:
+            return (-numbers.abs()).zip_with(is_flagged(self.flags.text, self.negative), numbers)
+        if self._marks_only_credits:
+            numbers = numbers.zip_with(self.profile.text.str.contains(_DR_CR).fill_null(True), -numbers)
+        return -numbers if self.is_reversed else numbers
+
+    def fields(self) -> Document:
+        field = money_field(self.profile)
+        if self.flags:
+            flags = (
+                self.flags.text.filter(numbers_of(self.profile).is_not_null()).fill_null("").unique().sort()
+            )
+            field["sign"] = {"column": self.flags.name, "negative": list(self.negative)}
+            if positive := flags.filter(~is_flagged(flags, self.negative)).to_list():
+                field["sign"]["positive"] = positive
+        elif self._marks_only_credits:
+            field["unsigned"] = "negative"
+        return {"amount": field | ({"steps": [{"op": "negate"}]} if self.is_reversed else {})}
+
+
+@dataclass(frozen=True)
+class TwoColumns:
+    """Money in and money out in a column each. A minority of the other sign in either are reversals."""
+
+    money_in: Profile
+    money_out: Profile
+
+    @property
+    def name(self) -> str:
+        return f"{self.money_in.name} - {self.money_out.name}"
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        return self.money_in, self.money_out
+
+    @cached_property
+    def values(self) -> pl.Series:
+        return _sizes(self.money_in).fill_null(0) - _sizes(self.money_out).fill_null(0)
+
+    def fields(self) -> Document:
+        sides = {"credit": self.money_in, "debit": self.money_out}
+        of = [
+            "-" * is_written_negative(self.money_in) + "credit",
+            "-" * (not is_written_negative(self.money_out)) + "debit",
+        ]
+        return {"amount": {"type": "money", "derive": {"op": "sum", "of": of}}} | {
+            name: _side_field(profile) for name, profile in sides.items()
+        }
+
+
+Candidate = OneColumn | TwoColumns
+
+
+def _has_only_flags_for_signs(profile: Profile) -> bool:
+    return bool(profile.filled.str.contains(_DR_CR).any()) and not profile.filled.str.contains(_MINUS).any()
+
+
+def is_written_negative(profile: Profile) -> bool:
+    numbers = numbers_of(profile)
+    return (numbers < 0).sum() > (numbers > 0).sum() and not _has_only_flags_for_signs(profile)
+
+
+def _sizes(profile: Profile) -> pl.Series:
+    if _has_only_flags_for_signs(profile):
+        return numbers_of(profile).abs()
+    return -numbers_of(profile) if is_written_negative(profile) else numbers_of(profile)
+
+
+def _side_field(profile: Profile) -> Document:
+    field = money_field(profile)
+    if (
+        blanks := profile.filled.filter(profile.filled.str.to_lowercase().is_in(words.PLACEHOLDERS))
+        .unique()
+        .sort()
+        .to_list()
+    ):
+        field["blank_values"] = blanks
+    return field | ({"steps": [{"op": "abs"}]} if _has_only_flags_for_signs(profile) else {})

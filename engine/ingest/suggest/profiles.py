@@ -1,0 +1,145 @@
+"""What each column of a table holds, judged on the lines that look like rows."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+
+import polars as pl
+
+from engine.ingest import labels
+from engine.ingest.dates import could_be_date
+from engine.ingest.grid import Cells, cells_at
+from engine.ingest.numbers import read_numbers, settle_mark
+from engine.ingest.questions import UnsettledError
+from engine.ingest.shapes import shape_of
+from engine.ingest.steps import trimmed
+from engine.ingest.suggest import words
+from engine.ingest.table import Column, Table
+
+_SAMPLE_CELLS = 60
+_LEAST_SHARE = 0.5
+_ID_DIGITS = 9
+_NO_ROW = "|".join((labels.OPENING, labels.CLOSING, labels.INTERIM, labels.DATED_TOTAL))
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    column: Column
+    cells: Cells
+    numbers: pl.Series | None = None
+    mark: str | None = None
+    footers: tuple[Decimal, ...] = ()  # what the total lines have in this column
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def text(self) -> pl.Series:
+        return self.cells.text
+
+    def says(self, vocabulary: words.Words) -> bool:
+        return bool(self.column.headers) and words.says(self.name, vocabulary)
+
+    @cached_property
+    def filled(self) -> pl.Series:
+        return self.text.drop_nulls()
+
+    @cached_property
+    def sample(self) -> list[str]:
+        return self.filled.gather_every(len(self.filled) // _SAMPLE_CELLS + 1).to_list()
+
+    @cached_property
+    def distinct(self) -> int:
+        return self.filled.n_unique()
+
+    @cached_property
+    def is_dates(self) -> bool:
+        """A bare number is a date only under a header that says so, or if all are like 20260302."""
+        dated = sum(shape_of(cell) == "date" for cell in self.sample)
+        if self.says(words.DATE) and not self.says(words.AMOUNT) and not self.says(words.IDENTIFIER):
+            dated = sum(could_be_date(cell) or _is_unix_time(cell) for cell in self.sample)
+        elif all(len(cell) == 8 and cell.startswith("20") and could_be_date(cell) for cell in self.sample):
+            return bool(self.sample) and not self.says(words.NOT_A_QUANTITY | words.AMOUNT | words.REFERENCE)
+        return dated >= _LEAST_SHARE * len(self.sample) > 0
+
+    @cached_property
+    def is_whole_numbers(self) -> bool:
+        return bool(self.filled.str.contains("^[0-9]+$").all())
+
+    @cached_property
+    def is_identifiers(self) -> bool:
+        """Digits that name something, and are no quantity."""
+        if self.says(words.AMOUNT | words.DEBIT | words.CREDIT | words.BALANCE) and not self.says(
+            words.IDENTIFIER
+        ):
+            return False
+        if self.says(words.IDENTIFIER | words.REFERENCE) and not self.says(
+            words.AMOUNT | words.LESSER_AMOUNT
+        ):
+            return True
+        if not self.is_whole_numbers or self.numbers is None:
+            return False
+        counts_up = len(self.numbers) > 1 and (self.numbers.diff().drop_nulls() == 1).all()
+        is_code = self.filled.str.contains(rf"^0[0-9]|[0-9]{{{_ID_DIGITS}}}").any()
+        return bool(counts_up or is_code or self.says(words.NOT_A_QUANTITY))
+
+
+def _is_unix_time(cell: str) -> bool:
+    return cell.isdigit() and len(cell) in (10, 13) and cell.startswith("1")
+
+
+def profiles_of(table: Table, decimal: str | None) -> list[Profile]:
+    if not table.columns:
+        return []
+    rows, totals = _rows_and_totals(table)
+    profiles = [Profile(column, cells_at(rows, column.key)) for column in table.columns]
+    numeric = {profile: _mark(profile) for profile in profiles if _is_numbers(profile)}
+    # Debit, credit and balance are one account's figures, so a mark that one of them shows holds for all.
+    money = words.AMOUNT | words.DEBIT | words.CREDIT | words.BALANCE
+    shown = {mark for profile, mark in numeric.items() if mark and profile.says(money)}
+    shared = shown.pop() if len(shown) == 1 else None
+    return [
+        _with_numbers(p, decimal or numeric[p] or shared, totals) if p in numeric else p for p in profiles
+    ]
+
+
+def _rows_and_totals(table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+    keys = [column.key for column in table.columns]
+    lines = table.body.with_columns(trimmed(pl.col(keys)))
+    is_header = pl.all_horizontal(
+        pl.col(c.key).is_in(c.headers) for c in table.columns if c.headers or c is table.columns[0]
+    )
+    is_full = pl.sum_horizontal(pl.col(keys).is_not_null()) >= min(2, len(keys))
+    lines = lines.filter(is_full & ~is_header.fill_null(False) & ~_any(keys, _NO_ROW))
+    dated = [key for column in table.columns if Profile(column, cells_at(lines, key := column.key)).is_dates]
+    is_dated = _any(dated, "[0-9]") & ~_any(dated, labels.MENTIONS_TOTAL)
+    is_total = ~is_dated & _any(keys, labels.TOTAL)
+    return lines.filter(is_dated if dated else ~is_total), lines.filter(is_total)
+
+
+def _any(keys: list[str], pattern: str) -> pl.Expr:
+    return pl.any_horizontal(
+        pl.repeat(False, pl.len()), *(pl.col(key).str.contains(pattern) for key in keys)
+    ).fill_null(False)
+
+
+def _is_numbers(profile: Profile) -> bool:
+    """An empty column counts: a month may have no deposits."""
+    sample = pl.Series(
+        [c for c in profile.sample if c.lower() not in (*words.PLACEHOLDERS, "-")], dtype=pl.String
+    )
+    read = read_numbers(Cells(sample), ".").is_not_null() | read_numbers(Cells(sample), ",").is_not_null()
+    return not profile.is_dates and read.sum() >= _LEAST_SHARE * len(sample)
+
+
+def _mark(profile: Profile) -> str | None:
+    try:
+        return settle_mark(profile.cells.written)
+    except UnsettledError:
+        return None  # It is asked if the column turns out to matter.
+
+
+def _with_numbers(profile: Profile, mark: str | None, totals: pl.DataFrame) -> Profile:
+    footers = read_numbers(cells_at(totals, profile.column.key), mark).drop_nulls()
+    return replace(profile, numbers=read_numbers(profile.cells, mark), mark=mark, footers=tuple(footers))

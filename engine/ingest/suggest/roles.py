@@ -1,0 +1,148 @@
+"""The fields other than the amount: the date, the currency, and the text that names a row."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from engine.ingest.dates import format_of, order_of, settle_order, written_days
+from engine.ingest.headers import folded
+from engine.ingest.numbers import CURRENCY_SIGN, currency_codes
+from engine.ingest.suggest import words
+from engine.ingest.suggest.profiles import Profile
+from engine.rules.document import Document
+from engine.rules.load import library_templates
+
+_NEARLY_ALL = 0.9
+_CODES_OF_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "US$": "USD"}
+
+
+def date_column(profiles: Sequence[Profile]) -> Profile | None:
+    """The day on which a row was booked, before the day on which it takes value or falls due."""
+
+    def rank(profile: Profile) -> tuple[bool, bool, bool]:
+        is_full = len(profile.filled) >= _NEARLY_ALL * len(profile.text)
+        is_plain = profile.says(words.BOOKING_DATE) or folded(profile.name) in words.DATE
+        return is_full, not profile.says(words.OTHER_DATE), is_plain
+
+    dated = [profile for profile in profiles if profile.is_dates]
+    return max(
+        dated
+        or [
+            p
+            for p in profiles
+            if "date" in words.tokens(p.name)[-1:] and not p.says(words.OTHER_DATE) and p.numbers is None
+        ],
+        key=rank,
+        default=None,
+    )
+
+
+def date_field(profile: Profile, order: str | None) -> Document:
+    days = written_days(profile.text)
+    order = settle_order(days, order)
+    pattern = format_of(days, order) if order else None
+    return {"type": "date", "columns": [profile.name]} | ({"format": pattern} if order_of(pattern) else {})
+
+
+def currency_field(profiles: Sequence[Profile], amounts: Sequence[Profile]) -> Document | None:
+    """The currency of the amount, and not of a foreign price beside it."""
+    if codes := {code for amount in amounts for code in _codes_in_header(amount.name)}:
+        return {"value": codes.pop()} if len(codes) == 1 else None
+    at = profiles.index(amounts[0])
+    columns = [profile for profile in profiles if _is_currencies(profile)]
+    amount_words = set(words.tokens(amounts[0].name))
+
+    def distance(profile: Profile) -> tuple[int, float]:
+        qualifiers = set(words.tokens(profile.name)) - words.CURRENCY - {"code", "iso"}
+        shared = len(qualifiers & amount_words)
+        return -1 if shared else int(
+            bool(qualifiers) and bool(profile.column.headers) and not profile.name.endswith(")")
+        ), abs(profiles.index(profile) - at - 0.4)
+
+    if columns:
+        return {"columns": [min(columns, key=distance).name], "steps": [{"op": "upper"}]}
+    return _currency_in_cells(amounts[0]) if len(amounts) == 1 else None
+
+
+def _codes_in_header(header: str) -> list[str]:
+    return [code for code in re.findall(r"(?:\(|\[|\bin )([A-Z]{3})\b", header) if code in currency_codes()]
+
+
+def _is_currencies(profile: Profile) -> bool:
+    codes = [cell.upper() for cell in profile.sample if len(cell) == 3]
+    if not codes or profile.says(words.FOREIGN) or 2 * len(profile.filled) <= len(profile.text):
+        return False
+    known = sum(code in currency_codes() for code in codes)
+    return known >= (0.5 if profile.says(words.CURRENCY) else 1) * len(profile.sample)
+
+
+def _currency_in_cells(amount: Profile) -> Document | None:
+    """Where the cells name several currencies, they must not be added up as one."""
+    pattern = rf"({CURRENCY_SIGN}|[A-Z]{{3}})"
+    if amount.is_whole_numbers or amount.filled.str.extract(pattern).drop_nulls().n_unique() < 2:
+        return None
+    steps = [{"op": "extract", "pattern": pattern}, {"op": "map", "values": _CODES_OF_SIGNS}]
+    return {"columns": [amount.name], "steps": steps}
+
+
+def text_roles(profiles: Sequence[Profile]) -> Iterator[tuple[str, Profile]]:
+    free = [
+        p
+        for p in profiles
+        if not p.is_dates and (p.numbers is None or p.is_identifiers or p.is_whole_numbers)
+    ]
+    for name, find in (
+        ("id", _id),
+        ("reference", _reference),
+        ("description", _description),
+        ("location", _location),
+    ):
+        if found := find(free) or next(
+            (p for p in free if name != "id" and folded(p.name) in _library_aliases(name)), None
+        ):
+            free.remove(found)
+            yield name, found
+
+
+@cache
+def _library_aliases(name: str) -> frozenset[str]:
+    fields = (template["fields"].get(name, {}) for template in library_templates().values())
+    return frozenset(folded(alias) for field in fields for alias in field.get("columns", ()))
+
+
+def _id(free: list[Profile]) -> Profile | None:
+    """Each row has its own. A reference is left to be the reference."""
+    named = [p for p in free if folded(p.name) in words.ROW_IDENTIFIER]
+    first = [
+        p for p in free[:1] if not p.says(words.REFERENCE) and (p.says(words.IDENTIFIER) or _is_codes(p))
+    ]
+    return next((p for p in named + first if p.distinct == len(p.text) and (p.sample or p in named)), None)
+
+
+def _is_codes(profile: Profile) -> bool:
+    return (
+        len(profile.sample) > 1
+        and all(re.fullmatch(r"\S*\d\S*", cell) for cell in profile.sample)
+        and not profile.says(words.DESCRIPTION | words.DATE | words.LOCATION)
+    )
+
+
+def _reference(free: list[Profile]) -> Profile | None:
+    named = [p for p in free if p.says(words.REFERENCE)]
+    return max(named, key=lambda p: (folded(p.name) in ("reference", "ref"), p.distinct), default=None)
+
+
+def _description(free: list[Profile]) -> Profile | None:
+    def wordiness(profile: Profile) -> int:
+        return sum(len(cell) for cell in set(profile.sample) if " " in cell)
+
+    texts = [p for p in free if p.numbers is None or not p.sample]
+    named = [p for p in texts if p.says(words.DESCRIPTION)] or [
+        p for p in texts if p.says(words.PARTY) and p.sample
+    ]
+    unnamed = [p for p in texts if not p.column.headers and wordiness(p)]
+    return max(named or unnamed, key=lambda p: (folded(p.name) == "description", wordiness(p)), default=None)
+
+
+def _location(free: list[Profile]) -> Profile | None:
+    return next((p for p in free if p.says(words.LOCATION) and p.sample), None)

@@ -1,0 +1,110 @@
+"""The sign of an amount that stands in one column. Money in is positive."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from engine.errors import UsageError
+from engine.ingest.fields import is_flagged
+from engine.ingest.headers import folded
+from engine.ingest.questions import OpenQuestionError
+from engine.ingest.suggest import words
+from engine.ingest.suggest.candidates import OneColumn, numbers_of
+from engine.ingest.suggest.profiles import Profile
+
+AS_WRITTEN, REVERSED = "as-written", "reversed"
+
+_MOST_FLAGS = 25
+
+
+def flag_columns(profiles: Sequence[Profile]) -> list[Profile]:
+    few = [
+        p for p in profiles if p.sample and len(set(p.sample)) <= _MOST_FLAGS and p.distinct <= _MOST_FLAGS
+    ]
+    # "Card type: Debit" says how a customer paid, and not which way the money went.
+    found = [p for p in few if not p.is_dates and (p.says(words.SIGN) or not p.says(words.MEANS_OF_PAYMENT))]
+    return sorted(
+        (p for p in found if p.numbers is None or p.is_whole_numbers), key=lambda p: not _is_named_sign(p)
+    )
+
+
+def _is_named_sign(profile: Profile) -> bool:
+    return profile.says(words.SIGN) or (profile.says(words.DEBIT) and profile.says(words.CREDIT))
+
+
+def by_flags(amount: Profile, columns: Sequence[Profile]) -> OneColumn | None:
+    """The reading that a column of known flags, such as Dr and Cr, gives to the amount."""
+    numbers = numbers_of(amount)
+    for flags in columns:
+        if (negative := _negative_flags(flags, flags.text.filter(numbers != 0))) is not None:
+            is_out = is_flagged(flags.text, negative)
+            outs, ins = (numbers.filter(rows & (numbers != 0)) for rows in (is_out, ~is_out))
+            if len(ins) and (ins < 0).all() and (outs > 0).all():
+                return OneColumn(amount, is_reversed=True)
+            if 2 * (outs < 0).sum() < len(outs) or not (numbers < 0).any():
+                return OneColumn(amount, flags=flags, negative=negative)
+            return OneColumn(amount)
+    return None
+
+
+def _negative_flags(flags: Profile, text: pl.Series) -> tuple[str, ...] | None:
+    found = text.drop_nulls().unique().sort().to_list()
+    outs, ins = (
+        [flag for flag in found if folded(flag) in side] for side in (words.OUT_FLAGS, words.IN_FLAGS)
+    )
+    is_known = is_flagged(text, [*outs, *ins, ""])
+    if not (outs or ins) or is_known.sum() < (0.9 if outs and ins else 1) * len(text):
+        return None
+    is_plain = all(folded(flag) in ("cr", "dr", "credit", "debit", "dbit", "crdt") for flag in found)
+    if not ((outs and ins) or is_plain or _is_named_sign(flags)):
+        return None  # A column that is all "S" or all "C" is as likely a status.
+    if not outs:  # Where only credits are marked, the unmarked are debits.
+        return ("",) if text.has_nulls() else ("D", "DR", "DEBIT")
+    return tuple(outs)
+
+
+def check_unsigned(file: str, amount: Profile, columns: Sequence[Profile]) -> None:
+    """Amounts with no minus among them may still go both ways, if another column says so."""
+    numbers = numbers_of(amount)
+    if (numbers < 0).any() or not (numbers > 0).any() or (OneColumn(amount).values < 0).any():
+        return
+    for flags in columns:
+        found = flags.text.filter(numbers != 0).drop_nulls().unique().sort().to_list()
+        outs = [
+            flag
+            for flag in found
+            if _reads_as_money_out(flag) and not flags.says(words.DESCRIPTION | words.PARTY)
+        ]
+        if outs or (_is_named_sign(flags) and len(found) > 1):
+            choices = [",".join(outs)] if outs else found
+            question = (
+                f"No amount has a sign, but the column {flags.name!r} seems to say which are money out."
+            )
+            answers = [*(f"{flags.name}={choice}" for choice in choices), AS_WRITTEN]
+            raise OpenQuestionError(file, amount.name, "sign", answers, question)
+    if amount.says(words.DEBIT) and not amount.says(words.CREDIT | words.AMOUNT):
+        raise sign_question(
+            file, amount, "The amounts are positive, but the header says that they are money out."
+        )
+
+
+def _reads_as_money_out(flag: str) -> bool:
+    parts = words.tokens(flag)
+    return any(len(part) > 3 and part in words.OUT_FLAGS for part in parts) and words.CARD.isdisjoint(parts)
+
+
+def sign_question(file: str, amount: Profile, question: str) -> OpenQuestionError:
+    return OpenQuestionError(file, amount.name, "sign", [AS_WRITTEN, REVERSED], question)
+
+
+def as_answered(amount: Profile, profiles: Sequence[Profile], answer: str) -> OneColumn:
+    if answer in (AS_WRITTEN, REVERSED):
+        return OneColumn(amount, is_reversed=answer == REVERSED)
+    name, _, negative = answer.rpartition("=")
+    for flags in profiles:
+        if name and folded(flags.name) == folded(name):
+            return OneColumn(amount, flags=flags, negative=tuple(negative.split(",")))
+    raise UsageError(
+        f"The sign {answer!r} is not understood. Give {AS_WRITTEN}, {REVERSED}, or one of the file's "
+        "columns with its flags for money out, as in Type=Refund,Fee."
+    )

@@ -1,0 +1,168 @@
+"""A template for a file that has none. What the file leaves open is asked, and the answer is pinned."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from engine.errors import UsageError
+from engine.ingest.dates import DAY_FIRST, MONTH_FIRST, ORDERS
+from engine.ingest.fields import line_with
+from engine.ingest.numbers import MARKS, settle_mark
+from engine.ingest.questions import OpenQuestionError, UnsettledError
+from engine.ingest.read import members
+from engine.ingest.reading import InputFile
+from engine.ingest.suggest import roles
+from engine.ingest.suggest.amounts import Finding, find_amount
+from engine.ingest.suggest.candidates import money_field
+from engine.ingest.suggest.profiles import Profile, profiles_of
+from engine.ingest.table import Column, Table, find_table
+from engine.rules.document import Document
+from engine.rules.template import BUILT_IN_TYPES, Layout
+
+Answers = Mapping[str, str]
+
+_ALLOWED = {"order": ORDERS, "decimal": MARKS, "minor_units": ("0", "1", "2", "3", "4")}
+
+
+def suggest_template(
+    file: InputFile,
+    day_first: bool | None = None,
+    decimal: str | None = None,
+    *,
+    answers: Answers | None = None,
+    others: bool = False,
+) -> Document:
+    """`answers` settles earlier questions, by their option. With `others`, every column gets a field."""
+    given = {"order": {True: DAY_FIRST, False: MONTH_FIRST, None: None}[day_first], "decimal": decimal}
+    answers = {option: answer for option, answer in given.items() if answer} | dict(answers or {})
+    return template_for(first_table(file, answers.get("sheet")), answers, others)
+
+
+def first_table(file: InputFile, sheet: str | None = None) -> Table:
+    """The table of the file, or of the first file inside it, found with no template."""
+    return find_table(next(members([file])), Layout(sheet=sheet), {})
+
+
+def template_for(table: Table, answers: Answers, others: bool = False) -> Document:
+    for option, allowed in _ALLOWED.items():
+        if answers.get(option, allowed[0]) not in allowed:
+            raise UsageError(
+                f"The {option} cannot be {answers[option]!r}. Give {' or '.join(map(repr, allowed))}."
+            )
+    fields = _statement_fields(table) if table.grid.is_statement else _table_fields(table, answers)
+    if others or not fields:
+        fields |= _other_fields(table.columns, fields)
+    layout = _layout(table, answers)
+    name = _slug(PurePosixPath(table.file).stem) or "source"
+    return {
+        "name": name,
+        **({"file": layout} if layout else {}),
+        "fields": fields or {"id": {"optional": True}},
+    }
+
+
+def _layout(table: Table, answers: Answers) -> Document:
+    layout: Document = (
+        {"sheet": table.grid.sheet} if table.grid.sheet and (table.warnings or "sheet" in answers) else {}
+    )
+    if table.grid.headers is None and table.header.is_empty():
+        layout |= {"header_row": 0} | ({"skip_rows": table.titles.height} if table.titles.height else {})
+    return layout
+
+
+def _statement_fields(table: Table) -> Document:
+    def kind(name: str) -> Document:
+        return {"type": "date"} if name.endswith("_date") else {"type": "money"} if name == "amount" else {}
+
+    return {column.name: kind(column.name) | {"columns": [column.name]} for column in table.columns}
+
+
+def _table_fields(table: Table, answers: Answers) -> Document:
+    profiles = profiles_of(table, answers.get("decimal"))
+    dates, found = roles.date_column(profiles), find_amount(table, profiles, answers)
+    fields: Document = {"txn_date": _date_field(table, dates, answers.get("order"))} if dates else {}
+    if found:
+        fields |= _money_fields(table, found, profiles, answers, dates)
+    taken = {name for field in fields.values() for name in _columns_of(field)}
+    texts = {
+        name: {"columns": [p.name]}
+        for name, p in roles.text_roles([p for p in profiles if p.name not in taken])
+    }
+    return ({"id": texts["id"]} if "id" in texts else {}) | fields | texts
+
+
+def _columns_of(field: Document) -> list[str]:
+    return [*field.get("columns", ()), *([field["sign"]["column"]] if "sign" in field else [])]
+
+
+def _asked(doubt: UnsettledError, table: Table, profile: Profile) -> OpenQuestionError:
+    return doubt.asked(
+        table.file, profile.name, line_with(table.body, table.body[profile.column.key], doubt.value)
+    )
+
+
+def _date_field(table: Table, dates: Profile, order: str | None) -> Document:
+    try:
+        return roles.date_field(dates, order)
+    except UnsettledError as doubt:
+        raise _asked(doubt, table, dates) from None
+
+
+def _money_fields(
+    table: Table, found: Finding, profiles: Sequence[Profile], answers: Answers, dates: Profile | None
+) -> Document:
+    fields = found.amount.fields()
+    amounts = [
+        p for p in found.amount.profiles if any(p.name in f.get("columns", ()) for f in fields.values())
+    ]
+    for profile in amounts:
+        try:
+            settle_mark(profile.cells.written, profile.mark)
+        except UnsettledError as doubt:
+            raise _asked(doubt, table, profile) from None
+    fields["amount"]["description"] = found.reason
+    if found.balance and _is_clean(found.balance):
+        fields["balance"] = money_field(found.balance) | {"optional": True}
+    if units := int(answers.get("minor_units") or _check_units(table, amounts[0], dates)):
+        fields = {name: f | {"minor_units": units} if "columns" in f else f for name, f in fields.items()}
+    currency = roles.currency_field(profiles, amounts)
+    return fields | ({"currency": currency} if currency else {})
+
+
+def _is_clean(profile: Profile) -> bool:
+    is_settled = profile.mark or not profile.cells.written.str.contains("[.,]").any()
+    return bool(is_settled) and profile.numbers is not None and profile.numbers.count() == len(profile.filled)
+
+
+def _check_units(table: Table, amount: Profile, dates: Profile | None) -> int:
+    """A gateway's API gives Unix times and amounts in cents, and says neither."""
+    is_from_api = (
+        table.grid.format in ("json", "ndjson")
+        and dates
+        and dates.sample
+        and dates.is_whole_numbers
+        and len(dates.sample[0]) > 8
+    )
+    if (
+        is_from_api
+        and not amount.filled.str.contains("[.,]").any()
+        and "minor_units" not in money_field(amount)
+    ):
+        question = "The amounts are whole numbers, as a gateway writes cents."
+        raise OpenQuestionError(table.file, amount.name, "minor_units", ["2", "0"], question)
+    return 0
+
+
+def _other_fields(columns: Sequence[Column], fields: Document) -> Document:
+    taken = {name for field in fields.values() for name in _columns_of(field)}
+    others: Document = {}
+    for column in (column for column in columns if column.name not in taken):
+        name = _slug(column.name) or "column"
+        while name in fields or name in others or name in BUILT_IN_TYPES or name == "id":
+            name += "_" + column.key[1:].lower()
+        others[name] = {"columns": [column.name]}
+    return others
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", text.lower()).strip("_")

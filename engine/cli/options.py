@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from engine.workflow.access import Caller
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+Limit = Annotated[int, Option("--limit", min=1, max=2**31 - 1, help="The most lines to show.")]
+Note = Annotated[str, Option("--note", help="A note for the record.")]
+Reason = Annotated[str, Option("--reason", help="Why, for the record.")]
 
 
 def _store_option(name: str, meaning: str) -> Any:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, is_dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 # A file's text must not be able to move the cursor or retitle the terminal.
@@ -31,6 +31,10 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     lines = [list(headers), *([_cell(value) for value in row] for row in rows)]
     for line in zip(*map(_aligned, zip(*lines, strict=True)), strict=True):
         say("  ".join(line).rstrip())
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
 def _aligned(column: Sequence[str]) -> list[str]:

@@ -1,0 +1,89 @@
+"""The arguments that name a rule set, its files and its day."""
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from engine.cli.options import StoreOptions
+from engine.errors import NotFoundError, UsageError
+
+if TYPE_CHECKING:
+    from engine.ingest.reading import InputFile
+    from engine.rules.document import Document
+    from engine.rules.ruleset import RuleSet
+
+
+def parse_day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise BadParameter(f"{text!r} is not a day like 2026-03-31.") from None
+
+
+RuleSetName = Annotated[str, Argument(metavar="RULESET", help="A rule set's file, or a stored one's name.")]
+RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, the start of it, or 'latest'.")]
+Files = Annotated[
+    list[str] | None, Option("--file", metavar="SOURCE=PATH", help="A source's file. Repeat it for each.")
+]
+Day = Annotated[
+    date | None, Option("--date", parser=parse_day, metavar="YYYY-MM-DD", help="The day being reconciled.")
+]
+
+
+def source_paths(files: Sequence[str] | None) -> list[tuple[str, Path]]:
+    parts = [(given, *given.partition("=")) for given in files or ()]
+    for given, source, _, path in parts:
+        if not (source and path):
+            raise UsageError(
+                f"--file takes SOURCE=PATH, such as bank=statement.csv, and was given {given!r}."
+            )
+    # A shell leaves a ~ alone after an equals sign.
+    return [(source, Path(os.path.expanduser(path))) for _, source, _, path in parts]  # noqa: PTH111
+
+
+def read_files(files: Sequence[str] | None) -> dict[str, tuple["InputFile", ...]]:
+    read: dict[str, tuple[InputFile, ...]] = {}
+    for source, path in source_paths(files):
+        read[source] = (*read.get(source, ()), read_file(path))
+    return read
+
+
+def read_file(path: Path) -> "InputFile":
+    from engine.ingest.limits import MAX_FILE_BYTES, check_limit
+    from engine.ingest.reading import InputFile
+
+    try:
+        check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes")
+        return InputFile(path.name.encode(errors="replace").decode(), path.read_bytes())
+    except OSError as error:
+        raise NotFoundError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def is_path(rule_set: str) -> bool:
+    return Path(rule_set).is_file() or rule_set.lower().endswith(".json")
+
+
+def named_rule_set(store: StoreOptions, name: str) -> "RuleSet":
+    """For a file, the store is opened only if a template is neither beside it nor in the library."""
+    if not is_path(name):
+        from engine.workflow.documents import stored_rule_set
+
+        return stored_rule_set(store.caller(), name)
+
+    from engine.rules.load import library_templates, load_rule_set
+
+    return load_rule_set(
+        Path(name), lambda each: library_templates().get(each) or _stored_template(store, each)
+    )
+
+
+def _stored_template(store: StoreOptions, name: str) -> "Document | None":
+    from engine.workflow.documents import list_documents
+
+    return next(
+        (saved.body for saved in list_documents(store.caller(), "template") if saved.name == name), None
+    )

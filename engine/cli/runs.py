@@ -1,0 +1,99 @@
+"""`tieout runs` and `tieout demo`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from engine.cli.inputs import RunId
+from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.printing import print_json, print_table, say
+from engine.cli.results import Detail, Format, Out, deliver, money, progress_bar, rate, show
+
+if TYPE_CHECKING:
+    from engine.workflow.runs import Run
+
+runs = Typer(name="runs", help="List, show and revise stored runs.")
+
+
+@runs.command("list")
+@with_store
+def list_(
+    store: StoreOptions,
+    rule_set: Annotated[str | None, Option(help="Only this rule set's runs.")] = None,
+    account: Annotated[str | None, Option(help="Only this account's runs.")] = None,
+    replaced: Annotated[bool, Option("--replaced", help="Also the revisions that a rerun replaced.")] = False,
+    limit: Limit = 50,
+    as_json: Json = False,
+) -> None:
+    """List runs, newest day first."""
+    from engine.workflow.runs import list_runs
+
+    _print_runs(list_runs(store.caller(), rule_set, account, replaced, limit), as_json)
+
+
+@runs.command("show")
+@with_store
+def show_(
+    store: StoreOptions,
+    run: RunId,
+    out: Out = None,
+    detail: Detail = "all",
+    table_format: Format = "csv",
+    as_json: Json = False,
+) -> None:
+    """Show a run's summary, or write its files again."""
+    from engine.workflow.runs import load_result
+
+    show(load_result(store.caller(), run), out, detail, table_format, as_json)
+
+
+@runs.command()
+@with_store
+def revise(
+    store: StoreOptions,
+    run: RunId,
+    out: Out = None,
+    detail: Detail = "all",
+    table_format: Format = "csv",
+    as_json: Json = False,
+) -> None:
+    """Run a day again from its stored files, with the decisions made since."""
+    from engine.workflow.reconcile import revise_run
+    from engine.workflow.runs import load_result
+
+    caller = store.caller()
+    with progress_bar() as progress:
+        revised = revise_run(caller, run, progress)
+    deliver(load_result(caller, revised.id), out, detail, table_format, as_json)
+
+
+@with_store
+def demo(store: StoreOptions, as_json: Json = False) -> None:
+    """Load the demo business and its runs into the store."""
+    from engine.workflow.demo import load_demo
+
+    with progress_bar() as progress:
+        loaded = load_demo(store.caller(), progress)
+    _print_runs(loaded, as_json)
+    if not as_json:
+        say("\nOpen it with `tieout app`, or see what is open with `tieout queue latest`.")
+
+
+def _print_runs(found: Sequence["Run"], as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+    elif not found:
+        say("There are no runs. Make one with `tieout run`, or load the demo with `tieout demo`.")
+    else:
+        headers = ("Run", "Rule set", "Day", "Revision", "State", "Matched", "Open", "Discrepancy", "By")
+        print_table(headers, map(_line, found))
+
+
+def _line(run: "Run") -> tuple[object, ...]:
+    totals = run.summary["totals"]
+    notes = {run.state: True, "locked": run.locked, run.status: run.status != "completed"}
+    state = ", ".join(note.replace("_", " ") for note, holds in notes.items() if holds)
+    figures = rate(totals["match_rate_pct"]), totals["open_items"], money(totals["total_discrepancy"])
+    series = f"{run.rule_set} ({run.account})" if run.account else run.rule_set
+    return run.id, series, run.day, run.revision, state, *figures, run.actor

@@ -1,0 +1,87 @@
+"""A run as files: its summary, and its two tables as CSV, JSON or Parquet."""
+
+import io
+import json
+import os
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import polars as pl
+
+from engine.errors import TieoutError
+from engine.pipeline.result import Result
+from engine.pipeline.tables import exceptions_table, rows_table
+
+SUMMARY = "summary.json"
+TABLES = ("rows", "exceptions")
+
+# A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
+_VALUE_COLUMNS = ("source_a_value", "source_b_value")  # Text, but of whichever field differs, amounts too.
+
+
+class OutputError(TieoutError):
+    code = "CANNOT_WRITE"
+
+
+def csv_bytes(frame: pl.DataFrame) -> bytes:
+    """For a download. The byte-order mark tells Excel that it is UTF-8."""
+    inert(frame).write_csv(written := io.BytesIO(), include_bom=True)
+    return written.getvalue()
+
+
+def inert(frame: pl.DataFrame) -> pl.DataFrame:
+    """Users' text, headers included, can no longer be taken for a formula. Amounts stay numbers."""
+    headers = {name: f"'{name}" for name in frame.columns if name.startswith(_FORMULA_STARTS)}
+    texts = (column for column in frame if column.dtype in (pl.String, pl.Enum, pl.Categorical))
+    return frame.with_columns(_as_text(column.cast(pl.String)) for column in texts).rename(headers)
+
+
+def check_folder(folder: Path, table_format: str, inputs: Collection[Path]) -> None:
+    """Refuses before the run, so that nothing is stored for a command that must fail."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise OutputError(f"Cannot write to {folder}: {nearest} is not a folder that you can write in.")
+    for path in (folder / SUMMARY, *(folder / f"{table}.{table_format}" for table in TABLES)):
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            raise OutputError(
+                f"{path} is one of the inputs, and would be overwritten. Choose another folder."
+            )
+
+
+def write_outputs(result: Result, folder: Path, detail: str = "all", table_format: str = "csv") -> None:
+    """The summary comes last, so that whoever finds one finds its own tables, whole, beside it."""
+    rows, exceptions = (folder / f"{table}.{table_format}" for table in TABLES)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for earlier in (folder / SUMMARY, rows, exceptions):
+            earlier.unlink(missing_ok=True)
+        if detail != "summary":
+            with ThreadPoolExecutor(1) as thread:
+                writing = thread.submit(lambda: _write_table(exceptions_table(result), exceptions))
+                _write_table(rows_table(result, "all" if detail == "all" else "exceptions"), rows)
+                writing.result()
+        (folder / SUMMARY).write_text(json.dumps(result.summary, indent=2) + "\n", "utf-8")
+    except OSError as error:
+        stored = f" The run is stored, as {run}." if (run := result.summary["run_id"]) else ""
+        raise OutputError(f"Cannot write to {folder}: {error.strerror or error}.{stored}") from None
+
+
+def _write_table(table: pl.DataFrame, path: Path) -> None:
+    with path.open("wb") as file:
+        writers: dict[str, Callable[[], object]] = {
+            ".csv": lambda: inert(table).write_csv(file),
+            ".ndjson": lambda: table.write_ndjson(file),
+            ".json": lambda: table.write_json(file),
+            ".parquet": lambda: table.write_parquet(file),
+        }
+        writers[path.suffix]()
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    risky = column.str.head(1).is_in(_FORMULA_STARTS)
+    if column.name in _VALUE_COLUMNS:
+        risky &= ~column.str.contains(_NEGATIVE_NUMBER)
+    return ("'" + column).zip_with(risky, column).alias(column.name) if risky.any() else column

@@ -1,0 +1,1 @@
+"""The system of record: tables, blobs, the audit log and migrations."""

@@ -1,0 +1,72 @@
+"""Checking that the audit log, and the records and blobs that it seals, are as they were written."""
+
+from collections.abc import Iterator, Sequence
+
+from engine.store.blobs import DamagedStoreError, get_blob
+from engine.store.books import Books, seal_of
+from engine.store.tables import RECORDS, AuditEvent, DocumentRecord, Record, RunRecord
+
+
+def changes(books: Books, run_id: str | None = None) -> list[str]:
+    """A sentence for each thing that has changed. With a run, only that run's blobs are read."""
+    try:
+        events = books.find(AuditEvent)
+        records = {table: books.find(table) for table in RECORDS}
+    except ValueError as error:
+        return [f"A record has changed and can no longer be read: {error}."]
+    found = list(_breaks_in_chain(books, events))
+    for table, rows in records.items():
+        found += _broken_seals(table, rows, events)
+    seals = {event.seal for event in events if run_id in (None, event.run)}
+    intact = [record for rows in records.values() for record in rows if seal_of(record) in seals]
+    return found + list(_damaged_blobs(books, intact))
+
+
+def _breaks_in_chain(books: Books, events: Sequence[AuditEvent]) -> Iterator[str]:
+    number, previous = 0, ""
+    for event in events:
+        if event.number != number + 1:
+            yield _missing(number + 1, event.number - 1)
+        elif event.previous != previous:
+            yield f"Audit log entry {event.number} does not follow from entry {number}: one was rewritten."
+        if seal_of(event) != event.hash:
+            yield f"Audit log entry {event.number} ({event.action}) has changed."
+        number, previous = event.number, event.hash
+    if number < books.tenant.events:
+        yield _missing(number + 1, books.tenant.events)
+    elif previous != books.tenant.head:
+        yield f"Audit log entry {number} is not the entry that the log ended with."
+
+
+def _missing(first: int, last: int) -> str:
+    if first == last:
+        return f"Audit log entry {first} is missing."
+    return f"Audit log entries {first} to {last} are missing."
+
+
+def _broken_seals(
+    table: type[Record], records: Sequence[Record], events: Sequence[AuditEvent]
+) -> Iterator[str]:
+    sealing = {event.number: event for event in events if event.sealed == table.__tablename__}
+    for record in records:
+        if (event := sealing.pop(record.number, None)) is None:
+            yield f"The {_name(record)} is not in the audit log."
+        elif event.seal != seal_of(record):
+            yield f"The {_name(record)} has changed since it was recorded."
+    for event in sealing.values():
+        yield f"The {table.noun} that audit log entry {event.number} ({event.action}) recorded is missing."
+
+
+def _damaged_blobs(books: Books, records: Sequence[Record]) -> Iterator[str]:
+    blobs = {sha: f"{part} in {_name(record)}" for record in records for part, sha in record.blobs.items()}
+    for sha256, name in blobs.items():
+        try:
+            get_blob(books, sha256, name)
+        except DamagedStoreError as error:
+            yield str(error)
+
+
+def _name(record: Record) -> str:
+    if isinstance(record, DocumentRecord):
+        return f"{record.kind.replace('_', ' ')} {record.name}, version {record.version},"
+    return f"{record.noun} {record.id if isinstance(record, RunRecord) else record.number}"

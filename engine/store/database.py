@@ -1,0 +1,154 @@
+"""Opening a store, and its transactions. Only this module knows one database from another."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
+from sqlalchemy.pool import NullPool
+from sqlmodel import Session
+
+from engine.errors import TieoutError
+
+SCHEMA_REVISION = "0001"
+WRITE_WAIT_SECONDS = 120
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+# Writers take turns, since each one extends a hash chain. A reader sees one moment and waits for nobody.
+_BEGIN_WRITING = {
+    "sqlite": ["BEGIN IMMEDIATE"],
+    "postgresql": [f"SET LOCAL lock_timeout = '{WRITE_WAIT_SECONDS}s'", "SELECT pg_advisory_xact_lock(7130)"],
+}
+_BEGIN_READING = {
+    "sqlite": ["BEGIN"],
+    "postgresql": ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"],
+}
+
+
+class StoreError(TieoutError):
+    code = "STORE_UNAVAILABLE"
+
+
+@dataclass(frozen=True)
+class Store:
+    engine: Engine
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Session]:
+        """Commits when the block ends, and leaves no trace if it raises."""
+        try:
+            with Session(self.engine, expire_on_commit=False) as session, session.begin():
+                for statement in (_BEGIN_WRITING if write else _BEGIN_READING)[self.engine.name]:
+                    session.connection().exec_driver_sql(statement)
+                yield session
+        except IntegrityError:
+            raise  # A use case let through what it should have refused: a bug.
+        except DatabaseError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise StoreError(f"Cannot use the store {_shown(self.engine.url)}: {cause}.") from None
+
+
+def default_url() -> str:
+    from platformdirs import user_data_path
+
+    return URL.create("sqlite", database=str(user_data_path("tieout") / "tieout.db")).render_as_string()
+
+
+def open_store(address: str) -> Store:
+    """Creates the store, or brings its schema up to date, if it has to."""
+    store = _connect(_url(address))
+    with store.transaction(write=False) as session:
+        current = _revision(session.connection()) == SCHEMA_REVISION
+    if not current:
+        _migrate(store)
+    return store
+
+
+def _url(address: str) -> URL:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+        return URL.create("sqlite", database=str(Path(url.database).expanduser().absolute()))
+    raise StoreError("Give the store as a URL: sqlite:///path/to/tieout.db or postgresql://user@host/name.")
+
+
+def _shown(url: URL) -> str:
+    return url.set(query={}).render_as_string(hide_password=True)
+
+
+@cache
+def _connect(url: URL) -> Store:
+    if url.drivername == "sqlite":
+        return Store(_sqlite(url))
+    try:  # A writer may open a second connection to read, and must not wait for those queued behind it.
+        return Store(create_engine(url, pool_pre_ping=True, max_overflow=-1))
+    except ImportError:
+        raise StoreError("PostgreSQL needs its driver: pip install 'tieout[postgres]'.") from None
+
+
+def _sqlite(url: URL) -> Engine:
+    # With no pool the last connection folds the write-ahead log in, and one file is the whole store.
+    arguments = {"timeout": WRITE_WAIT_SECONDS, "isolation_level": None}
+    engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
+    event.listen(engine, "do_connect", lambda *_: _create_private(Path(str(url.database))))
+    event.listen(engine, "connect", lambda connection, _: _configure(connection))
+    return engine
+
+
+def _create_private(path: Path) -> None:
+    """The store holds card numbers. SQLite gives its side files the main file's permissions."""
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+        elif path.is_file() and path.stat().st_size == 0 and os.access(path, os.W_OK):
+            path.chmod(0o600)
+    except OSError as error:
+        raise StoreError(f"Cannot create the store {path}: {error.strerror}.") from None
+
+
+def _configure(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA page_size = 32768")  # Most of a store is blobs. It holds for a new file only.
+    deadline = time.monotonic() + WRITE_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # When several processes create one store, SQLite fails this change at once instead of waiting.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
+
+
+def _migrate(store: Store) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    with store.transaction(write=True) as session:
+        config = Config(attributes={"connection": session.connection()})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        try:
+            command.upgrade(config, "head")
+        except CommandError:
+            raise StoreError(
+                f"The store {_shown(store.engine.url)} was made by a newer Tieout or by another program."
+            ) from None

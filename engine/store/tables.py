@@ -1,0 +1,175 @@
+"""The tables. A `Record` is written once and never changed: what happens to it later is another record."""
+
+from datetime import UTC, date, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+DEFAULT_TENANT = "default"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Attributed(SQLModel):
+    """Who wrote a row, and when. `Books` fills these in."""
+
+    actor: str = ""
+    authenticated: bool = False
+    at: datetime = Field(default_factory=now)
+
+
+class Tenant(Attributed, table=True):
+    """`events` and `head` say where its audit log ends, so that a log cut short is seen."""
+
+    name: str = Field(primary_key=True)
+    events: int = 0
+    head: str = ""
+
+
+class Owned(Attributed):
+    tenant: str = Field(default="", primary_key=True, foreign_key="tenant.name")
+
+
+class Numbered(Owned):
+    number: int = Field(default=0, primary_key=True)
+
+
+class AuditEvent(Numbered, table=True):
+    """`seal` is the hash of the record that the event added to the table `sealed`."""
+
+    __tablename__ = "audit_event"
+
+    action: str
+    run: str | None = Field(default=None, index=True)
+    details: dict[str, Any] = Field(sa_type=JSON)
+    sealed: str | None = None
+    seal: str | None = None
+    previous: str = ""
+    hash: str = ""
+
+
+class Record(Numbered):
+    """A record has the number of the audit event that added it."""
+
+    noun: ClassVar[str]
+
+    @property
+    def blobs(self) -> dict[str, str]:
+        """The hash of each blob that it rests on, by what a person would call it."""
+        return {}
+
+
+class DocumentRecord(Record, table=True):
+    """One version of a template, rule set, value map or profile."""
+
+    __tablename__ = "document"
+    __table_args__ = (UniqueConstraint("kind", "name", "tenant", "version", name="uq_document_version"),)
+    noun = "document"
+
+    kind: str
+    name: str
+    version: int
+    body: dict[str, Any] = Field(sa_type=JSON)
+    note: str
+
+
+class InSeries(Record):
+    """A series is one rule set's runs for one account."""
+
+    rule_set: str
+    account: str
+    day: date
+
+
+class RunRecord(InSeries, table=True):
+    __tablename__ = "run"
+    __table_args__ = (
+        UniqueConstraint("tenant", "rule_set", "account", "day", "revision", name="uq_run_revision"),
+    )
+    noun = "run"
+
+    id: str = Field(unique=True)
+    revision: int
+    dated: bool  # The day was given, rather than taken from the files.
+    rule_set_version: int | None
+    carry_forward: bool
+    follows: str | None  # the run whose open rows it took in
+    decisions: list[int] = Field(sa_type=JSON)  # those that shaped its manifest
+    lapses: list[list[Any]] = Field(sa_type=JSON)  # decision, group, and why it does not hold here
+    submission: str  # the hash of what was asked for, by which a repeat is known
+    files: list[dict[str, str]] = Field(sa_type=JSON)  # source, name, sha256
+    parts: dict[str, str] = Field(sa_type=JSON)  # each stored frame's hash, and the manifest's
+    summary: dict[str, Any] = Field(sa_type=JSON)
+
+    @property
+    def blobs(self) -> dict[str, str]:
+        return self.parts | {
+            f"input {each['name']} of {each['source']}": each["sha256"] for each in self.files
+        }
+
+
+class DecisionRecord(InSeries, table=True):
+    """`rows` is columnar, so that one record can settle any number of them."""
+
+    __tablename__ = "decision"
+    __table_args__ = (Index("ix_decision_series", "tenant", "rule_set", "account", "day"),)
+    noun = "decision"
+
+    run: str
+    kind: str
+    reason: str
+    rows: dict[str, list[Any]] = Field(sa_type=JSON)
+    owner: str | None = None
+    attachment: str | None = None
+    attachment_sha256: str | None = None
+    undoes: int | None = None
+
+    @property
+    def blobs(self) -> dict[str, str]:
+        return {f"attachment {self.attachment}": self.attachment_sha256} if self.attachment_sha256 else {}
+
+
+class SignOffRecord(InSeries, table=True):
+    """A step in closing the period from `first_day` to `day`."""
+
+    __tablename__ = "sign_off"
+    noun = "sign-off"
+
+    first_day: date
+    run: str
+    step: str
+    note: str
+
+
+RECORDS: tuple[type[Record], ...] = (DocumentRecord, RunRecord, DecisionRecord, SignOffRecord)
+
+
+class Blob(Owned, table=True):
+    """Bytes, addressed by their hash. Only one that is not `lasting` is ever deleted."""
+
+    sha256: str = Field(primary_key=True)
+    compressed: bool
+    lasting: bool
+
+
+class BlobChunk(SQLModel, table=True):
+    __tablename__ = "blob_chunk"
+
+    tenant: str = Field(primary_key=True, foreign_key="tenant.name")
+    sha256: str = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    content: bytes
+
+
+class KeptFile(Owned, table=True):
+    """A report that can be made again. It is out of date once its tenant's records pass `as_of`."""
+
+    __tablename__ = "kept_file"
+
+    run: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    sha256: str
+    as_of: int

@@ -1,0 +1,187 @@
+"""Templates, rule sets and value maps, with every version kept."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlmodel import col, func, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from engine.errors import InvalidDocumentError, NotFoundError
+from engine.rules.document import Document, did_you_mean
+from engine.rules.load import checked_template, rule_set_from
+from engine.rules.ruleset import RuleSet
+from engine.store.books import Books
+from engine.store.tables import DocumentRecord
+from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing
+
+Kind = Literal["template", "rule_set", "value_map"]
+
+
+@dataclass(frozen=True)
+class Saved:
+    kind: str
+    name: str
+    version: int
+    body: Document
+    note: str
+    actor: str
+    at: datetime
+
+
+def save_document(
+    caller: Caller, kind: Kind, body: Document, note: str = "", based_on: int | None = None
+) -> Saved:
+    """`based_on` is the version that was edited, so that nobody saves over a change they have not seen."""
+    with writing(caller, Role.ANALYST) as books:
+        name = checked_name(_validated_name(books, kind, body), _noun(kind))
+        return _saved(books, add_version(books, kind, name, body, note, based_on))
+
+
+def list_documents(caller: Caller, kind: Kind) -> list[Saved]:
+    """The latest version of each, by name."""
+    with reading(caller) as books:
+        return [_saved(books, record) for record in _latest_of_each(books, kind)]
+
+
+def document_versions(caller: Caller, kind: Kind, name: str) -> list[Saved]:
+    """Newest first."""
+    with reading(caller) as books:
+        _required(books, kind, name)
+        return [_saved(books, record) for record in books.session.exec(_versions(books, kind, name))]
+
+
+def load_document(caller: Caller, kind: Kind, name: str, version: int | None = None) -> Saved:
+    with reading(caller) as books:
+        return _saved(books, _required(books, kind, name, version))
+
+
+def checked_rule_set(caller: Caller, body: Document) -> RuleSet:
+    """A template that it names is looked for in the store, and then in the library."""
+    with reading(caller) as books:
+        return _rule_set(books, body)
+
+
+def stored_rule_set(caller: Caller, name: str, version: int | None = None) -> RuleSet:
+    with reading(caller) as books:
+        return _rule_set(books, _required(books, "rule_set", name, version).body)
+
+
+def value_maps(caller: Caller) -> dict[str, dict[str, str]]:
+    return {saved.name: saved.body["values"] for saved in list_documents(caller, "value_map")}
+
+
+def latest_version(books: Books, kind: str, name: str) -> DocumentRecord | None:
+    return books.session.exec(_versions(books, kind, name).limit(1)).first()
+
+
+def add_version(
+    books: Books, kind: str, name: str, body: Document, note: str = "", based_on: int | None = None
+) -> DocumentRecord:
+    """Saving what is already the latest version adds nothing."""
+    latest = latest_version(books, kind, name)
+    if latest and _same(latest.body, body):
+        return latest
+    if latest and based_on not in (None, latest.version):
+        raise ConflictError(
+            f"{_saved(books, latest).actor} saved version {latest.version} of {name} while you were editing. "
+            "Open that version and make your change there."
+        )
+    version = latest.version + 1 if latest else 1
+    record = DocumentRecord(kind=kind, name=name, version=version, body=body, note=checked_note(note))
+    return books.add(record, f"{kind}.saved", name=name, version=version)
+
+
+def maps_used_by(books: Books, rule_set: RuleSet) -> dict[str, dict[str, str]]:
+    names = {name for source in rule_set.sources.values() for name in source.template.value_maps}
+    return {name: _required(books, "value_map", name).body["values"] for name in sorted(names)}
+
+
+def version_of(books: Books, rule_set: RuleSet) -> int | None:
+    """The newest stored version that says the same, if there is one."""
+    for record in books.session.exec(_versions(books, "rule_set", rule_set.name)).all():
+        try:
+            if _rule_set(books, record.body).document == rule_set.document:
+                return record.version
+        except InvalidDocumentError:
+            continue  # A template has moved on since that version.
+    return None
+
+
+def _same(one: object, other: object) -> bool:
+    """The order of a template's fields is the order of a report's columns, so it counts."""
+    return repr(one) == repr(other)
+
+
+def _visible(books: Books, kind: str) -> SelectOfScalar[DocumentRecord]:
+    """A bank's layout is the same for everyone, so templates are shared by all tenants."""
+    records = select(DocumentRecord) if kind == "template" else books.select(DocumentRecord)
+    return records.where(DocumentRecord.kind == kind)
+
+
+def _versions(books: Books, kind: str, name: str) -> SelectOfScalar[DocumentRecord]:
+    named = _visible(books, kind).where(DocumentRecord.name == checked_name(name, _noun(kind)))
+    return named.order_by(col(DocumentRecord.version).desc())
+
+
+def _latest_of_each(books: Books, kind: str) -> Iterable[DocumentRecord]:
+    every = _visible(books, kind).subquery()
+    latest = (
+        select(every.c.name, func.max(every.c.version).label("version")).group_by(every.c.name).subquery()
+    )
+    is_latest = (latest.c.name == DocumentRecord.name) & (latest.c.version == DocumentRecord.version)
+    return sorted(books.session.exec(_visible(books, kind).join(latest, is_latest)), key=lambda r: r.name)
+
+
+def _required(books: Books, kind: str, name: str, version: int | None = None) -> DocumentRecord:
+    latest = latest_version(books, kind, name)
+    if latest is None:
+        known = [record.name for record in _latest_of_each(books, kind)]
+        raise NotFoundError(f"There is no stored {_noun(kind)} named {name!r}. {did_you_mean(name, known)}")
+    if version is None:
+        return latest
+    if not 1 <= version <= latest.version:
+        raise NotFoundError(f"{name} has no version {version}. Its latest is {latest.version}.")
+    return books.session.exec(_versions(books, kind, name).where(DocumentRecord.version == version)).one()
+
+
+def _rule_set(books: Books, body: Document) -> RuleSet:
+    def find_template(name: str) -> Document | None:
+        record = latest_version(books, "template", name)
+        return record.body if record else None
+
+    return rule_set_from(body, find_template)
+
+
+def _validated_name(books: Books, kind: Kind, body: Document) -> str:
+    if kind == "rule_set":
+        return _rule_set(books, body).name
+    if kind == "template":
+        return checked_template(body).name
+    if problems := _value_map_problems(body):
+        raise InvalidDocumentError("The value map", problems)
+    return str(body["name"])
+
+
+def _value_map_problems(body: Document) -> list[str]:
+    keys = ("name", "values")
+    problems = [f"{key}: unknown key. {did_you_mean(key, keys)}" for key in body if key not in keys]
+    if not isinstance(body.get("name"), str):
+        problems.append("name: give the map a name.")
+    if not isinstance(values := body.get("values"), dict):
+        return [*problems, 'values: give an object such as {"Main St.": "S01"}.']
+    return problems + [
+        f"values.{key}: {to!r} is not text." for key, to in values.items() if type(to) is not str
+    ]
+
+
+def _saved(books: Books, record: DocumentRecord) -> Saved:
+    """A shared template does not tell one tenant about another's people."""
+    own = record.tenant == books.tenant.name
+    note, actor = (record.note, record.actor) if own else ("", "Another tenant")
+    return Saved(record.kind, record.name, record.version, record.body, note, actor, record.at)
+
+
+def _noun(kind: str) -> str:
+    return kind.replace("_", " ")

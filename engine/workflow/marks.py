@@ -1,0 +1,127 @@
+"""The rows that decisions are about, and whether each decision still holds in a later revision.
+
+A decision names rows by their lasting keys, in groups: an item, or a match. A group holds or lapses whole.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+from sqlmodel import col, select
+
+from engine.pipeline.keys import row_keys
+from engine.pipeline.manifest import Pairing
+from engine.pipeline.result import Result
+from engine.store.books import Books
+from engine.store.tables import DecisionRecord
+from engine.workflow.kinds import FORBIDS, PINS, SETTLES
+
+ROW = ["stage", "side", "row"]  # in one run
+LASTING = ["stage", "side", "key"]  # in any revision
+GROUP = ["decision", "group"]
+
+_QUERY_BATCH = 5_000  # A database takes only so many parameters.
+_STORED = pl.Schema(
+    {"group": pl.UInt32, "row": pl.UInt32}
+    | dict.fromkeys(["stage", "side", "source", "key", "id", "amount", "currency", "date"], pl.String)
+)
+_ABOUT = pl.Schema({"decision": pl.Int64} | dict.fromkeys(["kind", "actor", "owner"], pl.String))
+LAPSES = pl.Schema({"decision": pl.Int64, "group": pl.UInt32, "lapse": pl.String})
+
+
+def marked(rows: pl.DataFrame) -> dict[str, list[Any]]:
+    """Rows as a decision records them."""
+    return rows.select(pl.col(name).cast(kind) for name, kind in _STORED.items()).to_dict(as_series=False)
+
+
+def marks_of(books: Books, decisions: Sequence[DecisionRecord]) -> pl.DataFrame:
+    """One line for each row of each decision, oldest decision first."""
+    rows = _rows_of(books, [each.number for each in decisions])
+    lines = [
+        dict(rows[each.number])
+        | {"decision": each.number, "kind": each.kind, "actor": each.actor, "owner": each.owner}
+        for each in decisions
+    ]
+    nested = {name: pl.List(kind) for name, kind in _STORED.items()}
+    return pl.DataFrame(lines, schema={**_ABOUT, **nested}).explode(*_STORED).drop_nulls("key")
+
+
+def _rows_of(books: Books, numbers: Sequence[int]) -> dict[int, Mapping[str, Any]]:
+    query = select(DecisionRecord.number, DecisionRecord.rows).where(
+        DecisionRecord.tenant == books.tenant.name
+    )
+    batches = (numbers[start : start + _QUERY_BATCH] for start in range(0, len(numbers), _QUERY_BATCH))
+    return {
+        number: rows
+        for batch in batches
+        for number, rows in books.session.exec(query.where(col(DecisionRecord.number).in_(batch)))
+    }
+
+
+def lapses_from(stored: Sequence[Sequence[Any]]) -> pl.DataFrame:
+    return pl.DataFrame(stored, schema=LAPSES, orient="row")
+
+
+def holding(marks: pl.DataFrame, lapses: pl.DataFrame) -> pl.DataFrame:
+    return marks.join(lapses, on=GROUP, how="anti", maintain_order="left")
+
+
+def lapses_in(result: Result, marks: pl.DataFrame) -> pl.DataFrame:
+    """The groups that do not hold: a row has gone, or its amount has changed, or it has found its match."""
+    if marks.is_empty():
+        return lapses_from([])
+    now = _keyed_outcomes(result, set(marks.select("stage", "side").unique().iter_rows()))
+    kind, status = pl.col("kind").first(), pl.col("status")
+    changed = _plain("amount").ne_missing(_plain("amount_now")) | pl.col("currency").ne_missing(
+        pl.col("currency_now")
+    )
+    lapse = (
+        pl.when(status.is_null().any()).then(pl.lit("orphaned"))
+        .when(changed.any() & kind.is_in([*SETTLES, *PINS])).then(pl.lit("reopened"))
+        .when((status == "filtered").any() & kind.is_in(PINS)).then(pl.lit("orphaned"))
+        .when(status.is_in(["matched", "filtered"]).all() & kind.is_in(list(SETTLES))).then(pl.lit("cleared"))
+    )  # fmt: skip
+    found = marks.join(now, on=LASTING, how="left", suffix="_now")
+    return found.group_by(GROUP).agg(lapse=lapse).drop_nulls("lapse").sort(GROUP)
+
+
+def pairings_from(marks: pl.DataFrame) -> tuple[Pairing, ...]:
+    """A later word on a row beats an earlier one: unmatching a match made by hand takes its pin away."""
+    pairing = marks.filter(pl.col("kind").is_in([*PINS, *FORBIDS]))
+    overruled = pl.col("decision") < pl.col("decision").filter(pl.col("kind") != "never_pair").max().over(
+        LASTING
+    )
+    unpinned = pl.col("kind").is_in(PINS) & pl.col("overruled").any().over(GROUP)
+    groups = (
+        pairing.with_columns(overruled=overruled)
+        .filter(~unpinned)
+        .group_by(*GROUP, "kind", "stage", maintain_order=True)
+        .agg(pl.col("key").filter(pl.col("side") == side).alias(side) for side in "ab")
+    )
+    return tuple(
+        Pairing("pin" if kind in PINS else "forbid", stage, tuple(a), tuple(b))
+        for kind, stage, a, b in groups.drop(GROUP).iter_rows()
+    )
+
+
+def keys_by_source(rows: pl.DataFrame) -> dict[str, tuple[str, ...]]:
+    keys = rows.group_by("source").agg(pl.col("key").unique().sort()).sort("source")
+    return {source: tuple(each) for source, each in keys.iter_rows()}
+
+
+def _keyed_outcomes(result: Result, sides: Collection[tuple[str, str]]) -> pl.DataFrame:
+    columns = dict.fromkeys([*LASTING, "status", "amount", "currency"], pl.String)
+    frames = [pl.DataFrame(schema=columns)]
+    for stage in result.rule_set.stages:
+        for name, side in (("a", stage.a), ("b", stage.b)):
+            if (stage.name, name) in sides:
+                outcomes = result.outcomes[stage.name].filter(pl.col("side") == name)
+                keys = row_keys(result.source_rows[side.source]).gather(outcomes["row"])
+                keyed = outcomes.with_columns(stage=pl.lit(stage.name), key=keys)
+                frames.append(keyed.select(pl.col(*columns).cast(pl.String)))
+    return pl.concat(frames)
+
+
+def _plain(amount: str) -> pl.Expr:
+    """A corrected file may write 500.00 as 500.0."""
+    return pl.col(amount).str.replace(r"(\.\d*[1-9])0+$|\.0*$", "$1")

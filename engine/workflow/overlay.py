@@ -1,0 +1,129 @@
+"""Decisions laid over a run's open rows."""
+
+import polars as pl
+
+from engine.workflow.kinds import PINS, SETTLES
+from engine.workflow.marks import GROUP, LASTING
+
+UNPAIRED = (
+    "UNPAIRED"  # The reason of a row that a person has parted from its partner, until the next revision.
+)
+
+_MATCH = ["stage", "match"]
+_NEW_IDS = 2**31  # above any item or match of a run
+
+
+def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame) -> pl.DataFrame:
+    """Pairing decisions that the run has yet to take in. Each new match, and each parted row, is an item."""
+    rows = rows.with_columns(
+        state=pl.lit("open"), decision=pl.lit(None, pl.Int64), decided_by=pl.lit(None, pl.String)
+    )
+    if waiting.is_empty():
+        return rows
+    pin, place = pl.col("kind").is_in(PINS), pl.col("place")
+    latest = (
+        _with_effect(waiting.with_row_index("place"), rows)
+        .with_columns(new=_NEW_IDS + pl.when(pin).then(place.min().over(GROUP)).otherwise(place))
+        .unique(LASTING, keep="last")
+        .select(*LASTING, "new", pinned=pin, by="actor", number="decision")
+    )
+    pinned, touched = pl.col("pinned").fill_null(False), pl.col("new").is_not_null()
+    broken = pl.col("match").is_not_null() & touched.any().over(_MATCH)
+    parted = ~pinned & (touched | broken)
+
+    def becoming(name: str, if_pinned: pl.Expr, if_parted: pl.Expr | None = None) -> pl.Expr:
+        choice = pl.when(pinned).then(if_pinned).when(parted).then(if_parted)
+        return choice.otherwise(pl.col(name)).alias(name)
+
+    return (
+        rows.join(latest, on=LASTING, how="left", maintain_order="left")
+        .with_columns(
+            becoming("state", pl.lit("matched"), pl.lit("open")),
+            becoming("status", pl.lit("matched"), pl.lit("exception")),
+            becoming("reason", pl.lit(None), pl.lit(UNPAIRED)),
+            becoming("match", pl.col("new")),
+            becoming("difference", pl.lit(None)),
+            becoming("at_stake", pl.lit(0), pl.col("amount").abs().fill_null(0)),
+            item=pl.coalesce("new", "item"),
+            decision="number",
+            decided_by="by",
+        )
+        .select(rows.columns)
+    )
+
+
+def _with_effect(waiting: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Saying that rows must never pair changes nothing now, unless the run has paired them."""
+    paired = pl.col("match").is_not_null() & (pl.col("side").n_unique().over("decision", *_MATCH) > 1)
+    placed = waiting.join(rows.select(*LASTING, "match"), on=LASTING, maintain_order="left")
+    return placed.filter((pl.col("kind") != "never_pair") | paired)
+
+
+def with_settlements(rows: pl.DataFrame, marks: pl.DataFrame, lapses: pl.DataFrame) -> pl.DataFrame:
+    """An item stays settled only while every row of it is. A row that joins it opens it again."""
+    latest = (
+        marks.filter(pl.col("kind").is_in([*SETTLES, *PINS]))
+        .join(lapses, on=GROUP, how="left", maintain_order="left")
+        .unique(LASTING, keep="last")
+        .select(
+            *LASTING,
+            said=pl.when(pl.col("lapse").is_null()).then(
+                pl.col("kind").replace_strict(SETTLES, default=None)
+            ),
+            undid=pl.col("lapse").is_not_null() | pl.col("kind").is_in(list(SETTLES)),
+            by="actor",
+            number="decision",
+        )
+    )
+    settled = (pl.col("state") == "open") & (pl.col("said").fill_null("open") != "open").all().over("item")
+    return (
+        rows.join(latest, on=LASTING, how="left", maintain_order="left")
+        .with_columns(settled=settled)
+        .with_columns(
+            state=pl.when("settled").then("said").otherwise("state"),
+            decision=pl.when("settled").then("number").otherwise("decision"),
+            decided_by=pl.when("settled").then("by").otherwise("decided_by"),
+            reopened=(pl.col("state") == "open") & ~pl.col("settled") & pl.col("undid").fill_null(False),
+        )
+        .select(*rows.columns, "reopened")
+    )
+
+
+def with_notes(rows: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
+    def count(kind: str) -> pl.Expr:
+        return (pl.col("kind") == kind).sum()
+
+    notes = marks.group_by(LASTING).agg(
+        owner=pl.col("owner").filter(kind="assign").last(),
+        comments=count("comment"),
+        attachments=count("attach"),
+    )
+    noted = rows.join(notes, on=LASTING, how="left", maintain_order="left")
+    return noted.with_columns(pl.col("comments", "attachments").fill_null(0))
+
+
+def items_of(rows: pl.DataFrame) -> pl.DataFrame:
+    """Largest money first. An item goes by the row that has the most at stake."""
+    leading = ("stage", "side", "source", "id", "status", "currency", "state", "decision", "decided_by")
+    items = (
+        rows.sort("at_stake", descending=True, maintain_order=True)
+        .group_by("item")
+        .agg(
+            pl.col(leading).first(),
+            pl.col("reason", "location", "reference", "description", "owner").first(ignore_nulls=True),
+            pl.col("date", "due").min(),
+            pl.col("age_days", "aging", "reopened", "comments", "attachments").max(),
+            pl.col("at_stake").sum(),
+            timing=(pl.col("timing") == "overdue").any(),
+            rows=pl.len(),
+        )
+        .with_columns(timing=pl.when("timing").then(pl.lit("overdue")).otherwise(pl.lit("not_yet_due")))
+        .join(values(rows, "item"), on="item")
+    )
+    return items.sort("at_stake", "value", "item", descending=[True, True, False])
+
+
+def values(rows: pl.DataFrame, by: str) -> pl.DataFrame:
+    """What some rows are worth: their larger side, since the other side is the same money."""
+    sides = rows.group_by(by, "stage", "side").agg(pl.col("amount").sum().abs())
+    return sides.group_by(by).agg(value=pl.col("amount").max())

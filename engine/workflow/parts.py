@@ -1,0 +1,130 @@
+"""A run's bulk: its manifest, inputs and frames, on their way into the store and back."""
+
+import json
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import polars as pl
+
+from engine.ingest.reading import InputFile
+from engine.pipeline.manifest import Manifest, manifest_from
+from engine.pipeline.result import Result
+from engine.rules.calendar import calendar_from
+from engine.rules.document import Document
+from engine.rules.load import rule_set_from
+from engine.store.blobs import Packed, get_blob, pack
+from engine.store.books import Books
+from engine.store.frames import frame_from, parquet_bytes
+from engine.store.tables import RunRecord
+from engine.workflow.access import Caller, Role, reading
+from engine.workflow.series import run_record
+
+MANIFEST = "manifest"
+FINDINGS = "table of findings"
+OPEN_ROWS = "table of open rows"
+SOURCE_ROWS = "table of rows of {}"
+BROUGHT = "table of rows brought forward to {}"
+SEEN = "table of rows of {} seen before"
+OUTCOMES = "table of outcomes of {}"
+
+CACHED_RUNS = 3
+CACHED_FRAMES = 16
+
+
+def pack_input(file: InputFile) -> Packed:
+    return pack(file.content, file.sha256)
+
+
+def pack_frame(frame: pl.DataFrame) -> Packed:
+    return pack(parquet_bytes(frame), compress=False)
+
+
+def pack_result(threads: Executor, manifest: Manifest, result: Result) -> dict[str, Future[Packed]]:
+    frames = {
+        **{SOURCE_ROWS.format(source): rows for source, rows in result.source_rows.items()},
+        **{OUTCOMES.format(stage): outcomes for stage, outcomes in result.outcomes.items()},
+        FINDINGS: result.findings,
+    }
+    packing = {name: threads.submit(pack_frame, frame) for name, frame in frames.items()}
+    for part, files in ((BROUGHT, manifest.brought), (SEEN, manifest.seen)):
+        packing |= {part.format(source): threads.submit(pack_input, file) for source, file in files.items()}
+    # Not the canonical form, which would sort each template's fields.
+    return packing | {MANIFEST: threads.submit(pack, json.dumps(manifest.document).encode())}
+
+
+def stored_files(books: Books, run: RunRecord) -> dict[str, tuple[InputFile, ...]]:
+    files: dict[str, tuple[InputFile, ...]] = {}
+    for each in run.files:
+        content = get_blob(books, each["sha256"], f"input {each['name']} of run {run.id}")
+        files[each["source"]] = (*files.get(each["source"], ()), InputFile(each["name"], content))
+    return files
+
+
+def stored_manifest(books: Books, run: RunRecord) -> Manifest:
+    files = stored_files(books, run)
+    by_hash = {file.sha256: file for each in files.values() for file in each}
+    for name in (part.format(source) for part in (BROUGHT, SEEN) for source in files):
+        if sha256 := run.parts.get(name):
+            by_hash[sha256] = InputFile(name, get_blob(books, sha256, f"{name} in run {run.id}"))
+    return replace(manifest_from(_manifest_document(books, run), by_hash), files=files)
+
+
+def stored_result(caller: Caller, run: RunRecord) -> Result:
+    return _result(any_viewer(caller), run.id)
+
+
+def stored_frame(caller: Caller, run: RunRecord, part: str) -> pl.DataFrame:
+    return _frame(any_viewer(caller), run.parts[part], f"{part} in run {run.id}")
+
+
+def any_viewer(caller: Caller) -> Caller:
+    """What is cached is shared by a tenant's people, and by nobody else."""
+    return replace(caller, actor="", role=Role.VIEWER, authenticated=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _StoredFrames(Mapping[str, pl.DataFrame]):
+    """Frames that stay in the store until they are asked for."""
+
+    caller: Caller
+    run: RunRecord
+    part: str
+    names: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        return stored_frame(self.caller, self.run, self.part.format(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.names if self.part.format(name) in self.run.parts)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+@lru_cache(CACHED_RUNS)
+def _result(caller: Caller, run_id: str) -> Result:
+    with reading(caller) as books:
+        run = run_record(books, run_id)
+        manifest = _manifest_document(books, run)
+    rule_set = rule_set_from(manifest["rule_set"])
+    return Result(
+        rule_set=rule_set,
+        calendar=calendar_from(manifest["calendar"]),
+        source_rows=_StoredFrames(caller, run, SOURCE_ROWS, tuple(rule_set.sources)),
+        outcomes=_StoredFrames(caller, run, OUTCOMES, tuple(stage.name for stage in rule_set.stages)),
+        findings=stored_frame(caller, run, FINDINGS),
+        summary=run.summary,
+    )
+
+
+@lru_cache(CACHED_FRAMES)
+def _frame(caller: Caller, sha256: str, name: str) -> pl.DataFrame:
+    with reading(caller) as books:
+        return frame_from(get_blob(books, sha256, name))
+
+
+def _manifest_document(books: Books, run: RunRecord) -> Document:
+    document: Document = json.loads(get_blob(books, run.parts[MANIFEST], f"manifest of run {run.id}"))
+    return document

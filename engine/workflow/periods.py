@@ -1,0 +1,144 @@
+"""Closing a period: one person prepares it, another approves it, and then it is locked."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import takewhile
+from typing import Any, Literal
+
+from engine.errors import TieoutError, UsageError
+from engine.store.books import Books
+from engine.store.tables import RunRecord, SignOffRecord
+from engine.workflow.access import Caller, Role, checked_note, reading, writing
+from engine.workflow.series import LockedError, Series, run_record, series_of
+
+
+class SignOffError(TieoutError):
+    code = "SIGN_OFF_REFUSED"
+
+
+@dataclass(frozen=True)
+class Step:
+    step: str  # prepared, approved or reopened
+    run: str
+    note: str
+    actor: str
+    authenticated: bool
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Period:
+    """A period that changes after it was prepared is open again: the reviewer must see what was signed."""
+
+    rule_set: str
+    account: str
+    first_day: date
+    last_day: date
+    state: Literal["open", "prepared", "locked"]
+    steps: tuple[Step, ...]
+
+
+def period_of(caller: Caller, run_id: str) -> Period:
+    """The locked period that holds the run, or else the one that would end with it."""
+    with reading(caller) as books:
+        return _period_now(books, run_record(books, run_id))
+
+
+def prepare(caller: Caller, run_id: str, note: str = "", since: date | None = None) -> Period:
+    """The period ends on the run's day. It starts with that month, or after the last locked period in it."""
+    with writing(caller, Role.ANALYST) as books:
+        run = run_record(books, run_id)
+        series = series_of(books, run)
+        period, first_day = _period(series, run), since or _usual_start(series, run.day)
+        _refuse_unless_ready(series, run, first_day)
+        if (period.state, period.first_day) == ("prepared", first_day) and _is(
+            period.steps[-1].actor, caller
+        ):
+            return period
+        return _sign(books, run, first_day, "prepared", note)
+
+
+def approve(caller: Caller, run_id: str, note: str = "") -> Period:
+    with writing(caller, Role.FINANCE_ADMIN) as books:
+        run = run_record(books, run_id)
+        series = series_of(books, run)
+        period = _period(series, run)
+        if period.state == "locked" and _is(period.steps[-1].actor, caller):
+            return period
+        _refuse_unless_ready(series, run, period.first_day)
+        if period.state == "open":
+            lapsed = period.steps and period.steps[-1].step == "prepared"
+            why = "has changed since it was prepared" if lapsed else "has not been prepared"
+            raise SignOffError(f"The period {why}. It needs a preparer's sign-off first.")
+        preparations = takewhile(lambda step: step.step == "prepared", reversed(period.steps))
+        if any(_is(step.actor, caller) for step in preparations):
+            raise SignOffError(f"{caller.actor} prepared this period, so somebody else must approve it.")
+        return _sign(books, run, period.first_day, "approved", note)
+
+
+def reopen(caller: Caller, run_id: str, reason: str) -> Period:
+    with writing(caller, Role.FINANCE_ADMIN) as books:
+        if not checked_note(reason):
+            raise UsageError("Say why the period is being reopened.")
+        run = run_record(books, run_id)
+        series = series_of(books, run)
+        if (period := _period(series, run)).state != "locked":
+            raise SignOffError(f"The period {period.first_day} to {period.last_day} is not locked.")
+        for later in (lock for lock in series.locks if lock.day > period.last_day):
+            if series.runs[later.day].carry_forward:
+                raise LockedError(
+                    f"The period to {later.day} rests on this one. Reopen it (run {later.run}) first."
+                )
+        return _sign(books, series.runs[period.last_day], period.first_day, "reopened", reason)
+
+
+def _sign(books: Books, run: RunRecord, first_day: date, step: str, note: str) -> Period:
+    place: dict[str, Any] = {"rule_set": run.rule_set, "account": run.account, "day": run.day}
+    record = SignOffRecord(**place, first_day=first_day, run=run.id, step=step, note=checked_note(note))
+    books.add(record, f"period.{step}", run.id, period=f"{first_day} to {run.day}", note=record.note)
+    return _period_now(books, run)
+
+
+def _period_now(books: Books, run: RunRecord) -> Period:
+    return _period(series_of(books, run), run)
+
+
+def _period(series: Series, run: RunRecord) -> Period:
+    lock = next((lock for lock in series.locks if lock.first_day <= run.day <= lock.day), None)
+    last_day = lock.day if lock else run.day
+    signed = [each for each in series.sign_offs if each.day == last_day]
+    prepared = bool(signed) and signed[-1].step == "prepared" and not _changed_since(series, signed[-1])
+    return Period(
+        rule_set=run.rule_set,
+        account=run.account,
+        first_day=signed[-1].first_day if lock or prepared else _usual_start(series, last_day),
+        last_day=last_day,
+        state="locked" if lock else "prepared" if prepared else "open",
+        steps=tuple(Step(s.step, s.run, s.note, s.actor, s.authenticated, s.at) for s in signed),
+    )
+
+
+def _changed_since(series: Series, step: SignOffRecord) -> bool:
+    records = (*series.revisions, *series.history)
+    return any(each.number > step.number and step.first_day <= each.day <= step.day for each in records)
+
+
+def _usual_start(series: Series, day: date) -> date:
+    return max([day.replace(day=1), *(lock.day + timedelta(1) for lock in series.locks if lock.day < day)])
+
+
+def _refuse_unless_ready(series: Series, run: RunRecord, first_day: date) -> None:
+    series.refuse_if_replaced(run)
+    if first_day > run.day:
+        raise UsageError(f"The period ends on {run.day}, so it cannot start on {first_day}.")
+    for lock in series.locks:
+        if lock.first_day <= run.day and first_day <= lock.day:
+            series.refuse_if_locked(max(first_day, lock.first_day))
+    for each in series.runs.values():
+        if first_day <= each.day <= run.day and (state := series.state(each)) != "current":
+            why = "an earlier day has changed" if state == "stale" else "pairing decisions have been made"
+            raise SignOffError(f"Since run {each.id} of {each.day}, {why}. Revise it before signing off.")
+
+
+def _is(actor: str, caller: Caller) -> bool:
+    return actor.casefold() == caller.actor.casefold()

@@ -1,0 +1,123 @@
+"""What a run takes from its series: rows brought forward, rows seen before, pairings and baselines."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from statistics import median
+
+import polars as pl
+
+from engine.ingest.reading import InputFile
+from engine.pipeline.carry import brought_forward
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.overlap import seen_before
+from engine.pipeline.progress import OnProgress
+from engine.pipeline.result import Result
+from engine.pipeline.run import run
+from engine.rules.ruleset import RuleSet
+from engine.store.tables import RunRecord
+from engine.workflow.access import Caller, reading
+from engine.workflow.kinds import KEEP, PINS
+from engine.workflow.marks import holding, keys_by_source, lapses_from, lapses_in, marks_of, pairings_from
+from engine.workflow.parts import stored_result
+from engine.workflow.queue import queue_of
+from engine.workflow.series import Series
+from engine.workflow.submission import Submission, spans_read, spans_stored
+
+BASELINE_RUNS = 10
+
+
+@dataclass(frozen=True)
+class Basis:
+    """If any of this moves while a run is being matched, the run starts again."""
+
+    follows: str | None
+    decisions: list[int]
+    gate_baselines: Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Performed:
+    basis: Basis
+    manifest: Manifest
+    result: Result
+    dropped_pins: pl.DataFrame
+
+
+def basis_of(series: Series, rule_set: RuleSet, day: date) -> Basis:
+    previous = series.previous(day) if rule_set.carry_forward else None
+    gated = any(gate.metric == "duplicate_spike" for gate in rule_set.gates)
+    return Basis(
+        follows=previous.id if previous else None,
+        decisions=[each.number for each in series.shaping(day, rule_set.carry_forward)],
+        gate_baselines=_baselines(series.before(day)) if gated else {},
+    )
+
+
+def perform(caller: Caller, submission: Submission, progress: OnProgress | None) -> Performed:
+    """A person matched rows as they were. Only a run shows whether they still are, so it may take two."""
+    basis, planned, marks = _plan(caller, submission)
+    dropped = lapses_from([])
+    while True:  # Each pass but the last drops a pin.
+        held = holding(marks, dropped)
+        manifest = replace(planned, pairings=pairings_from(held))
+        result = run(manifest, progress, submission.readings)
+        lapsed = lapses_in(result, held.filter(pl.col("kind").is_in(PINS)))
+        if lapsed.is_empty():
+            return Performed(basis, manifest, result, dropped)
+        dropped = pl.concat([dropped, lapsed])
+
+
+def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.DataFrame]:
+    rule_set, day = submission.rule_set, submission.day
+    with reading(caller) as books:
+        series = submission.series(books)
+        marks = marks_of(books, series.shaping(day, rule_set.carry_forward))
+        manifest = replace(submission.manifest, baselines=_baselines(series.before(day)))
+        if rule_set.carry_forward:
+            manifest = replace(
+                manifest,
+                day=day,
+                brought=_brought(caller, series, day),
+                seen=_seen(caller, series.before(day), submission),
+                kept=keys_by_source(marks.filter(kind=KEEP)),
+            )
+        return basis_of(series, rule_set, day), manifest, marks
+
+
+def _brought(caller: Caller, series: Series, day: date) -> dict[str, InputFile]:
+    if (previous := series.previous(day)) is None:
+        return {}
+    rows = queue_of(caller, series, previous).rows
+    closed = rows.filter((pl.col("state") != "open").all().over("source", "key"))
+    return brought_forward(stored_result(caller, previous), keys_by_source(closed))
+
+
+def _seen(caller: Caller, earlier: Sequence[RunRecord], submission: Submission) -> dict[str, InputFile]:
+    seen = {}
+    for source, read in submission.readings.items():
+        results = (stored_result(caller, run) for run in earlier if _may_overlap(run, source, submission))
+        rows = (result.source_rows[source] for result in results if source in result.source_rows)
+        if file := seen_before(rows, read.rows):
+            seen[source] = file
+    return seen
+
+
+def _may_overlap(earlier: RunRecord, source: str, submission: Submission) -> bool:
+    """Files with no dates could overlap any."""
+    spans = spans_read({source: submission.readings[source]})
+    return not spans or any(span.meets(other) for other in spans_stored(earlier) for span in spans)
+
+
+def _baselines(earlier: Sequence[RunRecord]) -> dict[str, dict[str, str]]:
+    seen: dict[str, dict[str, list[Decimal]]] = defaultdict(lambda: defaultdict(list))
+    for stage in (stage for each in earlier[-BASELINE_RUNS:] for stage in each.summary["stages"]):
+        for measure, value in stage["scorecard"].items():
+            if value is not None:
+                seen[stage["stage"]][measure].append(Decimal(str(value)))
+    return {
+        stage: {measure: f"{median(values):f}" for measure, values in measures.items()}
+        for stage, measures in seen.items()
+    }

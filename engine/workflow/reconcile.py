@@ -1,0 +1,194 @@
+"""Making and storing a run. Matching and compressing go on outside the transaction, which only writes."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from datetime import date
+
+from engine.pipeline.items import open_items
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.progress import OnProgress
+from engine.pipeline.result import Result
+from engine.pipeline.run import read_sources
+from engine.rules.ruleset import RuleSet
+from engine.store.blobs import Packed, put_blob
+from engine.store.books import Books
+from engine.store.tables import RunRecord
+from engine.workflow.access import Caller, ConflictError, Role, checked_name, reading, writing
+from engine.workflow.documents import maps_used_by, version_of
+from engine.workflow.marks import holding, lapses_in, marks_of
+from engine.workflow.open_rows import described
+from engine.workflow.parts import OPEN_ROWS, pack_frame, pack_input, pack_result, stored_manifest
+from engine.workflow.plan import Performed, basis_of, perform
+from engine.workflow.runs import Run, load_result, run_from
+from engine.workflow.series import Series, load_series, run_record, series_of
+from engine.workflow.submission import Files, Submission, day_covered, spans_read
+
+MAX_ATTEMPTS = 12
+PACKING_THREADS = 4
+
+
+def start_run(
+    caller: Caller,
+    rule_set: RuleSet,
+    files: Files,
+    day: date | None = None,
+    account: str = "",
+    progress: OnProgress | None = None,
+) -> Run:
+    """Running a day again makes its next revision. Submitting the very same thing again makes nothing."""
+    return _start(caller, _manifest(caller, Role.ANALYST, rule_set, files, day), account, day, progress)[0]
+
+
+def stored_run(
+    caller: Caller,
+    rule_set: RuleSet,
+    files: Files,
+    day: date | None = None,
+    account: str = "",
+    progress: OnProgress | None = None,
+) -> Result:
+    """`start_run`, for whoever wants the rows at once and need not wait for them to be read back."""
+    run, result = _start(
+        caller, _manifest(caller, Role.ANALYST, rule_set, files, day), account, day, progress
+    )
+    if result is None:
+        return load_result(caller, run.id)
+    result.summary.update(run.summary)
+    return result
+
+
+def revise_run(caller: Caller, run_id: str, progress: OnProgress | None = None) -> Run:
+    """The day's latest files and rules, with today's decisions and what the days before now leave open."""
+    with reading(caller, Role.ANALYST) as books:
+        record = run_record(books, run_id)
+        latest = series_of(books, record).runs[record.day]
+        stored = stored_manifest(books, latest)
+    manifest = _manifest(
+        caller, Role.ANALYST, stored.rule_set, stored.files, latest.day if latest.dated else None
+    )
+    return _start(caller, manifest, latest.account, latest.day, progress)[0]
+
+
+def dry_run(
+    caller: Caller,
+    rule_set: RuleSet,
+    files: Files,
+    day: date | None = None,
+    account: str = "",
+    progress: OnProgress | None = None,
+) -> Result:
+    """What `start_run` would find, with the store's value maps, decisions and history. It stores nothing."""
+    manifest = _manifest(caller, Role.VIEWER, rule_set, files, day)
+    return perform(caller, _read(caller, manifest, account, day, progress), progress).result
+
+
+def _manifest(caller: Caller, role: Role, rule_set: RuleSet, files: Files, day: date | None) -> Manifest:
+    checked_name(rule_set.name, "rule set")
+    with reading(caller, role) as books:
+        value_maps = maps_used_by(books, rule_set)
+    return Manifest(rule_set, {source: tuple(each) for source, each in files.items()}, day, value_maps)
+
+
+def _read(
+    caller: Caller, manifest: Manifest, account: str, day: date | None, progress: OnProgress | None
+) -> Submission:
+    account = checked_name(account, "account") if account.strip() else ""
+    readings = read_sources(manifest, progress)
+    if day is None:
+        with reading(caller) as books:
+            series = load_series(books, manifest.rule_set.name, account)
+            day = day_covered(series, spans_read(readings), date.today())
+    return Submission(manifest, readings, account, day)
+
+
+def _start(
+    caller: Caller, manifest: Manifest, account: str, day: date | None, progress: OnProgress | None
+) -> tuple[Run, Result | None]:
+    """A repeat that is known before matching has no result."""
+    with ThreadPoolExecutor(PACKING_THREADS) as threads:
+        packing = [threads.submit(pack_input, file) for files in manifest.files.values() for file in files]
+        submission = _read(caller, manifest, account, day, progress)
+        for _ in range(MAX_ATTEMPTS):
+            with reading(caller) as books:
+                if repeat := _repeat_or_refusal(submission.series(books), submission):
+                    return repeat, None
+            _revise_earlier_days(caller, submission, progress)
+            performed = perform(caller, submission, progress)
+            parts, inputs = _packed(threads, performed, submission.day), [each.result() for each in packing]
+            with writing(caller, Role.ANALYST) as books:
+                if run := _commit(books, submission, performed, parts, inputs):
+                    return run, performed.result
+    raise ConflictError("Others kept changing this series while the files were being matched. Try again.")
+
+
+def _repeat_or_refusal(series: Series, submission: Submission) -> Run | None:
+    run = series.runs.get(submission.day)
+    if run and run.submission == submission.fingerprint and series.state(run) == "current":
+        return run_from(run, series)
+    series.refuse_if_locked(submission.day)
+    return None
+
+
+def _revise_earlier_days(caller: Caller, submission: Submission, progress: OnProgress | None) -> None:
+    """What is brought forward must not include rows that have since been matched by hand or corrected."""
+    if submission.rule_set.carry_forward:
+        with reading(caller) as books:
+            series = submission.series(books)
+            behind = [run.id for run in series.before(submission.day) if series.state(run) != "current"]
+        for run_id in behind:
+            revise_run(caller, run_id, progress)
+
+
+def _packed(threads: Executor, performed: Performed, day: date) -> dict[str, Packed]:
+    packing = pack_result(threads, performed.manifest, performed.result)
+    open_rows = pack_frame(described(performed.result, open_items(performed.result), day))
+    return {name: each.result() for name, each in packing.items()} | {OPEN_ROWS: open_rows}
+
+
+def _commit(
+    books: Books,
+    submission: Submission,
+    performed: Performed,
+    parts: Mapping[str, Packed],
+    inputs: Sequence[Packed],
+) -> Run | None:
+    """None if the series has moved since the run was planned."""
+    series = submission.series(books)
+    if repeat := _repeat_or_refusal(series, submission):
+        return repeat
+    if basis_of(series, submission.rule_set, submission.day) != performed.basis:
+        return None
+    for packed in (*inputs, *parts.values()):
+        put_blob(books, packed)
+    record = _record(
+        books, series, submission, performed, {name: each.sha256 for name, each in parts.items()}
+    )
+    details = {"rule_set": record.rule_set, "day": record.day.isoformat(), "revision": record.revision}
+    books.add(record, "run.stored", record.id, **details, digest=record.summary["digest"])
+    return run_from(record, submission.series(books))
+
+
+def _record(
+    books: Books, series: Series, submission: Submission, performed: Performed, parts: dict[str, str]
+) -> RunRecord:
+    day, run_id = submission.day, secrets.token_hex(6)
+    marks = marks_of(books, [each for each in series.decisions if each.day == day])
+    lapses = lapses_in(performed.result, holding(marks, performed.dropped_pins))
+    return RunRecord(
+        id=run_id,
+        rule_set=submission.rule_set.name,
+        rule_set_version=version_of(books, submission.rule_set),
+        account=submission.account,
+        day=day,
+        dated=submission.manifest.day is not None,
+        revision=series.runs[day].revision + 1 if day in series.runs else 1,
+        carry_forward=submission.rule_set.carry_forward,
+        follows=performed.basis.follows,
+        decisions=performed.basis.decisions,
+        lapses=[list(lapse) for lapse in (*performed.dropped_pins.rows(), *lapses.rows())],
+        submission=submission.fingerprint,
+        files=submission.file_list,
+        parts=parts,
+        summary=performed.result.summary | {"run_id": run_id},
+    )

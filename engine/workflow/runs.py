@@ -1,0 +1,114 @@
+"""Finding and loading stored runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cache, partial
+
+from sqlalchemy import Exists, String, cast
+from sqlalchemy.orm import aliased
+from sqlmodel import col, exists
+
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.result import Result
+from engine.rules.document import Document
+from engine.store.books import Books
+from engine.store.tables import RunRecord
+from engine.workflow.access import Caller, reading
+from engine.workflow.parts import stored_manifest, stored_result
+from engine.workflow.series import Series, State, load_series, run_record, series_of
+
+
+@dataclass(frozen=True)
+class Run:
+    """`day` is the one that was given, or else the one that the files run up to."""
+
+    id: str
+    rule_set: str
+    rule_set_version: int | None
+    account: str
+    day: date
+    revision: int
+    state: State
+    locked: bool
+    status: str
+    digest: str
+    tool_version: str
+    summary: Document = field(repr=False)
+    actor: str
+    authenticated: bool
+    at: datetime
+
+
+def list_runs(
+    caller: Caller,
+    rule_set: str | None = None,
+    account: str | None = None,
+    replaced: bool = False,
+    limit: int | None = 200,
+) -> list[Run]:
+    """Newest day first. `replaced` adds the revisions that a rerun has replaced."""
+    wanted = {"rule_set": rule_set, "account": account}
+    conditions = [getattr(RunRecord, name) == value for name, value in wanted.items() if value is not None]
+    with reading(caller) as books:
+        query = books.select(RunRecord, *conditions, *([] if replaced else [~_is_replaced()]))
+        newest = query.order_by(col(RunRecord.day).desc(), col(RunRecord.number).desc()).limit(limit)
+        return _runs(books, books.session.exec(newest).all())
+
+
+def find_run(caller: Caller, run_id: str) -> Run:
+    with reading(caller) as books:
+        record = run_record(books, run_id)
+        return run_from(record, series_of(books, record))
+
+
+def runs_with_file(caller: Caller, sha256: str) -> list[Run]:
+    """The runs, not since replaced, that this very file went into."""
+    has_file = cast(col(RunRecord.files), String).contains(f'"{sha256}"', autoescape=True)
+    with reading(caller) as books:
+        return _runs(books, books.find(RunRecord, has_file, ~_is_replaced()))
+
+
+def load_result(caller: Caller, run_id: str) -> Result:
+    with reading(caller) as books:
+        record = run_record(books, run_id)
+    return stored_result(caller, record)
+
+
+def load_manifest(caller: Caller, run_id: str) -> Manifest:
+    """All that is needed to perform the run again."""
+    with reading(caller) as books:
+        return stored_manifest(books, run_record(books, run_id))
+
+
+def run_from(record: RunRecord, series: Series) -> Run:
+    return Run(
+        id=record.id,
+        rule_set=record.rule_set,
+        rule_set_version=record.rule_set_version,
+        account=record.account,
+        day=record.day,
+        revision=record.revision,
+        state=series.state(record),
+        locked=series.lock_on(record.day) is not None,
+        status=record.summary["status"],
+        digest=record.summary["digest"],
+        tool_version=record.summary["tool_version"],
+        summary=record.summary,
+        actor=record.actor,
+        authenticated=record.authenticated,
+        at=record.at,
+    )
+
+
+def _runs(books: Books, records: Iterable[RunRecord]) -> list[Run]:
+    series = cache(partial(load_series, books))
+    return [run_from(record, series(record.rule_set, record.account)) for record in records]
+
+
+def _is_replaced() -> Exists:
+    later = aliased(RunRecord)
+    same_day = (
+        getattr(later, name) == getattr(RunRecord, name) for name in ("tenant", "rule_set", "account", "day")
+    )
+    return exists().where(*same_day, col(later.revision) > RunRecord.revision)

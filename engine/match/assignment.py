@@ -148,5 +148,5 @@ def _most(a: Party, b: Party, edges: Edges) -> Ints:
         network = csr_array(
             (room[free].astype(np.int32), (tails[free], heads[free])), shape=(sink + 1, sink + 1)
         )
-        flow += maximum_flow(network, source, sink).flow[left, right]
+        flow += maximum_flow(network, source, sink).flow[left, right].astype(np.int64)
     return flow

@@ -22,6 +22,7 @@ CURRENCY = "currency"
 class Board:
     """`set_aside` lists rows that take no part, and `provisional` those that rest on a suggestion.
 
+    `old_duplicates` were brought forward as duplicates, of rows that stayed behind in their own run.
     `pins` are sets of rows that a person matched, and `forbidden` pairs that a person ruled out.
     """
 
@@ -31,6 +32,7 @@ class Board:
     calendar: Calendar = field(default_factory=Calendar)
     set_aside: Ints = field(default_factory=EMPTY.copy)
     provisional: Ints = field(default_factory=EMPTY.copy)
+    old_duplicates: Ints = field(default_factory=EMPTY.copy)
     pins: tuple[Ints, ...] = ()
     forbidden: tuple[tuple[int, int], ...] = ()
     _keys: dict[tuple[FieldPair, ...], Ints] = field(default_factory=dict, init=False, repr=False)
@@ -78,7 +80,7 @@ class Board:
         return found
 
     def usable(self, pair: FieldPair) -> Mask:
-        return np.logical_and(self.column(pair).is_not_null().to_numpy(), ~self.troubled(pair))
+        return np.asarray(self.column(pair).is_not_null().to_numpy() & ~self.troubled(pair))
 
     def key(self, pairs: tuple[FieldPair, ...]) -> Ints:
         """For each row, the first row with the same values, or NONE where a part is blank or unusable."""

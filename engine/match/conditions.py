@@ -73,7 +73,7 @@ def date_holds(contest: Contest, left: Ints, right: Ints) -> Mask:
     if (window := contest.tier.window) is None:
         return np.ones(len(left), bool)
     apart = days_between(contest.a.business_day[left], contest.b.business_day[right])
-    return (apart != NO_DAY) & (window.earliest <= apart) & (apart <= window.latest)
+    return np.asarray((apart != NO_DAY) & (window.earliest <= apart) & (apart <= window.latest))
 
 
 def none_differ(contest: Contest, left: Ints, right: Ints) -> Mask:

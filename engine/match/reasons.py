@@ -29,6 +29,7 @@ def give_reasons(outcomes: Outcomes) -> None:
         _pair_mismatches(outcomes, tier, identifying)
         outcomes.duplicate[:] = _duplicates(board, tier, identifying)
         outcomes.explain(outcomes.duplicate != NONE, Reason.DUPLICATE_KEY)
+        outcomes.explain(marked(board.old_duplicates, board.size), Reason.DUPLICATE_KEY)
     outcomes.explain(_keyless(board), Reason.INVALID_KEY)
     outcomes.explain(np.arange(board.size) < board.a.height, Reason.MISSING_IN_B)
     outcomes.explain(outcomes.open.copy(), Reason.MISSING_IN_A)

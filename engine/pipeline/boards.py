@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.match.arrays import Ints
 from engine.match.board import Board
-from engine.pipeline.columns import OVERLAP, ROW, SET_ASIDE, optional
+from engine.pipeline.columns import DUPLICATE, OVERLAP, ROW, SET_ASIDE, optional
 from engine.pipeline.flow import PROVISIONAL, Flow
 from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Pairing
@@ -19,7 +19,9 @@ from engine.rules.tier import SIDES
 
 def board_for(flow: Flow, stage: Stage, calendar: Calendar, pairings: Iterable[Pairing] = ()) -> Board:
     a, b = (flow.side_rows(stage.name, side) for side in SIDES)
-    board = Board(stage, a, b, calendar, _where(a, b, OVERLAP, SET_ASIDE), _where(a, b, PROVISIONAL, True))
+    marks = ((OVERLAP, SET_ASIDE), (PROVISIONAL, True), (DUPLICATE, True))
+    set_aside, provisional, old_duplicates = (_where(a, b, *mark) for mark in marks)
+    board = Board(stage, a, b, calendar, set_aside, provisional, old_duplicates)
     if not (pairings := [pairing for pairing in pairings if pairing.stage == stage.name]):
         return board
     in_a, in_b = (_positions(flow, board, index, pairings) for index in range(len(SIDES)))

@@ -7,7 +7,7 @@ import polars as pl
 
 from engine.errors import UsageError
 from engine.ingest.reading import InputFile, field_names, problem_column
-from engine.pipeline.columns import ENTERS, KEY, OVERLAP, ROW, carried_prefix, place, stacked
+from engine.pipeline.columns import DUPLICATE, ENTERS, KEY, OVERLAP, ROW, carried_prefix, place, stacked
 from engine.pipeline.items import still_open
 from engine.pipeline.keys import row_keys
 from engine.pipeline.result import Result
@@ -45,7 +45,9 @@ def _handed_on(result: Result, lines: Lines, source: str, closed: Collection[str
         return rows.clear()
     entries = stacked(stops).group_by(ROW).agg(ENTERS, pl.exclude(ENTERS).drop_nulls().first()).sort(ROW)
     own = [
-        name for name in rows.columns if name not in (ENTERS, OVERLAP) and not name.startswith(":carried:")
+        name
+        for name in rows.columns
+        if name not in (ENTERS, DUPLICATE, OVERLAP) and not name.startswith(":carried:")
     ]
     handed = rows.select(own).with_columns(row_keys(rows).alias(KEY))[entries[ROW]].hstack(entries.drop(ROW))
     return handed.filter(~pl.col(KEY).is_in(pl.Series(list(closed), dtype=pl.String).implode()))
@@ -54,10 +56,11 @@ def _handed_on(result: Result, lines: Lines, source: str, closed: Collection[str
 def _stopped(result: Result, lines: Lines, stage: Stage, name: SideName) -> pl.DataFrame:
     """The rows that enter here next time. One that enters an earlier stage will flow here by itself."""
     side = stage.side(name)
-    stopped = lines[stage.name, name].select(pl.col("row").alias(ROW))
+    duplicate = pl.col("reason").eq_missing("DUPLICATE_KEY").alias(DUPLICATE)
+    stopped = lines[stage.name, name].select(pl.col("row").alias(ROW), duplicate)
     for earlier in _upstream(result, stage, name):
         stopped = stopped.join(lines[earlier].select(pl.col("row").alias(ROW)), on=ROW, how="anti")
-    rows = result.side_rows(stage.name, name).join(stopped, on=ROW, how="semi")
+    rows = result.side_rows(stage.name, name).drop(DUPLICATE, strict=False).join(stopped, on=ROW)
     carried = {
         field
         for key in _upstream(result, stage, name)
@@ -65,7 +68,7 @@ def _stopped(result: Result, lines: Lines, stage: Stage, name: SideName) -> pl.D
     }
     columns = [c for f in side.fields if f in carried for c in (f, problem_column(f)) if c in rows.columns]
     prefix = carried_prefix(stage.name, name)
-    return rows.select(ROW, *(pl.col(c).alias(prefix + c) for c in columns)).with_columns(
+    return rows.select(ROW, DUPLICATE, *(pl.col(c).alias(prefix + c) for c in columns)).with_columns(
         pl.lit(place(stage.name, name)).alias(ENTERS)
     )
 

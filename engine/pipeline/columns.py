@@ -9,6 +9,7 @@ from engine.rules.tier import SideName
 ROW = ":row"  # on a side's rows: the position in their source
 KEY = ":key"  # on rows brought forward: the lasting key that they already had
 ENTERS = ":enters"  # on rows brought forward: the places where they stopped
+DUPLICATE = ":duplicate"  # on rows brought forward: whether they stopped as duplicates
 OVERLAP = ":overlap"  # on rows that an earlier file already gave: SET_ASIDE, or KEPT by a person
 
 SET_ASIDE = "set_aside"

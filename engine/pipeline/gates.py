@@ -84,18 +84,20 @@ def gate_results(
         result
         for gate in rule_set.gates
         for result in (
-            _file_gaps(gate, rule_set, proofs) if gate.metric == "file_gap" else _measures(gate, cards)
+            _file_gaps(gate, rule_set, proofs)
+            if gate.metric == "file_gap"
+            else _measures(gate, rule_set, cards)
         )
     ]
 
 
-def _measures(gate: Gate, cards: Mapping[str, Scorecard]) -> Iterator[Document]:
+def _measures(gate: Gate, rule_set: RuleSet, cards: Mapping[str, Scorecard]) -> Iterator[Document]:
     for stage, card in cards.items():
         for measure, value in card.items():
             metric, _, currency = measure.partition(":")
             if metric == gate.metric and gate.stage in (None, stage):
                 text = f"{shown(measure, value)} {currency}".strip()
-                message = f"{metric} is {text} in stage {stage}, and may be at most {decimal_text(gate.max)}."
+                message = f"{metric} is {text} in {rule_set.stage(stage).label or stage}, and may be at most {decimal_text(gate.max)}."
                 yield _result(gate, value, shown(measure, value), message) | {
                     "stage": stage,
                     "currency": currency,

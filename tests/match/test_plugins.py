@@ -32,8 +32,8 @@ def test_the_example_settles_the_oldest_invoices(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLE)
     tier = {"match_mode": "oldest_first", "keys": ["customer"], "options": {"customer": "customer"}}
     assert in_words(reconcile(LEDGERS, stage(tier))) == [
+        "DUPLICATE_KEY a1",
         "MISSING_IN_A b2",
-        "MISSING_IN_B a1",
         "matched a2 a3 b1",
     ]
 

@@ -101,3 +101,8 @@ def test_overlapping_files_without_ids(files, amounts):
 def test_a_person_can_say_that_a_repeat_is_real():
     files = ("1:5 2:7", "1:5 2:7")
     assert set_aside(*files, kept=(set_aside(*files)[1][0],))[0] == [7]
+
+
+def test_a_double_charge_is_still_one_when_its_twin_has_been_left_behind():
+    first = day(till="t1,I1,10.00,2026-05-08", gateway="g1,I1,N1,10.00,2026-05-08\ng2,I1,N2,10.00,2026-05-08")
+    assert in_words(day(day(first))) == ["DUPLICATE_KEY g2"]

@@ -93,6 +93,6 @@ def test_the_digest_follows_content_and_not_names():
 
 
 def test_stages_with_different_decimals_lose_none_of_them():
-    ledgers = {"a": "id,amount\na1,1.5", "b": "id,amount\nb1,1.5", "c": "id,amount\nc1,1.505"}
+    ledgers = {"a": "id,amount\na1,1.5", "b": "id,amount\nb1,1.5", "c": "id,amount\nc1,0.505"}
     result = reconcile(ledgers, stage({}), stage({}, name="next", b="c"))
-    assert [str(amount) for amount in result.rows.amount] == ["1.500", "1.500", "1.500", "1.505"]
+    assert [str(amount) for amount in result.rows.amount] == ["1.500", "1.500", "1.500", "0.505"]

@@ -31,7 +31,9 @@ def chromium(program):
 @pytest.fixture(scope="session")
 def postgres_url():
     """A server that all test processes share, so a test makes a database or schema of its own there."""
-    return os.environ.get("TIEOUT_TEST_POSTGRES") or missing("TIEOUT_TEST_POSTGRES names no PostgreSQL server")
+    return os.environ.get("TIEOUT_TEST_POSTGRES") or missing(
+        "TIEOUT_TEST_POSTGRES names no PostgreSQL server"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)

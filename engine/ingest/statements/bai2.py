@@ -19,6 +19,7 @@ from engine.ingest.statements.statement import (
     statement_from,
     totals,
 )
+from engine.rules.currency import minor_digits
 
 _FILE, _GROUP, _ACCOUNT, _ENTRY, _CONTINUATION = "01", "02", "03", "16", "88"
 _ACCOUNT_END, _GROUP_END, _FILE_END = "49", "98", "99"
@@ -102,23 +103,13 @@ def _placed(file: InputFile, records: pl.DataFrame) -> pl.DataFrame:
         currency=pl.coalesce(*currencies, pl.lit("USD")).str.to_uppercase(),  # The format's own default.
     )
     refuse(file, records, (_code == _GROUP) & _day(_field(4)).is_null(), "{} has no as-of date")
-    decimals = {currency: _decimals(currency) for currency in records["currency"].unique()}
+    # Amounts have no decimal mark, so only the currency says what 1050 is.
+    decimals = {currency: minor_digits(currency) for currency in records["currency"].unique()}
     records = records.with_columns(
         decimals=pl.col("currency").replace_strict(decimals, return_dtype=pl.Int64)
     )
     refuse(file, records, (_code == _ACCOUNT) & pl.col("decimals").is_null(), "{} is in no known currency")
     return records
-
-
-def _decimals(currency: str) -> int | None:
-    """Amounts have no decimal mark, so only the currency says what 1050 is."""
-    from iso4217 import Currency
-
-    try:
-        exponent: int | None = Currency(currency).exponent
-    except ValueError:
-        return None
-    return exponent
 
 
 def _day(digits: pl.Expr) -> pl.Expr:

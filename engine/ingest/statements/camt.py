@@ -167,7 +167,7 @@ def _dated(file: InputFile, entries: pl.DataFrame) -> pl.DataFrame:
 
 
 def _described(entries: pl.DataFrame, elements: pl.DataFrame) -> pl.DataFrame:
-    """A batch is one row, as on the account. It has its payments' narrations, but no one payment's reference."""
+    """A batch is one row, as on the account. It has its payments' narrations, but not their references."""
     entries = entries.join(_payments(entries, elements), on="part", how="left", maintain_order="left")
     narration = sentence("narration", pl.when(pl.col("said").ne_missing(pl.col("narration"))).then("said"))
     return entries.with_columns(

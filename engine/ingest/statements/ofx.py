@@ -78,7 +78,7 @@ def _values(file: InputFile, found: pl.DataFrame, starts: pl.DataFrame) -> pl.Da
 
 
 def _typed(file: InputFile, entries: pl.DataFrame) -> pl.DataFrame:
-    amount = _amount(entries["TRNAMT"])
+    amount = _amount(_decimal_mark(file, entries.with_columns(text="TRNAMT")))
     entries = entries.with_columns(amount=amount, txn_date=_day("DTPOSTED"), value_date=_day("DTAVAIL"))
     for column, tag, kind in ("amount", "TRNAMT", "an amount"), ("txn_date", "DTPOSTED", "a date"):
         quoted = entries.with_columns(text=tag)
@@ -86,10 +86,17 @@ def _typed(file: InputFile, entries: pl.DataFrame) -> pl.DataFrame:
     return entries
 
 
-def _amount(written: pl.Series) -> pl.Expr:
+def _decimal_mark(file: InputFile, amounts: pl.DataFrame) -> str:
     """OFX allows either decimal mark and no grouping, though some banks group all the same."""
-    has_decimal_comma = written.str.contains(r",[0-9]{1,2}$").any() or not written.str.contains(r"\.").any()
-    mark, group = (",", ".") if has_decimal_comma else (".", ",")
+    if amounts["text"].str.contains(r",(?:[0-9]{1,2}|[0-9]{4,})$").any():
+        return ","
+    if not amounts["text"].str.contains(".", literal=True).any():
+        refuse(file, amounts, _text.str.contains(","), "the comma in {} could mark decimals or thousands")
+    return "."
+
+
+def _amount(mark: str) -> pl.Expr:
+    group = "." if mark == "," else ","
     size = pl.col("TRNAMT").str.replace(r"^[-+] *", "")
     is_grouped = size.str.contains(rf"^[0-9]{{1,3}}([{group}][0-9]{{2,3}})*[{group}][0-9]{{3}}([{mark}]|$)")
     size = pl.when(is_grouped).then(size.str.replace_all(group, "", literal=True)).otherwise(size)

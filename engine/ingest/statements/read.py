@@ -16,7 +16,7 @@ _SIGNATURES = {
     "mt940": rb'(?:[^",;\t]{0,2000}?[\r\n:\x01])?:20:[^"]{0,500}?[\r\n]:(?:25|28|60)[A-Z]?:',
     "camt": rb"<(?s:.*?)[<:]BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)[\s>]",
     "ofx": rb"(?i)OFXHEADER\s*:|(?:<(?s:.*?))?<OFX[\s>]",
-    "bai2": rb"01,(?:[^,\r\n]*,){2}\d{6},(?:[^\r\n]*/ *(?:[\r\n]|\Z)|[^\r\n]*[\r\n]+02,(?:[^,]*,){2}\d,\d{6},)",
+    "bai2": rb"01,(?:[^,\r\n]*,){2}\d{6},[^\r\n]*(?:/ *(?:[\r\n]|\Z)|[\r\n]+02,(?:[^,]*,){2}\d,\d{6},)",
 }
 _READERS = {"mt940": read_mt940, "camt": read_camt, "ofx": read_ofx, "bai2": read_bai2}
 

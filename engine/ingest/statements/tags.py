@@ -16,7 +16,7 @@ _tag = pl.col("tag")
 
 
 def tags(content: bytes) -> pl.DataFrame:
-    """`line`, `name` without its prefix, `opens`, `closes`, the `currency` attribute, and the `text` after it."""
+    """`line`, `name` without its prefix, `opens`, `closes`, its `currency` attribute, and `text`."""
     content = _NOT_A_TAG.sub(_as_text, content.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     pieces = pl.Series("piece", [content]).cast(pl.String).str.split("<").explode().to_frame()
     line_ends = pl.col("piece").str.count_matches("\n", literal=True)

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from engine.match.arrays import Ints, exact_series
+from engine.rules import currency as currencies
 from engine.rules.tier import Fee
 
 SAFE_INT64 = 2**61
@@ -51,18 +52,13 @@ def share(units: Ints, ratio: Fraction) -> Ints:
 
 
 def minor_digits(currency: str) -> int:
-    from iso4217 import Currency
-
-    try:
-        exponent: int | None = Currency(currency).exponent
-    except ValueError:
-        exponent = None
-    return DEFAULT_MINOR_DIGITS if exponent is None else exponent
+    digits = currencies.minor_digits(currency)
+    return DEFAULT_MINOR_DIGITS if digits is None else digits
 
 
-def minor_units(currencies: Sequence[str], scale: int) -> Ints:
+def minor_units(names: Sequence[str], scale: int) -> Ints:
     """How many units make the smallest coin of each currency."""
-    return _compact(np.array([10 ** (scale - minor_digits(name)) for name in currencies], dtype=object))
+    return _compact(np.array([10 ** (scale - minor_digits(name)) for name in names], dtype=object))
 
 
 def charge(fee: Fee, units: Ints, minor_unit: Ints, scale: int) -> Ints:

@@ -97,7 +97,8 @@ def _measures(gate: Gate, rule_set: RuleSet, cards: Mapping[str, Scorecard]) -> 
             metric, _, currency = measure.partition(":")
             if metric == gate.metric and gate.stage in (None, stage):
                 text = f"{shown(measure, value)} {currency}".strip()
-                message = f"{metric} is {text} in {rule_set.stage(stage).label or stage}, and may be at most {decimal_text(gate.max)}."
+                label = rule_set.stage(stage).label or stage
+                message = f"{metric} is {text} in {label}, and may be at most {decimal_text(gate.max)}."
                 yield _result(gate, value, shown(measure, value), message) | {
                     "stage": stage,
                     "currency": currency,

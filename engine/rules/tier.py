@@ -90,7 +90,7 @@ class Tier:
     max_rows: int = 5
     side: SideName = "a"
     outcome: Literal["matched", "suggested"] | None = None
-    on_ambiguous: Literal["suggest", "match", "skip"] = "suggest"
+    on_ambiguous: Literal["suggest", "match", "skip", "defer"] = "suggest"
     enabled: bool = True
     options: Mapping[str, Any] = field(default_factory=dict)
 

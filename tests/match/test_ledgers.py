@@ -164,3 +164,9 @@ def test_a_side_whose_currency_is_blank_throughout_has_none():
     }
     result = reconcile(ledgers, stage(REFERENCE))
     assert (in_words(result), list(result.summary["stages"][0]["totals"])) == (["matched a1 b1"], ["INR"])
+
+
+def test_a_tier_can_leave_even_a_fully_paired_tangle_to_a_later_one():
+    a, b = (f"id,amount\n{side}1,5.00\n{side}2,5.00\n{side}3,7.00" for side in "ab")
+    result = reconcile({"a": a, "b": b}, stage({"outcome": "matched", "on_ambiguous": "defer"}, {}))
+    assert in_words(result) == ["matched a3 b3", "suggested a1 b1", "suggested a2 b2"]

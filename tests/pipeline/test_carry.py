@@ -104,5 +104,5 @@ def test_a_person_can_say_that_a_repeat_is_real():
 
 
 def test_a_double_charge_is_still_one_when_its_twin_has_been_left_behind():
-    first = day(till="t1,I1,10.00,2026-05-08", gateway="g1,I1,N1,10.00,2026-05-08\ng2,I1,N2,10.00,2026-05-08")
+    first = day(till="t1,I1,10.00,2026-05-08", gateway="g1,I1,N1,10.00,2026-05-08\ng2,I1,N1,10.00,2026-05-08")
     assert in_words(day(day(first))) == ["DUPLICATE_KEY g2"]

@@ -7,9 +7,9 @@ import typer
 
 from engine.cli import exits
 from engine.cli.documents import commands_for
+from engine.cli.inspect import inspect
 from engine.cli.log import check, log, purge
 from engine.cli.period import period
-from engine.cli.inspect import inspect
 from engine.cli.printing import print_json, say, warn
 from engine.cli.profile import profile
 from engine.cli.queue import attachment, decide, decisions, queue, undo

@@ -101,6 +101,7 @@ class RunRecord(InSeries, table=True):
     lapses: list[list[Any]] = Field(sa_type=JSON)  # decision, group, and why it does not hold here
     submission: str  # the hash of what was asked for, by which a repeat is known
     files: list[dict[str, str]] = Field(sa_type=JSON)  # source, name, sha256
+    spans: dict[str, list[str]] = Field(sa_type=JSON)  # each source's first, middle and last date
     parts: dict[str, str] = Field(sa_type=JSON)  # each stored frame's hash, and the manifest's
     summary: dict[str, Any] = Field(sa_type=JSON)
 

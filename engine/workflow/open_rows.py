@@ -45,7 +45,7 @@ def outcome_rows(result: Result, stage_name: str, which: pl.Expr, day: date) -> 
     placed = rows.with_columns(
         stage=pl.lit(stage_name),
         source=source,
-        item=None,
+        item=0,
         due=pl.lit(None, pl.Date),
         at_stake=pl.col("amount") * 0,
     )

@@ -10,7 +10,6 @@ UNPAIRED = (
 )
 
 _MATCH = ["stage", "match"]
-_NEW_IDS = 2**31  # above any item or match of a run
 
 
 def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame) -> pl.DataFrame:
@@ -20,10 +19,11 @@ def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame) -> pl.DataFrame:
     )
     if waiting.is_empty():
         return rows
+    unused = rows.select(pl.max_horizontal("item", "match").max()).item() + 1
     pin, place = pl.col("kind").is_in(PINS), pl.col("place")
     latest = (
         _with_effect(waiting.with_row_index("place"), rows)
-        .with_columns(new=_NEW_IDS + pl.when(pin).then(place.min().over(GROUP)).otherwise(place))
+        .with_columns(new=unused + pl.when(pin).then(place.min().over(GROUP)).otherwise(place))
         .unique(LASTING, keep="last")
         .select(*LASTING, "new", pinned=pin, by="actor", number="decision")
     )

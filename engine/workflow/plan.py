@@ -24,7 +24,8 @@ from engine.workflow.marks import holding, keys_by_source, lapses_from, lapses_i
 from engine.workflow.parts import stored_result
 from engine.workflow.queue import queue_of
 from engine.workflow.series import Series
-from engine.workflow.submission import Submission, spans_read, spans_stored
+from engine.workflow.spans import spans_stored
+from engine.workflow.submission import Submission
 
 BASELINE_RUNS = 10
 
@@ -107,8 +108,8 @@ def _seen(caller: Caller, earlier: Sequence[RunRecord], submission: Submission) 
 
 def _may_overlap(earlier: RunRecord, source: str, submission: Submission) -> bool:
     """Files with no dates could overlap any."""
-    spans = spans_read({source: submission.readings[source]})
-    return not spans or any(span.meets(other) for other in spans_stored(earlier) for span in spans)
+    now, then = submission.spans.get(source), spans_stored(earlier).get(source)
+    return not (now and then) or now.meets(then)
 
 
 def _baselines(earlier: Sequence[RunRecord]) -> dict[str, dict[str, str]]:

@@ -22,7 +22,8 @@ from engine.workflow.parts import OPEN_ROWS, pack_frame, pack_input, pack_result
 from engine.workflow.plan import Performed, basis_of, perform
 from engine.workflow.runs import Run, load_result, run_from
 from engine.workflow.series import Series, load_series, run_record, series_of
-from engine.workflow.submission import Files, Submission, day_covered, spans_read
+from engine.workflow.spans import day_covered, spans_read
+from engine.workflow.submission import Files, Submission
 
 MAX_ATTEMPTS = 12
 PACKING_THREADS = 4
@@ -95,11 +96,12 @@ def _read(
 ) -> Submission:
     account = checked_name(account, "account") if account.strip() else ""
     readings = read_sources(manifest, progress)
+    spans = spans_read(readings)
     if day is None:
         with reading(caller) as books:
             series = load_series(books, manifest.rule_set.name, account)
-            day = day_covered(series, spans_read(readings), date.today())
-    return Submission(manifest, readings, account, day)
+            day = day_covered(series, spans, date.today())
+    return Submission(manifest, readings, spans, account, day)
 
 
 def _start(
@@ -189,6 +191,7 @@ def _record(
         lapses=[list(lapse) for lapse in (*performed.dropped_pins.rows(), *lapses.rows())],
         submission=submission.fingerprint,
         files=submission.file_list,
+        spans={source: [each.isoformat() for each in span] for source, span in submission.spans.items()},
         parts=parts,
         summary=performed.result.summary | {"run_id": run_id},
     )

@@ -82,7 +82,7 @@ def _create_records() -> None:
         *_required(sa.Boolean, "dated", "carry_forward"),
         *_optional(sa.Integer, "rule_set_version"),
         *_optional(sa.String, "follows"),
-        *_required(sa.JSON, "decisions", "lapses", "files", "parts", "summary"),
+        *_required(sa.JSON, "decisions", "lapses", "files", "spans", "parts", "summary"),
         sa.UniqueConstraint("id"),
         sa.UniqueConstraint("tenant", "rule_set", "account", "day", "revision", name="uq_run_revision"),
     )

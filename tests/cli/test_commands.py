@@ -1,0 +1,197 @@
+"""The command line, as a script would drive it."""
+
+import csv
+import json
+import shlex
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import polars as pl
+import pytest
+import typer
+
+from engine.bundled import ROOT
+from engine.cli.app import app, invoke
+from engine.workflow.access import local_caller
+from tests.ledgers import document_of, file_of, stage, template_of
+from tests.stores import BANK, BY_REFERENCE, SALES, tamper
+
+RUN = "run rules.json --file a=a.csv --file b=b.csv"
+
+
+def write_rules(**options):
+    Path("rules.json").write_text(
+        json.dumps(document_of({"a": SALES, "b": BANK}, stage(BY_REFERENCE)) | options)
+    )
+
+
+@pytest.fixture
+def tieout(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder with two ledgers and their rules, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TIEOUT_DB", f"sqlite:///{tmp_path}/tieout.db")
+    Path("a.csv").write_bytes(file_of(SALES).content)
+    Path("b.csv").write_bytes(file_of(BANK).content)
+    write_rules()
+
+    def run(line, exit_code=0):
+        code = invoke(shlex.split(line))
+        out, err = capsys.readouterr()
+        assert code == exit_code, out + err
+        return json.loads(out) if "--json" in line else out + err
+
+    return run
+
+
+def lines_of(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_run_is_stored_and_its_files_can_be_written_again(tieout):
+    summary = tieout(f"{RUN} --date 2026-03-31 --out first --json")
+    assert summary == json.loads(Path("first/summary.json").read_text())
+    assert "Discrepancy  156.50" in tieout(f"runs show {summary['run_id']} --out again")
+    for name in ("summary.json", "rows.csv", "exceptions.csv"):
+        assert Path("again", name).read_bytes() == Path("first", name).read_bytes()
+    assert summary["run_id"] in tieout("runs list")
+
+
+def test_detail_leaves_no_table_of_an_earlier_run_behind(tieout):
+    tieout(f"{RUN} --dry-run --out out --detail exceptions")
+    assert [line["id"] for line in lines_of("out/rows.csv")] == ["a2", "a3", "a4", "b2", "b3"]
+    tieout(f"{RUN} --dry-run --out out --detail summary")
+    assert [path.name for path in Path("out").iterdir()] == ["summary.json"]
+    assert not Path("tieout.db").exists()
+
+
+@pytest.mark.parametrize("form", ["ndjson", "json", "parquet"])
+def test_other_formats_keep_amounts_exact(tieout, form):
+    tieout(f"{RUN} --dry-run --out out --format {form}")
+    assert getattr(pl, f"read_{form}")(f"out/rows.{form}")["amount"].cast(str).to_list()[-1] == "39.50"
+
+
+def test_users_text_stays_text_and_amounts_stay_numbers(tieout):
+    Path("a.csv").write_text(
+        "id,reference,amount,txn_date\n=1+1,@SUM(A1),-5.00,2026-03-02\n-7,+R,1.00,2026-03-02\n"
+    )
+    tieout(f"{RUN} --dry-run --out out")
+    assert [(line["id"], line["amount"]) for line in lines_of("out/rows.csv")[:2]] == [
+        ("'=1+1", "-5.00"),
+        ("'-7", "1.00"),
+    ]
+    assert [line["reference"] for line in lines_of("out/exceptions.csv")[:2]] == ["'@SUM(A1)", "'+R"]
+
+
+def test_a_failed_gate_stores_the_run_writes_its_exceptions_and_exits_3(tieout):
+    write_rules(gates=[{"metric": "exception_rate_pct", "max": 2}])
+    assert "Gate failed" in tieout(f"{RUN} --out out", 3)
+    assert len(lines_of("out/exceptions.csv")) == 4
+    assert [run["status"] for run in tieout("runs list --json")] == ["gate_failed"]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("run", "USAGE", "Missing argument"),
+        (f"{RUN} --detail most", "USAGE", "most"),
+        (f"{RUN} --date 31/03/2026", "USAGE", "2026-03-31"),
+        (f"{RUN} --file c.csv", "USAGE", "SOURCE=PATH"),
+        (f"{RUN} --file b=lost.csv", "NOT_FOUND", "lost.csv"),
+        (f"{RUN} --out a.csv/out", "CANNOT_WRITE", "not a folder"),
+        (f"{RUN} --tenant other", "NOT_FOUND", "no tenant"),
+        ("run rules.json --file a=a.csv", "USAGE", "none for: b"),
+        ("run unsaved --file a=a.csv", "NOT_FOUND", "no stored rule set"),
+        ("validate a.csv", "INVALID_DOCUMENT", "not valid JSON"),
+        ("runs list --db books", "STORE_UNAVAILABLE", "as a URL"),
+        ("undo 99999999999999999999", "NOT_FOUND", "no decision"),
+    ],
+)
+def test_bad_input_exits_2_with_its_code_and_stores_nothing(tieout, line, code, message):
+    error = tieout(f"{line} --json", 2)["error"]
+    assert (error["code"], message in error["message"]) == (code, True)
+    assert tieout(line, 2).startswith(code)
+    assert tieout("log --json") == []
+
+
+def test_an_input_is_never_overwritten(tieout):
+    Path("a.csv").rename("rows.csv")
+    assert "one of the inputs" in tieout("run rules.json --file a=rows.csv --file b=b.csv --out .", 2)
+
+
+def test_ctrl_c_ends_quietly(tieout, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("engine.workflow.reconcile.put_blob", interrupt)
+    assert tieout(RUN, 130).strip() == "Interrupted."
+    assert tieout("runs list --json") == []
+
+
+@pytest.mark.parametrize(
+    ("options", "unwanted"),
+    [
+        ("--dry-run --out out", {"sqlmodel", "sqlalchemy", "pandas", "pyarrow", "rich"}),
+        ("", {"alembic", "pandas"}),
+    ],
+)
+def test_a_run_imports_only_what_it_needs(tieout, options, unwanted):
+    tieout("runs list")
+    script = "import atexit, sys, engine.cli; atexit.register(lambda: print(*sys.modules)); engine.cli.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, *f"{RUN} {options}".split()], capture_output=True, check=True
+    )
+    assert unwanted & set(done.stdout.decode().splitlines()[-1].split()) == set()
+
+
+def test_documents_are_saved_listed_shown_and_run_by_name(tieout):
+    Path("ledger.json").write_text(json.dumps(template_of(SALES)))
+    write_rules(sources={"a": {"template": "ledger.json"}, "b": {"template": "ledger"}})
+    assert "no template 'ledger'" in tieout("validate rules.json", 2)
+    assert tieout("validate ledger.json --json")["kind"] == "template"
+    assert "version 1" in tieout("templates save ledger.json")
+    assert "is valid" in tieout("validate rules.json")
+    tieout("rules save rules.json --note 'first draft'")
+    Path("ledger.json").unlink()
+    assert "first draft" in tieout("rules list")
+    assert tieout("rules show ledgers --json")["sources"]["b"] == {"template": "ledger"}
+    assert tieout(RUN.replace("rules.json", "ledgers") + " --json")["totals"]["open_items"] == 4
+
+
+def test_a_month_is_worked_and_closed(tieout):
+    tieout(f"{RUN} --date 2026-03-31")
+    tieout("profile --write-off-limit 5 --label location=Store")
+    assert "Items: 1. Rows: 2. Amount: 2.00." in tieout("decide latest write_off --up-to 5 --preview")
+    tieout("decide latest write_off --up-to 5 --reason 'bank charge'")
+    assert "Say what to decide on" in tieout("decide latest ignore --reason everything", 2)
+    mistake = tieout("decide latest unmatch --row a=a1 --json")
+    tieout(f"undo {mistake['number']}")
+    by_hand = tieout("decide latest match --row a=a3 --row b:4 --reason short --attach b.csv --json")
+    tieout(f"attachment {by_hand['number']} --out evidence.csv")
+    assert Path("evidence.csv").read_bytes() == Path("b.csv").read_bytes()
+    (left,) = tieout("queue latest --json")["lines"]
+    assert (left["id"], Decimal(left["at_stake"]), left["timing"]) == ("a4", 75, "not_yet_due")
+    assert "a.csv" in tieout(f"queue latest --item {left['item']} --rows")
+    assert "Revise it" in tieout("period prepare latest", 2)
+    tieout("runs revise latest")
+    assert [each["standing"] for each in tieout("decisions latest --json")] == [
+        "in_force",
+        "undone",
+        "in_force",
+    ]
+    tieout("period prepare latest --actor ann")
+    assert "is locked" in tieout("period approve latest --actor bob")
+    assert "PERIOD_LOCKED" in tieout("decide latest resolve --row a=a4 --reason late", 2)
+    tieout("period reopen latest --reason 'late file'")
+    assert "late file" in tieout("log --limit 1")
+    assert tieout("check --json") == {"intact": True, "changes": []}
+    tamper(local_caller(), "sign_off", "UPDATE sign_off SET actor = 'cy' WHERE step = 'approved'")
+    assert "sign-off 9 has changed" in tieout("check", 4)
+
+
+def test_every_command_is_in_the_manual():
+    manual = (ROOT / "docs" / "command-line.md").read_text("utf-8")
+    commands = typer.main.get_command(app).commands
+    assert [name for name in commands if f"`tieout {name}" not in manual] == []

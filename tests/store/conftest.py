@@ -1,0 +1,1 @@
+from tests.stores import ann, bob, url  # noqa: F401

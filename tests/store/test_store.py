@@ -1,0 +1,134 @@
+import os
+import random
+import stat
+from datetime import date
+from decimal import Decimal
+
+import polars as pl
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from polars.testing import assert_frame_equal
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import SQLModel, select
+
+from engine.store.blobs import CHUNK_BYTES, DamagedStoreError, get_blob, pack, put_blob
+from engine.store.database import MIGRATIONS, SCHEMA_REVISION, StoreError, open_store
+from engine.store.frames import frame_from, parquet_bytes
+from engine.store.tables import BlobChunk
+from engine.workflow.access import Role, writing
+from engine.workflow.integrity import check_store
+from engine.workflow.runs import load_manifest
+from tests.ledgers import file_of
+from tests.stores import BANK, decided, stored, tamper
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares(ann):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == SCHEMA_REVISION
+    with ann.store.transaction(write=False) as session:
+        assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permission bits")
+def test_only_its_owner_can_read_the_store(tmp_path):
+    with open_store(f"sqlite:///{tmp_path}/new/tieout.db").transaction(write=True):
+        modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "new").iterdir()}
+    assert modes == dict.fromkeys(["tieout.db", "tieout.db-wal", "tieout.db-shm"], 0o600)
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("tieout.db", "as a URL"),
+        ("sqlite://", "as a URL"),
+        ("sqlite:///{folder}/notes.txt", "not a database"),
+        ("sqlite:///{folder}/notes.txt/tieout.db", "Cannot create"),
+        ("postgresql://ann:secret@/books?host={folder}", r"ann:\*\*\*@"),
+    ],
+)
+def test_a_store_that_cannot_be_opened_says_why(tmp_path, address, message):
+    (tmp_path / "notes.txt").write_text("These are somebody's notes.")
+    with pytest.raises(StoreError, match=message):
+        open_store(address.format(folder=tmp_path))
+    assert (tmp_path / "notes.txt").read_text() == "These are somebody's notes."
+
+
+def test_a_store_from_a_newer_version_is_left_alone(tmp_path):
+    with open_store(url := f"sqlite:///{tmp_path}/tieout.db").transaction(write=True) as session:
+        session.connection().exec_driver_sql("UPDATE alembic_version SET version_num = 'later'")
+    with pytest.raises(StoreError, match="newer Tieout"):
+        open_store(url)
+
+
+@pytest.mark.parametrize(("size", "chunks"), [(0, 0), (CHUNK_BYTES, 1), (CHUNK_BYTES + 1, 2)])
+def test_a_blob_is_stored_once_in_chunks(ann, size, chunks):
+    packed = pack(content := random.Random(1).randbytes(size // 2).ljust(size))
+    with writing(ann, Role.ANALYST) as books:
+        put_blob(books, packed), put_blob(books, packed)
+        assert get_blob(books, packed.sha256, "blob") == content
+        assert len(books.session.exec(select(BlobChunk.position)).all()) == chunks
+
+
+@pytest.mark.parametrize("height", [0, 100])
+def test_columns_that_repeat_others_are_stored_once_and_come_back(height):
+    fields = pl.select(id=pl.int_range(100).cast(str), amount=Decimal("1.50"), day=date(2026, 3, 1))
+    frame = fields.with_columns(
+        fields["id"].alias(":own:^Id$"),
+        fields["amount"].cast(str).alias("*"),
+        fields["id"].clone().scatter(99, "differs late").alias(":own:Ref"),
+    ).head(height)
+    assert_frame_equal(frame_from(parquet_bytes(frame)), frame)
+    if height:
+        assert pl.read_parquet(parquet_bytes(frame)).columns == ["id", "amount", "day", ":own:Ref"]
+
+
+@pytest.mark.parametrize("statement", ["DELETE FROM audit_event", "UPDATE run SET actor = 'bob'"])
+def test_the_database_refuses_to_change_a_record(ann, statement):
+    stored(ann)
+    with (
+        pytest.raises((IntegrityError, StoreError), match="append-only"),
+        writing(ann, Role.ANALYST) as books,
+    ):
+        books.session.connection().exec_driver_sql(statement)
+
+
+@pytest.mark.parametrize(
+    ("table", "statement", "named"),
+    [
+        (
+            "audit_event",
+            "UPDATE audit_event SET actor = 'bob' WHERE number = 2",
+            "entry 2 (decision.resolve) has changed",
+        ),
+        ("audit_event", "DELETE FROM audit_event WHERE number = 2", "entry 2 is missing"),
+        ("audit_event", "DELETE FROM audit_event WHERE number > 1", "entries 2 to 3 are missing"),
+        ("decision", "UPDATE decision SET reason = 'other' WHERE number = 3", "decision 3 has changed"),
+        (
+            "decision",
+            "DELETE FROM decision WHERE number = 3",
+            "entry 3 (decision.ignore) recorded is missing",
+        ),
+        ("run", "UPDATE run SET summary = '{{}}'", "run {run} has changed"),
+        ("run", "UPDATE run SET files = '[1]'", "run {run} has changed"),
+        (
+            "blob_chunk",
+            "UPDATE blob_chunk SET content = 'x' WHERE sha256 = '{bank}'",
+            "input b.csv of b in run {run} has changed",
+        ),
+        ("blob", "DELETE FROM blob", "outcomes of s in run {run} is missing"),
+    ],
+)
+def test_a_change_behind_the_products_back_is_named(ann, table, statement, named):
+    run = stored(ann)
+    decided(ann, run, "resolve", "a3"), decided(ann, run, "ignore", "a4")
+    assert check_store(ann) == []
+    tamper(ann, table, statement.format(bank=file_of(BANK).sha256))
+    assert named.format(run=run.id) in " ".join(check_store(ann, run.id))
+
+
+def test_a_damaged_input_is_never_handed_out(ann):
+    run = stored(ann)
+    tamper(ann, "blob_chunk", f"DELETE FROM blob_chunk WHERE sha256 = '{file_of(BANK).sha256}'")
+    with pytest.raises(DamagedStoreError, match=r"b\.csv"):
+        load_manifest(ann, run.id)

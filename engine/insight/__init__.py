@@ -1,0 +1,1 @@
+"""What a result means: the bridge, the journal, tuning, causes and proposals."""

@@ -1,0 +1,108 @@
+"""Full card numbers, found in any text and cut down to their first six and last four digits."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+SHORTEST, LONGEST_USUAL, LONGEST = 13, 16, 19
+FIRST_SHOWN, LAST_SHOWN = 6, 4
+
+# Each issuer's prefixes, with the lengths that it issues.
+ISSUERS = (
+    r"4(?:\d{12}|\d{15}|\d{18})",  # Visa
+    r"(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}",  # Mastercard
+    r"3[47]\d{13}",  # American Express
+    r"(?:30[0-5]|3[689]\d)\d{11,16}",  # Diners Club
+    r"(?:352[89]|35[3-8]\d|220[0-4])\d{12,15}",  # JCB, Mir
+    r"(?:6\d|8[12]|50)\d{14,17}",  # Discover, UnionPay, RuPay, Elo, Verve
+    r"(?:5018|5020|5038|5893|6304|6759|676[1-3])\d{9,11}|5[6-8]\d{14,17}",  # Maestro
+)
+_ISSUED = f"^(?:{'|'.join(ISSUERS)})$"
+_GAP = "[ \u00a0-]"
+_GROUPED = (
+    rf"[0-9]{{4}}(?:{_GAP}[0-9]{{4}}){{2}}{_GAP}[0-9]{{1,4}}|[0-9]{{4}}{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}}"
+)
+_LONG_GROUPED = rf"[0-9]{{4}}(?:{_GAP}[0-9]{{4}}){{3}}{_GAP}[0-9]{{1,3}}"
+_SUSPECT = rf"(?:^|[^0-9])[2-68][0-9]{{3}}(?:{_GAP}?[0-9]){{9}}"
+_STRETCH = rf"(?:[A-Za-z]+[^A-Za-z0-9]{{0,3}})?[0-9](?:{_GAP}?[0-9]){{12,}}"
+_NAMES_A_CARD = r"(?i)card|(?:^|[^a-z])(?:pan|cc|visa|amex)(?:[^a-z]|$)"
+_NAMES_AN_ID = re.compile(r"(?i)(?:id|ref|reference|key|rrn|utr|arn)(?:[^a-z]|$)")
+_DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
+
+
+def masked(frame: pl.DataFrame) -> pl.DataFrame:
+    """Mask a whole table before taking rows from it: a column's other values tell ids from cards."""
+    texts = [name for name, dtype in frame.schema.items() if dtype == pl.String]
+    long = frame.select(pl.col(name).str.len_bytes().max() >= SHORTEST for name in map(_literal, texts))
+    suspect = frame.select(pl.col(_literal(c.name)).str.contains(_SUSPECT).any() for c in long if c.any())
+    return frame.with_columns(_masked_column(frame[c.name]) for c in suspect if c.any())
+
+
+def masked_text(text: str) -> str:
+    return str(masked(pl.DataFrame({"text": [text]})).item())
+
+
+def card_numbers(column: pl.Series) -> pl.Series:
+    """The distinct card numbers in a column of text, as they are written there."""
+    numbers = _numbers(column.filter(column.str.contains(_SUSPECT)))
+    numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]))
+    digits, valid = pl.col("digits"), pl.col("valid")
+    # One id in ten passes the check digit by chance, and every card does.
+    family = ["length", "word", "grouped"]
+    among_ids = (valid.mean().over(family) < 0.5) & (~valid).any().over(*family, digits.str.head(1))
+    long_id = (pl.col("length") > LONGEST_USUAL) & ~pl.col("grouped") & bool(_NAMES_AN_ID.search(column.name))
+    called_card = pl.col("word").str.contains(_NAMES_A_CARD) | bool(re.search(_NAMES_A_CARD, column.name))
+    cards = numbers.filter(valid, digits.str.contains(_ISSUED), called_card | ~(among_ids | long_id))
+    return cards["written"].unique().sort()
+
+
+def mask_of(written: str, middle: str = "") -> str:
+    """The hidden digits become the end of `middle`, filled out with stars. Spaces and dashes stay."""
+    digits = re.sub(r"\D", "", written)
+    width = len(digits) - FIRST_SHOWN - LAST_SHOWN
+    shown = iter(digits[:FIRST_SHOWN] + middle.rjust(width, "*")[-width:] + digits[-LAST_SHOWN:])
+    return re.sub(r"\d", lambda _: next(shown), written)
+
+
+def _literal(name: str) -> str:
+    """A header between ^ and $ would be read as a pattern."""
+    return f"^{pl.escape_regex(name)}$" if name.startswith("^") or name == "*" else name
+
+
+def _masked_column(column: pl.Series) -> pl.Series:
+    cards = card_numbers(column)
+    if cards.is_empty():
+        return column
+    cards = cards.sort().reverse()  # A number comes before its own beginning.
+    return column.str.replace_many(cards.implode(), _masks(cards).implode(), leftmost=True)
+
+
+def _masks(cards: pl.Series) -> pl.Series:
+    parts = cards.str.extract_groups(rf"^((?:\D?\d){{{FIRST_SHOWN}}})(.*?)((?:\d\D?){{{LAST_SHOWN}}})$")
+    first, middle, last = parts.struct.unnest()
+    return first + middle.str.replace_all(r"\d", "*") + last
+
+
+def _numbers(texts: pl.Series) -> pl.DataFrame:
+    """Each number of a card's length, with the word before it."""
+    found = texts.str.extract_all(_STRETCH).explode().drop_nulls().to_frame("stretch")
+    stretch, written = pl.col("stretch"), pl.col("written")
+    word = stretch.str.extract("^([A-Za-z]+)").fill_null("")
+    bare = stretch.str.replace("^[^0-9]+", "")
+    spaced = stretch.str.contains(f"[0-9]{_GAP}")
+    shapes = (r"[0-9]{13,}", rf"\b(?:{_GROUPED})\b", rf"\b{_LONG_GROUPED}\b", r"^.{13,37}$")
+    parts = [found.filter(~spaced).select(word=word, written=bare)] + [
+        found.filter(spaced).select(word=word, written=bare.str.extract_all(shape)).explode("written")
+        for shape in shapes
+    ]
+    numbers = pl.concat(parts).drop_nulls().unique().with_columns(digits=written.str.replace_all(_GAP, ""))
+    length = pl.col("digits").str.len_bytes()
+    numbers = numbers.filter(length.is_between(SHORTEST, LONGEST))
+    return numbers.with_columns(length=length, grouped=written != pl.col("digits"))
+
+
+def _passes_luhn(digits: pl.Series) -> pl.Series:
+    padded = digits.str.zfill(LONGEST).str.join("").item().encode()
+    grid = np.frombuffer(padded, np.uint8).reshape(-1, LONGEST) - ord("0")
+    return pl.Series((grid[:, ::2].sum(axis=1) + _DOUBLED[grid[:, 1::2]].sum(axis=1)) % 10 == 0)

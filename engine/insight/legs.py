@@ -112,7 +112,7 @@ def _arrivals(result: Result, stage: Stage, name: SideName, only_currency: str) 
     yield _lines(here.filter("brought"), stage, "brought", -leaving)
     dropped = pl.when("set_aside").then(pl.lit("set_aside")).otherwise(pl.lit("filtered"))
     yield _lines(here.filter(FILTERED), stage, dropped, leaving)
-    # Only a field that the rule set chose, or carried, may differ from what was read. Any other gap is unexplained.
+    # Only a field that was chosen or carried may differ from what was read. Any other gap is unexplained.
     if side.amount != total_field(result.rule_set, side.source) or side.feed:
         yield from _restated(here.filter(~FILTERED), stage, side.amount or "")
 
@@ -128,7 +128,7 @@ def _restated(rows: pl.DataFrame, stage: Stage, field: str) -> Iterator[pl.DataF
 def _between(
     result: Result, stage: Stage, came: pl.DataFrame | None, currency: pl.Expr
 ) -> Iterator[pl.DataFrame]:
-    """A match counts by its recorded fee and difference alone, so one that does not balance is unexplained."""
+    """A match counts by its recorded fee and difference, so one that does not balance is unexplained."""
     columns = ("side", "row", "status", "reason", "match", "amount", "currency", "difference", "fee")
     rows = result.outcomes[stage.name].select(columns).filter(~FILTERED)
     rows = rows if came is None else rows.join(came, on=["side", "row"], how="semi", maintain_order="left")

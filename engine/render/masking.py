@@ -75,7 +75,7 @@ def _masked_column(column: pl.Series) -> pl.Series:
     if cards.is_empty():
         return column
     cards = cards.sort().reverse()  # A number comes before its own beginning.
-    return column.str.replace_many(cards.implode(), _masks(cards).implode(), leftmost=True)
+    return column.str.replace_many(cards.to_list(), _masks(cards).to_list(), leftmost=True)
 
 
 def _masks(cards: pl.Series) -> pl.Series:

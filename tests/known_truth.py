@@ -1,0 +1,95 @@
+"""Pairs of files in which true partners share an id, so that false matches can be counted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine.ingest.reading import InputFile
+from engine.insight.chance import chance_matches
+from engine.match.tiers import match_tier
+from engine.pipeline.boards import board_for
+from engine.pipeline.flow import Flow
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.run import read_sources, source_rows
+from tests.ledgers import rules_of, stage
+
+HEADERS = "id,ref,amount,txn_date,note"
+FIRST_DAY = np.datetime64("2026-03-02")
+CENTS = {"type": "abs", "value": 0.25}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`keys` is how many values `ref` can take, and `prices` how many amounts there are, if few."""
+
+    tier: dict
+    partnered: float = 0.7
+    keys: int = 1
+    prices: int = 0
+    lags: tuple = (0, 1, 1, 2)
+    off_by_cents: float = 0.0
+    days: int = 60
+
+
+KINDS = {
+    "bank to ledger": Kind({"date_window_days": [0, 3]}),
+    "cents apart": Kind({"date_window_days": 2, "amount_tolerance": CENTS}, off_by_cents=0.2),
+    "few partners": Kind({"date_window_days": 3, "amount_tolerance": CENTS}, partnered=0.2),
+    "unrelated": Kind({"date_window_days": 3}, partnered=0),
+    "unrelated, loose": Kind({"date_window_days": 3, "amount_tolerance": CENTS}, partnered=0),
+    "tills and a price list": Kind({"keys": ["ref"], "date_window_days": [0, 2]}, 0.9, keys=12, prices=40),
+    "subscriptions": Kind({"date_window_days": [0, 2]}, partnered=0.95, prices=1),
+    "card digits, any amount": Kind(
+        {"keys": ["ref"], "date_window_days": 3, "amount_tolerance": {"type": "any"}}, 0.5, keys=2_000
+    ),
+    "tills, no window": Kind({"keys": ["ref"]}, partnered=0.5, keys=8),
+    "amount alone": Kind({}, partnered=0.5),
+    "one day's file": Kind({"keys": ["ref"], "date_window_days": 1}, 0.6, keys=5, lags=(0,), days=1),
+    "business days": Kind({"date_window_days": [0, 2], "business_days": True}, partnered=0.5),
+}
+
+
+def files_of(kind, rows, seed):
+    rng = np.random.default_rng(seed)
+    shared = int(rows * kind.partnered)
+    count = 2 * rows - shared
+    if kind.prices:
+        cents = 499 + 500 * (rng.random(count) ** 2 * kind.prices).astype(int)
+    else:
+        cents = 100 + rng.lognormal(8.3, 0.9, count).astype(int)
+    busy = np.resize([3, 3, 3, 4, 6, 2, 1], kind.days)
+    day, ref = rng.choice(kind.days, count, p=busy / busy.sum()), rng.integers(kind.keys, size=count)
+    slip = np.where(rng.random(count) < kind.off_by_cents, rng.integers(-9, 10, count), 0)
+    a = _file(rng, np.arange(rows), ref, cents, day)
+    b = _file(rng, np.arange(rows - shared, count), ref, cents + slip, day + rng.choice(kind.lags, count))
+    return {"a": (a,), "b": (b,)}
+
+
+def _file(rng, ids, ref, cents, day):
+    ids = rng.permutation(ids)
+    columns = [ids, ref[ids], cents[ids] / 100, FIRST_DAY + day[ids], rng.integers(10**9, size=len(ids))]
+    text = pl.DataFrame(dict(zip(HEADERS.split(","), columns, strict=True))).write_csv(float_precision=2)
+    return InputFile("ledger.csv", text.encode())
+
+
+def manifest_of(files, *tiers):
+    return Manifest(rules_of({"a": HEADERS, "b": HEADERS}, stage(*tiers)), files)
+
+
+def board_of(manifest):
+    flow = Flow(manifest.rule_set, source_rows(manifest, read_sources(manifest)), {})
+    return board_for(flow, manifest.rule_set.stages[0], manifest.calendar)
+
+
+def false_matches(board, tier):
+    matches = match_tier(board, tier, board.eligible).matches
+    ids = pl.concat([board.a["id"], board.b["id"]]).gather(matches.rows)
+    members = pl.DataFrame({"match": matches.which, "id": ids})
+    return members.group_by("match").agg(pl.col("id").n_unique() > 1)["id"].sum()
+
+
+def estimated_and_real(kind, rows, seed):
+    board = board_of(manifest_of(files_of(kind, rows, seed), kind.tier))
+    tier = board.stage.tiers[0]
+    return chance_matches(board, tier, board.eligible), false_matches(board, tier)

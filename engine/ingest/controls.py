@@ -23,7 +23,8 @@ _PATTERNS = {
     "count": labels.COUNT,
     "total": labels.MENTIONS_TOTAL,
 }
-_END = 2**32
+_END = 2**32 - 1
+_MOST_SECTIONS = 100  # that one subtotal is tried against
 _TRAILING_FIGURE = r"[:：\s]((?:[A-Z]{3} ?|[$€£₹] ?)?[-(]?[0-9][0-9.,']*\)?(?: ?[A-Za-z]{2,3})?)\s*$"
 
 
@@ -39,6 +40,20 @@ class _Stated:
 
 
 @dataclass(frozen=True)
+class _Sums:
+    net: Decimal
+    money_in: Decimal
+    count: int
+
+    @property
+    def sizes(self) -> set[Decimal]:
+        """What a total of these rows could say: the net, either direction, or both added with no signs."""
+        money_out = self.money_in - self.net
+        both_ways = {self.money_in, money_out, self.money_in + money_out} - {0}
+        return {abs(self.net), *both_ways} if self.count else set()
+
+
+@dataclass(frozen=True)
 class _Ledger:
     """Running sums of some rows, so that any stretch of lines is added up at once."""
 
@@ -50,11 +65,11 @@ class _Ledger:
         money_in = pl.when(amount > 0).then(amount).otherwise(0)
         return self.rows.select(net=amount.cum_sum(), money_in=money_in.cum_sum())
 
-    def between(self, after: int, before: int) -> tuple[Decimal, Decimal, int]:
-        """The net amount, the money in and the count of the rows strictly between two lines."""
-        start, stop = (bisect_left(self.rows[LINE], line) for line in (after + 1, before))
+    def between(self, after: int, before: int) -> _Sums:
+        """The rows strictly between two lines."""
+        start, stop = (self.rows[LINE].search_sorted(line) for line in (after + 1, before))
         low, high = (self._sums.row(at - 1) if at else (Decimal(0), Decimal(0)) for at in (start, stop))
-        return high[0] - low[0], high[1] - low[1], stop - start
+        return _Sums(high[0] - low[0], high[1] - low[1], stop - start)
 
 
 def controls_of(
@@ -145,37 +160,25 @@ def _stated_on(
 
 
 def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger], only: str) -> Control | None:
-    """A total may be of its own section, of all above it or of the whole, and of one direction only."""
+    """A total may be of its own section, of several, or of the whole, and of one direction only."""
     at = bisect_left(stated, total.line, key=lambda figure: figure.line)
-    ends = [figure.line for figure in stated[max(at - 500, 0) : at]]
-    own = next((line for line in reversed(ends) if ledgers[0].between(line, total.line)[2]), 0)
-    stretches = [
-        (own, total.line),
-        (0, total.line),
-        (0, _END),
-        *((line, total.line) for line in reversed(ends)),
-    ]
-    sums = (ledger.between(*stretch) for stretch in stretches for ledger in ledgers)
+    breaks = [figure.line for figure in reversed(stated[max(at - _MOST_SECTIONS, 0) : at])]
+    own = next((line for line in breaks if ledgers[0].between(line, total.line).count), 0)
+    is_inside = all(ledgers[0].between(*part).count for part in ((0, total.line), (total.line, _END)))
+    likeliest = (own, total.line) if is_inside else (0, _END)
+    stretches = [likeliest, (own, total.line), (0, _END), *((line, total.line) for line in [0, *breaks])]
     label, currency = f"{total.kind} on line {total.line}", total.currency or only
-    for net, money_in, count in sums:
-        counts = [] if total.is_under_amounts and total.figures[0] % 1 else [count]
-        possible = (
-            counts if total.kind == "count" else [net, money_in, money_in - net, 2 * money_in - net, *counts]
-        )
+    for sums in (ledger.between(*stretch) for stretch in stretches for ledger in ledgers):
         for figure in total.figures:
-            if abs(figure) in map(abs, possible) and count:
-                return Control(label, currency if total.kind == "total" else "", figure, figure)
-    is_last = not ledgers[0].between(total.line, _END)[2]
-    net, _, count = (
-        ledgers[0].between(0, _END)
-        if is_last or (not own and not ledgers[0].between(0, total.line)[2])
-        else ledgers[0].between(own, total.line)
-    )
+            if total.kind == "count" and figure == sums.count:
+                return Control(label, "", figure, figure)
+            if abs(figure) in sums.sizes:
+                return Control(label, currency, figure, figure)
+    sums = ledgers[0].between(*likeliest)
     if total.kind == "count":
-        return Control(label, "", total.figures[0], Decimal(count))
-    if not total.is_under_amounts and len(set(total.figures)) > 1:
-        return None  # These are totals of other columns.
-    return Control(label, currency, total.figures[0], net)
+        return Control(label, "", total.figures[0], Decimal(sums.count))
+    is_of_other_columns = not total.is_under_amounts and len(set(total.figures)) > 1
+    return None if is_of_other_columns else Control(label, currency, total.figures[0], sums.net)
 
 
 def _pairs(stated: list[_Stated]) -> Iterator[tuple[_Stated, _Stated, tuple[int, int]]]:
@@ -198,10 +201,10 @@ def _balances(
     opening: _Stated, closing: _Stated, stretch: tuple[int, int], ledgers: list[_Ledger], only: str
 ) -> Control:
     """A card's balance is what is owed, so it may move against its rows."""
-    if not ledgers[0].between(*stretch)[2]:  # Both balances stand in a summary, apart from the rows.
+    if not ledgers[0].between(*stretch).count:  # Both balances stand in a summary, apart from the rows.
         stretch = (0, _END) if opening.figures[0] != closing.figures[0] else stretch
     label, currency = f"closing balance on line {closing.line}", closing.currency or only
-    nets = [ledger.between(*stretch)[0] for ledger in ledgers]
+    nets = [ledger.between(*stretch).net for ledger in ledgers]
     for end in closing.figures:
         if any(abs(end - start) == abs(net) for start in opening.figures for net in nets):
             return Control(label, currency, end, end)

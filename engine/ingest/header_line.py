@@ -12,6 +12,7 @@ Shapes = list[Shape]
 HEAD_LINES = 200
 
 _LINES_BELOW = 12
+_DATED_BONUS = 10
 _VALUES = ("date", "number")
 
 
@@ -22,12 +23,26 @@ def header_lines(head: Sequence[Line], aliases: Sequence[Sequence[str]]) -> tupl
         head = head[: named[0] + _LINES_BELOW + 2]
     shapes = [[shape_of(cell) for cell in line] for line in head]
     scores = {at: _score(shapes, at) for at in named or range(len(head))}
-    start = max(scores, key=scores.__getitem__, default=0)
     if not named and not any(scores.values()):
         return _without_contrast(shapes)
-    while start and (earlier := _same_line_above(head, start)) is not None:
-        start = earlier
-    return _with_second_line(head, shapes, start)
+    tables = [at for at, score in scores.items() if score and _is_dated(_rows_below(shapes, at))]
+    start = max((at for at in scores if not _is_preamble(shapes, at, tables)), key=scores.__getitem__)
+    return _with_second_line(head, shapes, head.index(head[start]))
+
+
+def _is_dated(rows: list[Shapes]) -> bool:
+    return any(map(_is_full_row, rows))
+
+
+def _is_preamble(shapes: list[Shapes], at: int, tables: list[int]) -> bool:
+    """An account's details may stand above its rows as a table of one line."""
+    gap = shapes[at + 2 : at + 3]
+    later = [other for other in tables if other > at + 2 and shapes[other] != shapes[at]]
+    return bool(later and not _filled(gap[0]) and not any(map(_is_full_row, shapes[at + 2 : later[0]])))
+
+
+def _is_full_row(line: Shapes) -> bool:
+    return "date" in line and "number" in line
 
 
 def _best_named(head: Sequence[Line], aliases: Sequence[Sequence[str]]) -> list[int]:
@@ -64,28 +79,23 @@ def _score(shapes: list[Shapes], at: int) -> int:
         if 2 * sum(row[n] in _VALUES for row in below) > _filled([r[n] for r in below])
     ]
     contrast = sum(line[n] == "text" for n in valued) - sum(line[n] == "number" for n in valued)
-    is_dated = any("date" in row and "number" in row for row in below)
     covered = sum(
         shape != "blank" and any(row[n] != "blank" for row in below) for n, shape in enumerate(line)
     )
-    return (covered + _filled(line) + 2 * len(below) + 10 * is_dated) if contrast > 0 else 0
+    return (covered + _filled(line) + 2 * len(below) + _DATED_BONUS * _is_dated(below)) if contrast > 0 else 0
 
 
 def _rows_below(shapes: list[Shapes], at: int) -> list[Shapes]:
     """The next lines that hold values, up to another line that could as well be the header."""
     rows: list[Shapes] = []
-    for line in shapes[at + 1 : at + 1 + 3 * _LINES_BELOW]:
-        if _has_value(line) and 3 * _filled(line) > min(_filled(shapes[at]), 8):
-            rows.append(line)
-        elif not _has_value(line) and _filled(line) >= _filled(shapes[at]) + (
-            not rows and _is_next(line, shapes, at)
-        ):
+    width = _filled(shapes[at])
+    for below in range(at + 1, min(at + 1 + 3 * _LINES_BELOW, len(shapes))):
+        line, is_after_gap = shapes[below], rows and not _filled(shapes[below - 1])
+        if _has_value(line):
+            rows += [line] if _filled(line) > min(width // 3, 2) else []
+        elif _filled(line) >= (2 if is_after_gap else width + (below == at + 1 and "blank" in line)):
             break
     return rows[:_LINES_BELOW]
-
-
-def _is_next(line: Shapes, shapes: list[Shapes], at: int) -> bool:
-    return line is shapes[at + 1] and "blank" in line
 
 
 def _has_rows_above(shapes: list[Shapes], at: int, below: list[Shapes]) -> bool:
@@ -102,10 +112,6 @@ def _without_contrast(shapes: list[Shapes]) -> tuple[int, int]:
             (at for at, line in enumerate(shapes) if _has_value(line) and 2 * _filled(line) >= widest), 0
         ), 0
     return start, 1
-
-
-def _same_line_above(head: Sequence[Line], start: int) -> int | None:
-    return next((at for at in range(start) if head[at] == head[start]), None)
 
 
 def _with_second_line(head: Sequence[Line], shapes: list[Shapes], start: int) -> tuple[int, int]:

@@ -16,29 +16,31 @@ def _cell(words: str, tail: str = _TAIL) -> str:
 OPENING = _cell("""
     (?:opening|beginning|starting|start|previous|initial)~(?:ledger~|book~)?bal(?:ance)?
     (?:bal(?:ance)?~)?(?:brought~forward|b/f(?:wd)?|b/d) balance~forward anfangssaldo anfangsbestand
-    er(?:ö|oe)ffnungssaldo alter~(?:kontostand|saldo) solde~(?:initial|pr[ée]c[ée]dent|d.ouverture) ancien~solde
-    saldo~(?:inicial|anterior|iniziale|precedente|początkowe|awal) beginsaldo ingående~saldo počáteční~zůstatek
-    вхідний~залишок входящий~остаток 期初余额 前月繰越
+    er(?:ö|oe)ffnungssaldo alter~(?:kontostand|saldo) solde~(?:initial|pr[ée]c[ée]dent|d.ouverture)
+    ancien~solde saldo~(?:inicial|anterior|iniziale|precedente|początkowe|awal) beginsaldo
+    ingående~saldo počáteční~zůstatek вхідний~залишок входящий~остаток 期初余额 前月繰越
 """)
 CLOSING = _cell("""
-    (?:closing|ending|end|final|new)~(?:ledger~|book~)?bal(?:ance)? (?:bal(?:ance)?~)?(?:carried~forward|c/f(?:wd)?|c/d)
-    endsaldo endbestand schlusssaldo neuer~(?:kontostand|saldo) solde~(?:final|de~cl[ôo]ture) nouveau~solde
+    (?:closing|ending|end|final|new)~(?:ledger~|book~)?bal(?:ance)?
+    (?:bal(?:ance)?~)?(?:carried~forward|c/f(?:wd)?|c/d) endsaldo endbestand schlusssaldo
+    neuer~(?:kontostand|saldo) solde~(?:final|de~cl[ôo]ture) nouveau~solde
     saldo~(?:final|finale|atual|actual|końcowe|akhir) eindsaldo utgående~saldo konečný~zůstatek
     вихідний~залишок исходящий~остаток 期末余额 次月繰越
 """)
 # A balance along the way. It is no row, and proves nothing by itself.
 INTERIM = _cell("""
-    (?:daily|available|current|ledger)~balance saldo~do~dia s~a~l~d~o kontostand tagessaldo zwischensaldo
+    (?:daily|available|current|ledger)~balance saldo~do~dia s~a~l~d~o kontostand tagessaldo
+    zwischensaldo
 """)
 
 _TOTALS = """
-    (?:grand|sub|net|page|daily|day|batch|report|running)?~totals? sum summe gesamt(?:summe|betrag)? zwischensumme
-    totaal totale totales totaux sous~total totalt summa suma razem celkem összesen toplam yhteensä jumlah
-    итого всего всього разом 合计 合計 总计 總計 小计 小計 합계
+    (?:grand|sub|net|page|daily|day|batch|report|running)?~totals? sum summe gesamt(?:summe|betrag)?
+    zwischensumme totaal totale totales totaux sous~total totalt summa suma razem celkem összesen
+    toplam yhteensä jumlah итого всего всього разом 合计 合計 总计 總計 小计 小計 합계
 """
 _OF_WHAT = (
     r"(?:[\s:(]+(?:amounts?|debits?|credits?|withdrawals?|deposits?|value|net|gross|general|général|geral"
-    r"|transactions?|payments?|sales|in|out|paid|[A-Za-z]{3}\b|(?:for|of)\s.*|[0-9].*))*"
+    r"|payments?|sales|in|out|paid|[A-Za-z]{3}\b|(?:for|of)\s.*|[0-9].*))*"
 )
 TOTAL = _cell(_TOTALS, _OF_WHAT)
 # No customer has these names, so they mark a total even on a line with a date.
@@ -48,5 +50,6 @@ DATED_TOTAL = _cell(
 MENTIONS_TOTAL = rf"(?i)\b(?:{'|'.join(_TOTALS.split()).replace('~', ' ?')})\b"
 COUNT = _cell("""
     (?:total~)?(?:number|no|count)~of~(?:rows|records|transactions|entries|items|lines)
-    (?:row|record|transaction|item)~count total~(?:rows|records|entries|count) count anzahl(?:~buchungen)?
+    (?:row|record|transaction|item)~count total~(?:rows|records|entries|count|transactions) count
+    anzahl(?:~buchungen)?
 """)

@@ -16,11 +16,11 @@ CURRENCY_SIGN = r"[A-Z]{0,3}[$¢-¥฿\u20a0-\u20c0]"
 _SAMPLE_CELLS = 1000
 _SPACERS = "'’ \xa0\u202f\u2009"
 _FIGURES = rf"[0-9](?:[0-9.,{_SPACERS}]*[0-9])?"
-_MINUS = "-−–—‐‑"
+_MINUS = r"\-−–—‐‑"
 _CURRENCY_WORDS = r"RS|RP|RM|R|KR|FR|SFR|ZŁ|KČ|FT|LEI|TL|KSH|ГРН|РУБ|Р|ЛВ|元|円|원|S/"
 _SURROUNDINGS = re.compile(
-    rf"""(?:(?P<before>DR|CR)\.?)? (?P<open>[(<])? (?P<sign>[+{_MINUS}△▲])? (?:¤\.??)? (?P<open2>\()?
-    (?P<sign2>[+{_MINUS}])? (?:(?<!¤)(?P<mark>[.,])|(?<=¤)(?P<mark2>[.,]))? \# (?:[.,/][{_MINUS}]{{1,2}}|[.,])?
+    rf"""(?:(?P<before>DR|CR)\.?)? (?P<open>[(<])? (?P<sign>[+{_MINUS}△▲])? ¤? (?P<open2>\()?
+    (?P<sign2>[+{_MINUS}])? (?P<mark>[.,])? \# (?:[.,/][{_MINUS}]{{1,2}}|[.,])?
     ¤? (?P<close>[)>])? (?P<sign3>[+{_MINUS}])? ¤? (?:\(?(?P<after>DR|CR|DB|DEBIT|CREDIT|[DCSH])\.?\)?)?""",
     re.VERBOSE,
 )
@@ -137,7 +137,7 @@ def _prefix(around: str, mark: str, unsigned: str) -> str | None:
     if found is None or bool(found["open"] or found["open2"]) != bool(found["close"]):
         return None
     signs = [sign for sign in found.group("sign", "sign2", "sign3") if sign]
-    flag, leading = found["before"] or found["after"], found["mark"] or found["mark2"]
+    flag, leading = found["before"] or found["after"], found["mark"]
     if len(signs) > 1 or leading not in (None, mark):
         return None
     is_negative = unsigned == "negative" and not (signs or flag)

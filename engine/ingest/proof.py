@@ -6,10 +6,9 @@ from decimal import Decimal
 
 import polars as pl
 
-from engine.ingest.headers import folded
 from engine.ingest.lines import Anchors
 from engine.ingest.reading import FILE, LINE, problem
-from engine.ingest.table import Table
+from engine.ingest.table import Column, Table
 from engine.rules.template import Field
 
 
@@ -57,24 +56,21 @@ def warnings_of(
     if rows.is_empty():
         yield f"{table.file} has no rows."
     for field in fields.values():
-        column = table.column(field.columns)
-        twins = [
-            c
-            for c in table.columns
-            if column and c.headers and list(map(folded, c.headers)) == list(map(folded, column.headers))
-        ]
-        if (
-            column
-            and len(twins) > 1
-            and column.name == " ".join(column.headers)
-            and any(not rows[twin.key].equals(rows[column.key]) for twin in twins)
-        ):
-            yield f"{table.file} has {len(twins)} columns headed {column.name!r}. {field.name!r} is read from column {column.key[1:]}."
+        if (column := table.column(field.columns)) and _has_a_different_twin(rows, table, column):
+            yield (
+                f"{table.file} has more than one column headed {column.name!r}. "
+                f"{field.name!r} is read from the first, column {column.key[1:]}."
+            )
     if anchors.amount and "balance" in fields and fields["balance"].is_numeric:
         yield from _balance_breaks(rows, table.file, anchors.amount.name)
 
 
-def balance_steps(amounts: pl.Series, balances: pl.Series) -> pl.DataFrame:
+def _has_a_different_twin(rows: pl.DataFrame, table: Table, column: Column) -> bool:
+    twins = [other for other in table.columns if other.headers == (column.name,)]
+    return any(not rows[twin.key].equals(rows[column.key]) for twin in twins)
+
+
+def _balance_steps(amounts: pl.Series, balances: pl.Series) -> pl.DataFrame:
     """For each balance but the first: how it moved, and what the rows since the last one come to."""
     frame = pl.DataFrame({"balance": balances, "sum": amounts.fill_null(0).cum_sum()}).with_row_index("at")
     known = frame.drop_nulls("balance")
@@ -84,12 +80,12 @@ def balance_steps(amounts: pl.Series, balances: pl.Series) -> pl.DataFrame:
 def _balance_breaks(rows: pl.DataFrame, file: str, amount: str) -> Iterator[str]:
     """A running balance that nearly always follows the rows shows where one is missing."""
     for ordered in (rows, rows.select(LINE, amount, "balance").reverse()):
-        steps = balance_steps(ordered[amount], ordered["balance"])
+        steps = _balance_steps(ordered[amount], ordered["balance"])
         breaks = steps.filter(pl.col("moved") != pl.col("rows"))
         if 2 * breaks.height <= steps.height:
             for at, moved, found in breaks.head(1).iter_rows():
                 yield (
-                    f"{file}: the running balance does not follow the rows in {breaks.height:,} place(s). On line "
-                    f"{ordered[LINE][at]} it is off by {moved - found}, so a row may be missing."
+                    f"{file}: the running balance does not follow the rows in {breaks.height:,} place(s). "
+                    f"On line {ordered[LINE][at]} it is off by {moved - found}, so a row may be missing."
                 )
             return

@@ -9,7 +9,7 @@ Option = Literal["order", "decimal", "amount", "sign", "minor_units", "sheet"]
 
 _HOW_TO_ANSWER: dict[Option, str] = {
     "order": "Choose with {flags}, or give the field a `format` in the template, such as '%d/%m/%Y'.",
-    "decimal": "Choose the decimal mark with --decimal, or with the field's `decimal` in the template: {answers}.",
+    "decimal": "Choose the decimal mark with --decimal, or `decimal` in the template: {answers}.",
     "amount": "Choose with --amount, or in a template: {answers}.",
     "sign": "Choose with --sign, or with the field's `sign` in a template: {answers}.",
     "minor_units": "Give the decimals with --minor-units, or `minor_units` in a template: {answers}.",

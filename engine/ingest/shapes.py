@@ -16,7 +16,7 @@ _LONGEST_VALUE_CHARS = 60
 
 def shape_of(cell: str | None) -> Shape:
     text = (cell or "").strip()
-    if not text:
+    if not text.strip("*=_- "):
         return "blank"
     if len(text) > _LONGEST_VALUE_CHARS:
         return "text"

@@ -22,12 +22,13 @@ _QUOTED = r'"[^"]*"'
 
 def read_delimited(name: str, text: bytes, delimiter: str | None) -> Grid:
     text = _with_plain_line_ends(text)
+    text += b"" if text.endswith(b"\n") else b"\n"  # Polars is less strict with a line that has no end.
     sample = _sample(text)
     delimiter = delimiter or _declared(sample[0]) or _likeliest(sample)
     text = soundly_quoted(name, text, delimiter)
     lines = text.count(b"\n")
     cells, widths = _cells(name, text, delimiter, lines)
-    if cells.height < lines + (not text.endswith(b"\n")):
+    if cells.height < lines:
         check_no_lines_swallowed(name, cells, delimiter)
     widths = widths.head(cells.height).alias(WIDTH).rechunk()
     widths = widths.extend_constant(None, cells.height - len(widths))

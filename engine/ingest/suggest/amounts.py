@@ -1,4 +1,4 @@
-"""Which columns are the amount. A running balance is believed first, then totals and headers. Else it is asked."""
+"""Which columns are the amount. A running balance is believed first, then totals and headers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

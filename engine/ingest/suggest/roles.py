@@ -89,7 +89,8 @@ def text_roles(profiles: Sequence[Profile]) -> Iterator[tuple[str, Profile]]:
     free = [
         p
         for p in profiles
-        if not p.is_dates and (p.numbers is None or p.is_identifiers or p.is_whole_numbers)
+        if not p.is_dates
+        and (p.numbers is None or p.is_identifiers or p.is_whole_numbers or p.says(words.DESCRIPTION))
     ]
     for name, find in (
         ("id", _id),
@@ -136,7 +137,7 @@ def _description(free: list[Profile]) -> Profile | None:
     def wordiness(profile: Profile) -> int:
         return sum(len(cell) for cell in set(profile.sample) if " " in cell)
 
-    texts = [p for p in free if p.numbers is None or not p.sample]
+    texts = [p for p in free if p.numbers is None or not p.sample or p.says(words.DESCRIPTION)]
     named = [p for p in texts if p.says(words.DESCRIPTION)] or [
         p for p in texts if p.says(words.PARTY) and p.sample
     ]

@@ -75,7 +75,7 @@ def check_unsigned(file: str, amount: Profile, columns: Sequence[Profile]) -> No
             for flag in found
             if _reads_as_money_out(flag) and not flags.says(words.DESCRIPTION | words.PARTY)
         ]
-        if outs or (_is_named_sign(flags) and len(found) > 1):
+        if len(found) > len(outs) > 0 or (_is_named_sign(flags) and len(found) > 1):
             choices = [",".join(outs)] if outs else found
             question = (
                 f"No amount has a sign, but the column {flags.name!r} seems to say which are money out."

@@ -19,38 +19,42 @@ def _words(text: str) -> Words:
 
 
 AMOUNT = _words("""
-    amount amt sum betrag umsatz montant importe monto importo valor bedrag belopp beløb beløp summa kwota částka
-    suma összeg tutar jumlah nominal сумма сума 金额 金額 금액 ποσό
+    amount amt sum betrag umsatz montant importe monto importo valor bedrag belopp beløb beløp summa
+    kwota částka suma összeg tutar jumlah nominal сумма сума 金额 金額 금액 ποσό
 """)
 LESSER_AMOUNT = _words(
     "gross net total value paid price brutto netto brut bruto neto payment settlement payout"
 )
 PAID_OUT = _words("""
-    withdrawal withdrawals withdrawn paidout moneyout out outflow outgoing spent expense expenses charges purchases
-    ausgang ausgabe ausgaben abgang sortie sorties retrait retiro retiros uscite saída saídas af uttag ut wydatki výdaj
-    расход списание списання витрати 支出 取出 出金 引出 출금
+    withdrawal withdrawals withdrawn paidout moneyout out outflow outgoing spent expense expenses
+    charges purchases ausgang ausgabe ausgaben abgang sortie sorties retrait retiro retiros uscite
+    saída saídas af uttag ut wydatki výdaj расход списание списання витрати 支出 取出 出金 引出 출금
 """)
 PAID_IN = _words("""
-    deposit deposits paidin moneyin in inflow incoming received receipt receipts income lodgement eingang einnahme
-    einnahmen zugang entrée entrées dépôt depósito ingreso ingresos entrate entrada entradas bij insättning inn wpływy příjem
-    приход поступление зачисление зарахування надходження 收入 存入 入金 預入 입금
+    deposit deposits paidin moneyin in inflow incoming received receipt receipts income lodgement
+    eingang einnahme einnahmen zugang entrée entrées dépôt depósito ingreso ingresos entrate entrada
+    entradas bij insättning inn wpływy příjem приход поступление зачисление зарахування надходження
+    收入 存入 入金 預入 입금
 """)
 DEBIT = PAID_OUT | _words("""
-    debit debits dr debet débito debe cargo cargos soll belastung lastschrift dare addebiti obciążenia borç дебет 借方
+    debit debits dr debet débito debe cargo cargos soll belastung lastschrift dare addebiti
+    obciążenia borç дебет 借方
 """)
 CREDIT = PAID_IN | _words("""
-    credit credits cr kredit crédito haber abono abonos haben gutschrift avere accrediti uznania alacak кредит 贷方 貸方
+    credit credits cr kredit crédito haber abono abonos haben gutschrift avere accrediti uznania
+    alacak кредит 贷方 貸方
 """)
 BALANCE = _words(
     "balance bal saldo solde kontostand zůstatek egyenleg bakiye остаток залишок баланс 余额 餘額 残高 잔액"
 )
 FOREIGN = _words("""
-    original orig foreign intl fx exchange converted instructed presentment fremdwährung origine původní
-    originalwährung ursprung
+    original orig foreign intl fx exchange converted instructed presentment fremdwährung origine
+    původní originalwährung ursprung
 """)
 NOT_AN_AMOUNT = FOREIGN | _words("""
-    fee fees commission mdr tax vat gst igst cgst sgst tds discount tip surcharge rate percent qty quantity count points
-    refunded limit float gebühr frais comisión kurs koers kosten poplatek комиссия комісія 手续费 手数料 year age
+    fee fees commission mdr tax vat gst igst cgst sgst tds discount tip surcharge rate percent qty
+    quantity count points refunded limit float gebühr frais comisión kurs koers kosten poplatek
+    комиссия комісія 手续费 手数料 year age
 """)
 IDENTIFIER = _words("id uuid no nr num number nummer numéro # serial serno sr sl seq code key номер 号 番号")
 ROW_IDENTIFIER = _words(
@@ -60,13 +64,14 @@ NOT_A_QUANTITY = IDENTIFIER | _words(
     "account acct card cheque check chq phone zip mcc iban terminal tid mid store time"
 )
 REFERENCE = _words("""
-    reference ref utr rrn arn referenz référence referencia riferimento kenmerk cheque chq check invoice order voucher
-    beleg belegnummer ссылка 流水号
+    reference ref utr rrn arn referenz référence referencia riferimento kenmerk cheque chq check
+    invoice order voucher beleg belegnummer ссылка 流水号
 """)
 DESCRIPTION = _words("""
-    description desc narration narrative details particulars memo remarks text verwendungszweck buchungstext
-    beschreibung libellé concepto descripción descrição histórico descrizione causale omschrijving mededelingen opis
-    tytuł zpráva açıklama keterangan описание назначение опис деталі призначення 摘要 附言 备注 内容 적요
+    description desc narration narrative details particulars memo remarks text verwendungszweck
+    buchungstext beschreibung libellé concepto descripción descrição histórico descrizione causale
+    omschrijving mededelingen opis tytuł zpráva açıklama keterangan описание назначение опис деталі
+    призначення 摘要 附言 备注 内容 적요
 """)
 PARTY = _words("payee merchant name counterparty beneficiary vendor customer empfänger naam")
 LOCATION = _words("location store outlet branch shop site filiale sucursal tienda magasin")
@@ -77,12 +82,12 @@ DATE = _words(
     "date dt day time timestamp created posted datum fecha data dato tarih tanggal дата 日期 时间 日付 일자"
 )
 BOOKING_DATE = _words("""
-    transaction txn trans tran booking book posting posted post entry created buchung buchungstag buchungsdatum
-    opération operación operazione contabile операции операції 交易 记账
+    transaction txn trans tran booking book posting posted post entry created buchung buchungstag
+    buchungsdatum opération operación operazione contabile операции операції 交易 记账
 """)
 OTHER_DATE = _words("""
-    value valuta wertstellung valeur valor settlement settled due expiry expires available updated birth statement
-    period arrival
+    value valuta wertstellung valeur valor settlement settled due expiry expires available updated
+    birth statement period arrival
 """)
 MINOR_UNITS = _words("cents cent pence paise paisa minor centavos")
 CARD = _words("card cardholder kreditkarte kartennummer carte tarjeta cartão")
@@ -93,10 +98,12 @@ SIGN = _words(
 
 # Flags in a column beside an unsigned amount.
 OUT_FLAGS = PAID_OUT | _words("""
-    d db dr dbit deb debit debet débito debe cargo s soll belastung dare - refund refunds chargeback return дебет 借 支
+    d db dr dbit deb debit debet débito debe cargo s soll belastung dare - refund refunds chargeback
+    return дебет 借 支
 """)
 IN_FLAGS = PAID_IN | _words("""
-    c cr crdt cre cred credit k kredit crédito haber abono h haben gutschrift avere + sale sales capture кредит 贷 收
+    c cr crdt cre cred credit k kredit crédito haber abono h haben gutschrift avere + sale sales
+    capture кредит 贷 收
 """)
 PLACEHOLDERS = ("na", "n/a", "null", "nil", "none", "nan")
 

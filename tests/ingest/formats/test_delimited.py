@@ -1,0 +1,45 @@
+import pytest
+
+from engine.errors import UnreadableFileError
+from tests.reading import LEDGER, column, read
+
+FIELDS = LEDGER | {"note": {}}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('12" pipe', '12" pipe'),
+        ('"a ""b"" c"', 'a "b" c'),
+        ('"a "b" c"', 'a "b" c'),
+        ('"Big" Shop', '"Big" Shop'),
+        (' "a, b"\t', "a, b"),
+        ('"a\r\nb"', "a\nb"),
+        ('""', None),
+    ],
+)
+def test_a_quote_spoils_neither_its_cell_nor_the_next_line(written, meant):
+    reading = read(f'Date,Note,Amount\n2026-03-02,{written},1\n2026-03-03,{written},"2"'.encode(), FIELDS)
+    assert column(reading, "note") == [meant, meant]
+    assert (column(reading), column(reading, ":line")) == (["1", "2"], ["2", "3"])
+
+
+@pytest.mark.parametrize("last", ["three", '"three"', '6 inch"'])
+def test_an_unclosed_quote_is_refused_at_its_line(last):
+    with pytest.raises(UnreadableFileError, match="line 2: a quote"):
+        read(f'Date,Amount,Note\n2026-03-02,1,"12 inch\n2026-03-03,2,two\n2026-03-04,3,{last}\n')
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_any_line_end_counts_lines_alike(end):
+    assert column(read(end.join(["", "Date,Amount", "", "2026-03-02,1", "\x1a"]).encode()), ":line") == ["4"]
+
+
+def test_an_accent_far_into_the_file_decides_its_encoding():
+    text = "Date;Amount;Note\n" + "2026-03-02;1;plain\n" * 15_000 + "2026-03-02;1;Bäckerei Müller, Köln\n"
+    assert column(read(text.encode("cp1252"), FIELDS), "note")[-1] == "Bäckerei Müller, Köln"
+
+
+def test_a_named_encoding_is_held_to():
+    with pytest.raises(UnreadableFileError, match="not valid utf-8"):
+        read("Date,Amount,Café\n".encode("cp1252"), encoding="utf-8")

@@ -1,0 +1,188 @@
+import gzip
+import io
+import zipfile
+from datetime import date, datetime
+from decimal import Decimal
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from engine.errors import LimitError, UnreadableFileError
+from engine.ingest.read import frame_file, read_source
+from tests.reading import LEDGER, column, file_of, inspected, read, saved, template_of, workbook, zipped
+
+CSV = b"Date,Amount\n2026-03-02,1.125\n2026-03-03,-20.5\n"
+
+
+def ods(rows):
+    spaces = " ".join(
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
+    return zipped({
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="S">{rows}</table:table></office:spreadsheet></office:body>'
+        "</office:document-content>",
+    })  # fmt: skip
+
+
+def ods_row(*cells, repeated=1):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    inner = "".join(map(cell.format, cells))
+    return f'<table:table-row table:number-rows-repeated="{repeated}">{inner}</table:table-row>'
+
+
+def excel_2003(*rows):
+    cell = '<Cell><Data ss:Type="{}">{}</Data></Cell>'.format
+    lines = "".join(
+        f"<Row>{''.join(cell('String' if isinstance(v, str) else 'Number', v) for v in row)}</Row>"
+        for row in rows
+    )
+    space = "urn:schemas-microsoft-com:office:spreadsheet"
+    sheet = f"<Worksheet><Table>{lines}</Table></Worksheet>"
+    return f'<?xml version="1.0"?><Workbook xmlns="{space}" xmlns:ss="{space}">{sheet}</Workbook>'
+
+
+SAME_TABLE = {
+    "utf-16": CSV.decode().encode("utf-16"),
+    "gzip": gzip.compress(CSV),
+    "zip": zipped({"a/b.csv": CSV, "__MACOSX/a/._b.csv": b"\0\5", ".DS_Store": b"\0"}),
+    "xlsx": workbook(S=[["Date", "Amount"], [date(2026, 3, 2), 1.125], [datetime(2026, 3, 3, 9), "-20,5"]]),
+    "ods": ods("".join(ods_row(*line.split(",")) for line in CSV.decode().split())),
+    "xml": excel_2003(["Date", "Amount"], ["2026-03-02T00:00:00.000", 1.125], ["2026-03-03", -20.5]),
+    "html": "<table><tr><td><table><tr><th>Bank<th>Date<th>Amount<tr><td rowspan=2>x<td>2026-03-02"
+    "<td><b>1</b>.125<tr><td>2026-03-03<td>&minus;20.5&nbsp;</table></table>",
+    "json": '{"data": [{"date": "2026-03-02", "amount": 1.125}, {"amount": -2.05e1, "date": "2026-03-03"}]}',
+    "arrays": '[["Date", "Amount"], ["2026-03-02", 1.125], ["2026-03-03", -20.5]]',
+    "ndjson": '{"date": "2026-03-02", "amount": 1.125}\n\n{"date": "2026-03-03", "amount": "-20,5"}\n',
+    "frame": frame_file(
+        "f", pd.DataFrame({"Date": pd.date_range("2026-03-02", periods=2), "Amount": [1.125, -20.5]})
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SAME_TABLE)
+def test_every_format_gives_the_same_rows_whatever_its_name(kind):
+    for reading in (read(SAME_TABLE[kind]), inspected(SAME_TABLE[kind])):
+        assert column(reading) == ["1.125", "-20.500"]
+        assert column(reading, "txn_date") == ["2026-03-02", "2026-03-03"]
+
+
+def test_several_files_are_read_end_to_end_on_one_scale():
+    files = [
+        file_of(zipped({"b.csv": "Amount;Date\n7;2026-03-04", "a.csv": CSV}), "m.zip"),
+        file_of("Date,Amount\n2026-03-05,x"),
+    ]
+    reading = read_source(template_of(), files)
+    assert [proof.name for proof in reading.proofs] == ["m.zip/a.csv", "m.zip/b.csv", "bank.csv"]
+    assert column(reading) == ["1.125", "-20.500", "7.000", None]
+
+
+def test_a_statement_needs_no_template():
+    text = ":20:1\n:25:A\n:28C:1\n:60F:C260301EUR5,00\n:61:260302D1,250NTRFR1\n:62F:C260302EUR3,75\n-"
+    (proof,) = inspected(text).proofs
+    assert (proof.format, proof.totals, proof.controls[0].gap) == ("mt940", {"EUR": Decimal("-1.25")}, 0)
+
+
+def test_a_workbook_is_read_as_it_shows():
+    book = openpyxl.Workbook()
+    book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
+    day = date(2026, 3, 2)
+    for row in [
+        ["Date", "Id", "Amount"],
+        [day, 58120447, 0.1 + 0.2],
+        [44621, 1.2345678901234567e17, "#N/A"],
+        [day, 3, "=C2*2"],
+    ]:
+        book.active.append(row)
+    reading = read(saved(book), LEDGER | {"id": {}})
+    assert column(reading, "txn_date") == ["2026-03-02"] * 3
+    assert column(reading) == ["0.3", None, None]
+    assert reading.rows[":problem:amount"].count() == 2
+    assert column(reading, "id")[0] == "58120447"
+    assert "lost digits" in reading.rows[":problem:id"][1]
+
+
+def test_a_frame_reads_back_exactly():
+    frame = pd.DataFrame({
+        "id": [2**62, 7], "code": ["007", 8], "amount": [Decimal("1.005"), None],
+        "fee": [0.1 + 0.2, float("nan")],
+        "at": pd.to_datetime(["2026-03-01 23:30", None]).tz_localize("America/New_York"),
+    }).set_index("id")  # fmt: skip
+    fields = {
+        "id": {},
+        "code": {},
+        "amount": {},
+        "fee": {"type": "money"},
+        "at": {"type": "date", "timezone": "UTC"},
+    }
+    first = read(frame_file("f", frame), fields).rows.select(*fields, ":line").row(0)
+    assert first == (str(2**62), "007", Decimal("1.005"), Decimal("0.3"), date(2026, 3, 2), 2)
+
+
+def encrypted_zip():
+    content = bytearray(zipped({"a.csv": CSV}))
+    content[content.index(b"PK\x01\x02") + 8] |= 1
+    return bytes(content)
+
+
+REFUSED = {
+    "empty": b" \n",
+    "a PDF": b"%PDF-1.7\n",
+    "encrypted workbook": b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"),
+    "encrypted zip": encrypted_zip(),
+    "damaged or cut off": SAME_TABLE["xlsx"][:900],
+    "notes.pdf is a PDF": zipped({"a.csv": CSV, "notes.pdf": b"%PDF-1.7"}),
+    "line 2, column 9: not valid JSON": b'[{"a": 1},\n {"a": 2',
+    "given twice": b'[{"amount": 1, "amount": 2}]',
+    "no table": b"<html><body>Your session has expired</body></html>",
+    "XML entities": b'<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><Workbook>&b;</Workbook>',
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_file_that_cannot_be_read_is_refused_by_its_cause(cause):
+    with pytest.raises(UnreadableFileError, match=cause):
+        read(REFUSED[cause])
+
+
+def far_cell():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["ZZ1048576"] = "Date", 1
+    return saved(book)
+
+
+def xlsb_with_a_far_cell():
+    row, cell = b"\x00\x04" + (10**6).to_bytes(4, "little"), b"\x02\x04" + (999).to_bytes(4, "little")
+    return zipped({"xl/workbook.bin": b"", "xl/worksheets/sheet1.bin": row + cell})
+
+
+def declared_huge():
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", CSV)
+        archive.infolist()[0].file_size = 2**31 - 1
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (declared_huge, "bytes once unpacked"),
+        (lambda: gzip.compress(bytes(2**20)) * 100, "once unpacked"),
+        (lambda: zipped({"a": zipped({"b": zipped({"c": zipped({"d": CSV})})})}), "nested"),
+        (far_cell, "cells"),
+        (xlsb_with_a_far_cell, "cells"),
+        (lambda: ods(ods_row("a", "b", repeated=10**9)), "rows"),
+        (lambda: b"a," * 3000, "columns"),
+        (lambda: b"a," * 1900 + b"\n" * 10_000, "cells"),
+        (lambda: b"Date,Amount\n2026-03-02," + b"9" * 200_000, "line 2, column B"),
+        (lambda: b"[" * 100_000, "nested"),
+        (lambda: b'[{"a":' + b'{"a":' * 99 + b"1" + b"}" * 100 + b"]", "nested"),
+        (lambda: b"<table><tr><td colspan=999999999>a<td>b", "columns"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(content, limit):
+    with pytest.raises(LimitError, match=limit):
+        read(content())

@@ -1,0 +1,67 @@
+from datetime import date
+
+import pytest
+
+from tests.reading import LEDGER, gaps, inspected, read
+
+ROWS = "Date,Details,Amount\n2026-03-02,a,10.00\n2026-03-02,b,-4.00\n2026-03-03,c,1.00\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "expected"),
+    [
+        ("", "Total,,7.00", [0]),
+        ("", ",Grand total:,9.50", [2.5]),
+        ("", "Total,,3.00", [-4]),
+        ("", ",,7.00", [0]),
+        ("", "Kokku,,7.00", [0]),
+        ("", "Total,8.00", [1]),
+        ("", ",Total credits,11.00\n,Total debits,4.00", [0, 0]),
+        ("", "Number of records,,4", [1]),
+        ("Opening balance,100.00\n", "2026-03-03,Closing balance,107.00", [0]),
+        ("Opening balance: 100.00\nClosing balance: 127.00\n", "", [20]),
+        ("Previous balance,100.00,New balance,93.00\n", "", [0]),
+    ],
+)
+def test_a_file_is_held_to_its_own_figures(above, below, expected):
+    reading = read(above + ROWS + below)
+    assert reading.proofs[0].rows == 3
+    assert gaps(reading) == expected
+
+
+def test_a_dated_total_and_an_undated_payee_are_rows():
+    assert read(ROWS + "2026-03-04,Total,7.00\n,Total Energies,5.00\n").proofs[0].rows == 5
+
+
+def test_each_account_and_currency_is_proved_apart():
+    reading = read(
+        """
+        Date,Details,Amount,Currency
+        2026-03-01,Opening balance,100,EUR
+        2026-03-02,a,5,EUR
+        2026-03-02,Closing balance,105,EUR
+        2026-03-01,Opening balance,10,EUR
+        2026-03-02,b,7,EUR
+        2026-03-02,c,9,USD
+        2026-03-02,Closing balance,18,EUR
+        ,Total,9,USD
+        """,
+        LEDGER | {"currency": {}},
+    )
+    assert sorted(gaps(reading)) == [0, 0, 1]
+
+
+def test_a_file_with_no_dates_has_its_total_too():
+    reading = read("Invoice,Amount\nA1,5\nA2,6\nTotal,12\n", {"amount": {}})
+    assert (reading.proofs[0].rows, gaps(reading)) == (2, [1])
+
+
+def test_a_break_in_the_running_balance_points_at_the_missing_row():
+    lines = [f"2026-03-{n:02},{n}.00,{n * (n + 1) // 2}.00\n" for n in range(1, 9) if n != 5]
+    (warning,) = inspected("Date,Amount,Balance\n" + "".join(lines)).proofs[0].warnings
+    assert "line 6 it is off by 5.00" in warning
+
+
+def test_the_dominant_date_is_that_of_most_rows():
+    assert read(ROWS).proofs[0].dominant_date == date(2026, 3, 2)
+    assert read(ROWS + "2026-03-04,d,1\n").proofs[0].dominant_date is None

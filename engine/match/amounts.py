@@ -35,6 +35,8 @@ def to_units(amounts: pl.Series, scale: int) -> Ints:
 
 
 def from_units(units: Ints, scale: int) -> pl.Series:
+    if not units.any():
+        return pl.repeat(0, len(units), dtype=pl.Decimal(38, scale), eager=True)
     return exact_series(units).cast(pl.Decimal(38, 0)) * pl.Series(
         [Decimal(1).scaleb(-scale)], dtype=pl.Decimal(38, scale)
     )

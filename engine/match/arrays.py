@@ -15,10 +15,33 @@ EMPTY: Ints = np.empty(0, np.int64)
 
 
 def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
-    """For each position, the first position at which all the columns hold the same values."""
-    frame = _side_by_side(columns)
-    first = frame.with_row_index().select(pl.col("index").first().over(frame.columns))
-    return as_ints(first.to_series())
+    """For each position, the first position at which all the columns hold the same values.
+
+    Sorting hashes is twice as quick as a hash table here. Values are then compared, and the few that
+    shared a hash by chance go round again.
+    """
+    frame = _side_by_side(columns).rechunk()
+    first = _first_with_hash(frame.hash_rows().to_numpy())
+    leaders = pl.Series(first).cast(pl.UInt32)
+    unequal = frame.select(pl.any_horizontal(pl.all().ne_missing(pl.all().gather(leaders)))).to_series()
+    if len(again := as_ints(unequal.arg_true())):
+        first[again] = again[first_equal(*frame[again])]
+    return first
+
+
+def _first_with_hash(hashes: NDArray[np.uint64]) -> Ints:
+    """A hash's low bits give way to its position, so that one plain sort orders both."""
+    bits = len(hashes).bit_length()
+    first = np.arange(len(hashes))
+    packed = hashes.view(np.int64) & -(1 << bits)
+    packed |= first
+    packed.sort()
+    position = packed & ((1 << bits) - 1)
+    packed >>= bits
+    leader = first.copy()
+    leader[1:] *= packed[1:] != packed[:-1]
+    first[position] = position[np.maximum.accumulate(leader, out=leader)]
+    return first
 
 
 def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:
@@ -48,7 +71,10 @@ def as_series(
 ) -> pl.Series:
     """The reverse of `as_ints`."""
     series = pl.Series(values)
-    return pl.select(pl.when(series != blank).then(series).cast(dtype)).to_series()
+    filled = series != blank
+    if not filled.any():
+        return pl.repeat(None, len(series), dtype=dtype, eager=True)
+    return pl.select(pl.when(filled).then(series.cast(dtype, wrap_numerical=True))).to_series()
 
 
 def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:

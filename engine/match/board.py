@@ -134,11 +134,16 @@ class Board:
         return max([scale_of([self.column(self.amount_fields)]), *coins])
 
     @cached_property
+    def signed_amounts(self) -> pl.Series:
+        amounts = self.column(self.amount_fields).cast(pl.Decimal(38, self.scale))
+        return pl.concat(
+            -amounts[self.span(s)] if self.stage.side(s).negate else amounts[self.span(s)] for s in SIDES
+        )
+
+    @cached_property
     def amount(self) -> Ints:
-        """In units of 10^-scale, with each side's sign applied. Zero where there is none."""
-        units = to_units(self.column(self.amount_fields), self.scale)
-        signs = [-1 if self.stage.side(side).negate else 1 for side in SIDES]
-        return units * np.repeat(signs, [self.a.height, self.b.height]) if -1 in signs else units
+        """In units of 10^-scale, and zero where there is none."""
+        return to_units(self.signed_amounts, self.scale)
 
     @cached_property
     def day(self) -> Ints:
@@ -206,7 +211,8 @@ def fold(text: pl.Series) -> pl.Series:
 def currency_codes(column: pl.Series) -> tuple[list[str], Ints]:
     """The currencies in a column, with "" for none, and each row's place among them."""
     written = column.cast(pl.String).fill_null("")
-    spellings = written.unique().to_list()
+    uniform = len(written) and (written == written[0]).all()
+    spellings = [written[0]] if uniform else written.unique().to_list()
     names = sorted({spelling.upper() for spelling in spellings})
     if len(names) <= 1:
         return names, np.zeros(len(column), np.int64)

@@ -106,9 +106,8 @@ class Outcomes:
         board = self.board
         linked = pl.Series(self.match != NONE)
         priced = linked & pl.Series(self.reason != Reason.CURRENCY_MISMATCH) & all(board.amount_fields)
-        has_amount = board.column(board.amount_fields).is_not_null()
         return pl.select(
-            side=_named(np.repeat([0, 1], [board.a.height, board.b.height]), SIDES),
+            side=_named(np.repeat(np.arange(2, dtype=np.int8), [board.a.height, board.b.height]), SIDES),
             row=pl.Series(source_rows).cast(pl.UInt32),
             status=_named(self.status, STATUSES),
             reason=_named(self.reason, REASONS),
@@ -117,7 +116,7 @@ class Outcomes:
             ambiguous=pl.Series(self.ambiguous),
             question=as_series(self.question),
             duplicate=as_series(self.duplicate),
-            amount=pl.when(has_amount).then(from_units(board.amount, board.scale)),
+            amount=board.signed_amounts,
             currency=_named(board.currency, board.currencies),
             date=board.column(board.date_fields).cast(pl.Date),
             difference=pl.when(priced).then(from_units(self.difference, board.scale)),
@@ -139,4 +138,5 @@ class Outcomes:
 
 
 def _named(codes: np.ndarray, names: tuple[str, ...] | list[str]) -> pl.Series:
-    return pl.Series(names, dtype=pl.Enum(names)).gather(as_series(codes))
+    dtype = pl.Enum(names)
+    return as_series(codes, type(pl.Series([], dtype=dtype).to_physical().dtype)).cat.to(dtype)

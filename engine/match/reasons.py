@@ -92,7 +92,8 @@ def _duplicates(board: Board, tier: Tier, identifying: Mask) -> Ints:
     group = np.full(board.size, NONE)
     for side in (side for side in SIDES if side not in tier.grouped_sides):
         rows = board.rows(side, board.eligible & (key != NONE))
-        rows = _repeated(rows, key[rows])
+        if not len(rows := _repeated(rows, key[rows])):
+            continue
         rows = _repeated(rows, first_equal(key[rows], board.amount[rows], board.currency[rows]))
         copy = np.full(len(rows), NONE)
         on_common = ~identifying[rows]

@@ -172,7 +172,7 @@ def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger], only: 
         for figure in total.figures:
             if total.kind == "count" and figure == sums.count:
                 return Control(label, "", figure, figure)
-            if abs(figure) in sums.sizes:
+            if abs(figure) in sums.sizes and (total.kind == "total" or figure % 1):
                 return Control(label, currency, figure, figure)
     sums = ledgers[0].between(*likeliest)
     if total.kind == "count":

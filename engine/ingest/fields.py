@@ -131,7 +131,7 @@ def _dates(cells: Cells, table: Table, field: Field) -> pl.Series:
 
 
 def _numbers(cells: Cells, field: Field) -> pl.Series:
-    return read_numbers(cells, settle_mark(cells.written, field.decimal), field.unsigned)
+    return read_numbers(cells, settle_mark(cells.written, field.decimal), field.unsigned or "positive")
 
 
 def _unread(text: pl.Series, values: pl.Series, place: str, field: Field) -> pl.Series | None:

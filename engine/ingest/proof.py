@@ -31,6 +31,9 @@ def totals_of(rows: pl.DataFrame, amount: Field | None) -> dict[str, Decimal]:
         return {}
     if "currency" not in rows.columns or rows.is_empty():
         return {"": Decimal(rows[amount.name].sum())}
+    first = rows["currency"][0]
+    if rows["currency"].eq_missing(first).all():
+        return {(first or "").upper(): Decimal(rows[amount.name].sum())}
     written = rows.group_by("currency").agg(
         total=pl.col(amount.name).sum(), count=pl.col(amount.name).count()
     )
@@ -66,7 +69,7 @@ def warnings_of(
 
 
 def _has_a_different_twin(rows: pl.DataFrame, table: Table, column: Column) -> bool:
-    twins = [other for other in table.columns if other.headers == (column.name,)]
+    twins = [other for other in table.columns if other.headers == (column.name,) and other != column]
     return any(not rows[twin.key].equals(rows[column.key]) for twin in twins)
 
 

@@ -1,6 +1,7 @@
 """A first look at a cell, before any column is settled: might it be a date or a number?"""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from engine.ingest.dates import could_be_date
@@ -12,18 +13,22 @@ _NUMBER = re.compile(
     r"(?:[^\w,;|\t]|[^\W\d]){0,6}"
 )
 _LONGEST_VALUE_CHARS = 60
+_RULES = "*=_- "  # A line drawn across a report.
 
 
 def shape_of(cell: str | None) -> Shape:
     text = (cell or "").strip()
-    if not text.strip("*=_- "):
+    return (
+        "text"
+        if len(text) > _LONGEST_VALUE_CHARS and text.strip(_RULES)
+        else _shape_of(text[:_LONGEST_VALUE_CHARS])
+    )
+
+
+@lru_cache(maxsize=4096)
+def _shape_of(text: str) -> Shape:
+    if not text.strip(_RULES):
         return "blank"
-    if len(text) > _LONGEST_VALUE_CHARS:
-        return "text"
-    if not text.isdigit() and not _is_serial_or_amount(text) and could_be_date(text):
+    if re.search(r"\d\D+\d", text) and not re.fullmatch(r"\d+[.,]\d+", text) and could_be_date(text):
         return "date"
     return "number" if _NUMBER.fullmatch(text) else "text"
-
-
-def _is_serial_or_amount(text: str) -> bool:
-    return re.fullmatch(r"\d+[.,]\d+", text) is not None

@@ -5,6 +5,8 @@ import polars as pl
 from engine.ingest.steps import PADDING, trimmed
 from engine.rules.template import Field
 
+_SAMPLE_CELLS = 1000
+_FEW_VALUES = 300
 _PLACEHOLDERS = r"(?i:NONREF|NOTPROVIDED|#?N/A)|-|0{6,}"
 _ERROR_CELLS = r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|FORMULA .*)"
 _LOST_DIGITS = r"-?[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}"
@@ -15,8 +17,10 @@ _GUARDED = r"""^(?:="([^"]*)"|'([0-9]+))$"""
 def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | None]:
     """The text as it was meant, and why each value is no usable key. Most columns need one look only."""
     special = f"{_placeholders(field)}|{_ERROR_CELLS}|{_LOST_DIGITS}|"
-    is_odd = text.str.contains(rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[\u0300-\u036f]")
-    at = is_odd.arg_true()
+    is_odd = rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[\u0300-\u036f]"
+    if text.head(_SAMPLE_CELLS).n_unique() <= _FEW_VALUES and not text.unique().str.contains(is_odd).any():
+        return text, None
+    at = text.str.contains(is_odd).arg_true()
     if at.is_empty():
         return text, None
     cell = trimmed(trimmed(pl.lit(text.gather(at))).str.replace(_GUARDED, "$1$2")).str.normalize("NFC")

@@ -86,7 +86,7 @@ class Field:
     decimals: int | None = None
     minor_units: int = 0
     sign: Sign | None = None
-    unsigned: str = "positive"
+    unsigned: str | None = None
     format: str | None = None
     timezone: str | None = None
     description: str = ""

@@ -15,7 +15,7 @@ _DELIMITERS = "\t;|,~^"
 _NO_DELIMITER = "\x1f"
 _SAMPLE_BYTES = 2**17
 _SAMPLE_LINES = 300
-_SNIFFED_LINES = 80
+_SNIFFED_LINES = 60
 _SNIFFED_CELLS = 40
 _QUOTED = r'"[^"]*"'
 
@@ -39,14 +39,16 @@ def _with_plain_line_ends(text: bytes) -> bytes:
     text = text.rstrip(b"\0\x1a")  # Old systems pad a file, or end it with Ctrl-Z.
     if b"\r" not in text:
         return text
-    if b"\n" in text and text.count(b"\r") == text.count(b"\r\n"):
-        return text.translate(None, b"\r")
+    if not re.search(rb"\r(?!\n)", text):
+        return (
+            text.replace(b"\r", b"") if b'"' in text else text
+        )  # Polars reads CRLF, but keeps it in quotes.
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _sample(text: bytes) -> list[str]:
     """The first lines, with each quoted cell kept on one line and its delimiters hidden."""
-    start = text[:_SAMPLE_BYTES].decode(errors="ignore")
+    start = b"\n".join(text[:_SAMPLE_BYTES].split(b"\n")[: 2 * _SNIFFED_LINES]).decode(errors="ignore")
     hidden = str.maketrans(dict.fromkeys(_DELIMITERS + '\n"'))
     lines = re.sub(
         rf"(?<![^\n{re.escape(_DELIMITERS)} ]){_QUOTED}", lambda cell: cell[0].translate(hidden), start

@@ -15,6 +15,7 @@ from engine.ingest.suggest import roles
 from engine.ingest.suggest.amounts import Finding, find_amount
 from engine.ingest.suggest.candidates import money_field
 from engine.ingest.suggest.profiles import Profile, profiles_of
+from engine.ingest.suggest.signs import AS_WRITTEN
 from engine.ingest.table import Column, Table, find_table
 from engine.rules.document import Document
 from engine.rules.template import BUILT_IN_TYPES, Layout
@@ -120,6 +121,8 @@ def _money_fields(
             settle_mark(profile.cells.written, profile.mark)
         except UnsettledError as doubt:
             raise _asked(doubt, table, profile) from None
+    if answers.get("sign") == AS_WRITTEN and "columns" in fields["amount"]:
+        fields["amount"].setdefault("unsigned", "positive")
     fields["amount"]["description"] = found.reason
     if found.balance and _is_clean(found.balance):
         fields["balance"] = money_field(found.balance) | {"optional": True}

@@ -61,7 +61,7 @@ def test_april_clears_the_straddling_sales_and_keeps_the_rest_of_march_open(apri
 
 
 def test_only_cash_declines_and_the_banks_other_lines_are_filtered(march):
-    pos = pd.read_excel(MARCH.files["pos"], header=4)
+    pos = pd.read_excel(MARCH.files["pos"], header=4, engine="openpyxl")
     gateway, bank = (pd.read_csv(MARCH.files[source], dtype=str) for source in ("gateway", "bank"))
     assert set(march.rows.query("status == 'filtered'")["id"]) == {
         *pos.query("Tender == 'Cash'")["Receipt No"],

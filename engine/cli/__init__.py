@@ -1,12 +1,19 @@
 """The command line: each command parses, calls one use case and prints."""
 
+import gc
+import io
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Loading the libraries makes many objects and no garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Windows pipe has no way to write most of Unicode.
     try:
         from engine.cli.app import invoke
 
         sys.exit(invoke(sys.argv[1:]))
     except KeyboardInterrupt:  # While the commands were still loading.
         sys.exit(130)
+    finally:
+        gc.freeze()  # Nor need they be searched for cycles on the way out.

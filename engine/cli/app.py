@@ -16,11 +16,13 @@ from engine.cli.queue import attachment, decide, decisions, queue, undo
 from engine.cli.run import run
 from engine.cli.runs import demo, runs
 from engine.cli.validate import validate
+from engine.cli.workbench import workbench
 from engine.errors import TieoutError, UsageError
 from engine.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
+app.command("app")(workbench)
 app.command()(demo)
 app.command()(run)
 app.command()(inspect)

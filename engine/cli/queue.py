@@ -10,7 +10,6 @@ from engine.cli.inputs import RunId, read_file
 from engine.cli.options import Json, Limit, Reason, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table, say, when
 from engine.cli.profile import parse_amount
-from engine.cli.results import money
 from engine.workflow.kinds import Kind
 
 if TYPE_CHECKING:
@@ -162,8 +161,12 @@ def _print_frame(frame: "pl.DataFrame", columns: tuple[str, ...], limit: int, as
 
 
 def _previewed(covered: "Preview") -> str:
-    gap = f" The sides differ by {covered.difference:,f}." if covered.difference else ""
-    return f"Items: {covered.items:,}. Rows: {covered.rows:,}. Amount: {money(covered.amounts)}.{gap}"
+    from engine.render.wording import counted, money, moneys
+
+    gap = f" The sides differ by {money(covered.difference)}." if covered.difference else ""
+    return (
+        f"{counted(covered.items, 'item')} of {counted(covered.rows, 'row')}: {moneys(covered.amounts)}.{gap}"
+    )
 
 
 def _print_decisions(found: "Decision | list[Decision]", as_json: bool) -> None:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -53,10 +52,10 @@ def deliver(result: "Result", out: Path | None, detail: str, table_format: str, 
 
 
 def show(result: "Result", out: Path | None, detail: str, table_format: str, as_json: bool) -> None:
-    summary = result.summary
-    if out:
-        from engine.render.exports import write_outputs
+    from engine.render.exports import masked_summary, write_outputs
 
+    summary = masked_summary(result.summary)
+    if out:
         write_outputs(result, out, detail, table_format)
     (print_json if as_json else _print_summary)(summary)
     for warning in summary["warnings"]:
@@ -65,17 +64,13 @@ def show(result: "Result", out: Path | None, detail: str, table_format: str, as_
         warn(f"Gate failed: {gate['message']}")
 
 
-def money(amounts: Mapping[str, Decimal | str]) -> str:
-    return (
-        ", ".join(f"{Decimal(amount):,f} {currency}".strip() for currency, amount in amounts.items()) or "0"
-    )
-
-
 def rate(percent: float | None) -> str:
     return "" if percent is None else f"{percent}%"
 
 
 def _print_summary(summary: Mapping[str, Any]) -> None:
+    from engine.render.wording import moneys
+
     sides = (
         (
             stage["stage"] if side == "a" else "",
@@ -94,5 +89,5 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
     totals = summary["totals"]
     say(f"\nMatched      {rate(totals['match_rate_pct']) or 'no rows'}")
     say(f"Open items   {totals['open_items']:,}")
-    say(f"Discrepancy  {money(totals['total_discrepancy'])}")
+    say(f"Discrepancy  {moneys(totals['total_discrepancy'])}")
     say(f"Run          {summary['run_id'] or 'not stored'}")

@@ -1,6 +1,7 @@
 """`tieout runs` and `tieout demo`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
@@ -8,7 +9,7 @@ from typer import Option, Typer
 from engine.cli.inputs import RunId
 from engine.cli.options import Json, Limit, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table, say
-from engine.cli.results import Detail, Format, Out, deliver, money, progress_bar, rate, show
+from engine.cli.results import Detail, Format, Out, deliver, progress_bar, rate, show
 
 if TYPE_CHECKING:
     from engine.workflow.runs import Run
@@ -82,7 +83,9 @@ def demo(store: StoreOptions, as_json: Json = False) -> None:
 
 def _print_runs(found: Sequence["Run"], as_json: bool) -> None:
     if as_json:
-        print_json(found)
+        from engine.render.exports import masked_summary
+
+        print_json([replace(run, summary=masked_summary(run.summary)) for run in found])
     elif not found:
         say("There are no runs. Make one with `tieout run`, or load the demo with `tieout demo`.")
     else:
@@ -91,9 +94,11 @@ def _print_runs(found: Sequence["Run"], as_json: bool) -> None:
 
 
 def _line(run: "Run") -> tuple[object, ...]:
+    from engine.render.wording import moneys
+
     totals = run.summary["totals"]
     notes = {run.state: True, "locked": run.locked, run.status: run.status != "completed"}
     state = ", ".join(note.replace("_", " ") for note, holds in notes.items() if holds)
-    figures = rate(totals["match_rate_pct"]), totals["open_items"], money(totals["total_discrepancy"])
+    figures = rate(totals["match_rate_pct"]), totals["open_items"], moneys(totals["total_discrepancy"])
     series = f"{run.rule_set} ({run.account})" if run.account else run.rule_set
     return run.id, series, run.day, run.revision, state, *figures, run.actor

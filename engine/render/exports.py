@@ -6,12 +6,14 @@ import os
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from engine.errors import TieoutError
 from engine.pipeline.result import Result
 from engine.pipeline.tables import exceptions_table, rows_table
+from engine.render.masking import SHORTEST, masked, masked_text
 
 SUMMARY = "summary.json"
 TABLES = ("rows", "exceptions")
@@ -20,6 +22,7 @@ TABLES = ("rows", "exceptions")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 _VALUE_COLUMNS = ("source_a_value", "source_b_value")  # Text, but of whichever field differs, amounts too.
+_WORDY_KEYS = ("name", "location", "label", "message", "warnings")
 
 
 class OutputError(TieoutError):
@@ -28,7 +31,7 @@ class OutputError(TieoutError):
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:
     """For a download. The byte-order mark tells Excel that it is UTF-8."""
-    inert(frame).write_csv(written := io.BytesIO(), include_bom=True)
+    inert(masked(frame)).write_csv(written := io.BytesIO(), include_bom=True)
     return written.getvalue()
 
 
@@ -37,6 +40,16 @@ def inert(frame: pl.DataFrame) -> pl.DataFrame:
     headers = {name: f"'{name}" for name in frame.columns if name.startswith(_FORMULA_STARTS)}
     texts = (column for column in frame if column.dtype in (pl.String, pl.Enum, pl.Categorical))
     return frame.with_columns(_as_text(column.cast(pl.String)) for column in texts).rename(headers)
+
+
+def masked_summary(value: Any, key: str = "") -> Any:
+    """Only where a file's own words can appear: a hash or an amount may look like a card number by chance."""
+    if isinstance(value, dict):
+        return {name: masked_summary(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [masked_summary(each, key) for each in value]
+    wordy = isinstance(value, str) and key in _WORDY_KEYS and sum(map(str.isdigit, value)) >= SHORTEST
+    return masked_text(value) if wordy else value
 
 
 def check_folder(folder: Path, table_format: str, inputs: Collection[Path]) -> None:
@@ -63,13 +76,14 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
                 writing = thread.submit(lambda: _write_table(exceptions_table(result), exceptions))
                 _write_table(rows_table(result, "all" if detail == "all" else "exceptions"), rows)
                 writing.result()
-        (folder / SUMMARY).write_text(json.dumps(result.summary, indent=2) + "\n", "utf-8")
+        (folder / SUMMARY).write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
     except OSError as error:
         stored = f" The run is stored, as {run}." if (run := result.summary["run_id"]) else ""
         raise OutputError(f"Cannot write to {folder}: {error.strerror or error}.{stored}") from None
 
 
 def _write_table(table: pl.DataFrame, path: Path) -> None:
+    table = masked(table)
     with path.open("wb") as file:
         writers: dict[str, Callable[[], object]] = {
             ".csv": lambda: inert(table).write_csv(file),

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -110,7 +110,8 @@ def _create_private(path: Path) -> None:
     try:
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
+            with suppress(FileExistsError):  # Closing another thread's new file would drop its locks.
+                path.touch(mode=0o600, exist_ok=False)
         elif path.is_file() and path.stat().st_size == 0 and os.access(path, os.W_OK):
             path.chmod(0o600)
     except OSError as error:

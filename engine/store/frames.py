@@ -1,7 +1,8 @@
 """Frames as Parquet.
 
 A source's rows hold most cells twice: as the file wrote them and as a field. A text column that only
-repeats another is left out, and the file's metadata says how to make it again.
+repeats another is left out, and the file's metadata says how to make it again. Line numbers and row
+positions, which mostly count up by one, are stored as their steps.
 """
 
 import io
@@ -16,9 +17,10 @@ _SAMPLE_ROWS = 64
 
 
 def parquet_bytes(frame: pl.DataFrame) -> bytes:
-    repeats = _repeats(frame)
-    layout = {name: repeats.get(name, name) for name in frame.columns}
-    frame.select(pl.nth(index) for index, name in enumerate(layout) if name not in repeats).write_parquet(
+    repeats, counters = _repeats(frame), [column.name for column in frame if _counts_up(column)]
+    layout = {"columns": frame.columns, "repeats": repeats, "counters": counters}
+    kept = (column for column in frame if column.name not in repeats)
+    pl.DataFrame([_steps(column) if column.name in counters else column for column in kept]).write_parquet(
         written := io.BytesIO(),
         compression_level=ZSTD_LEVEL,
         statistics=False,
@@ -29,13 +31,19 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
 
 def frame_from(content: bytes) -> pl.DataFrame:
     layout = json.loads(pl.read_parquet_metadata(io.BytesIO(content))[_LAYOUT])
-    kept = pl.read_parquet(content)
-    return pl.DataFrame(
-        {
-            name: kept[name] if name == origin else kept[origin].cast(pl.String)
-            for name, origin in layout.items()
-        }
-    )
+    columns = pl.read_parquet(content).to_dict()
+    columns |= {name: columns[name].cum_sum().cast(pl.UInt32) for name in layout["counters"]}
+    columns |= {name: columns[original].cast(pl.String) for name, original in layout["repeats"].items()}
+    return pl.DataFrame({name: columns[name] for name in layout["columns"]})
+
+
+def _counts_up(column: pl.Series) -> bool:
+    return column.dtype == pl.UInt32 and not column.has_nulls() and column.head(_SAMPLE_ROWS).is_sorted()
+
+
+def _steps(column: pl.Series) -> pl.Series:
+    wide = column.cast(pl.Int64)
+    return wide - wide.shift(1, fill_value=0)
 
 
 def _repeats(frame: pl.DataFrame) -> dict[str, str]:

@@ -158,9 +158,8 @@ def _since(
     """A decision after that number, on any of the rows, that this one would contradict."""
     later = [
         each
-        for each in series.decisions
+        for each in series.on(decision.day)
         if each.number > number
-        and each.day == decision.day
         and (
             each.kind == decision.kind == "assign" or (each.kind not in NOTES and decision.kind not in NOTES)
         )

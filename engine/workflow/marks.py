@@ -23,7 +23,9 @@ GROUP = ["decision", "group"]
 _QUERY_BATCH = 5_000  # A database takes only so many parameters.
 _STORED = pl.Schema(
     {"group": pl.UInt32, "row": pl.UInt32}
-    | dict.fromkeys(["stage", "side", "source", "key", "id", "amount", "currency", "date"], pl.String)
+    | dict.fromkeys(
+        ["stage", "side", "source", "key", "id", "amount", "difference", "currency", "date"], pl.String
+    )
 )
 _ABOUT = pl.Schema({"decision": pl.Int64} | dict.fromkeys(["kind", "actor", "owner"], pl.String))
 LAPSES = pl.Schema({"decision": pl.Int64, "group": pl.UInt32, "lapse": pl.String})
@@ -72,14 +74,14 @@ def lapses_in(result: Result, marks: pl.DataFrame) -> pl.DataFrame:
         return lapses_from([])
     now = _keyed_outcomes(result, set(marks.select("stage", "side").unique().iter_rows()))
     kind, status = pl.col("kind").first(), pl.col("status")
-    changed = _plain("amount").ne_missing(_plain("amount_now")) | pl.col("currency").ne_missing(
-        pl.col("currency_now")
-    )
+    settles, pins, done = kind.is_in(list(SETTLES)), kind.is_in(PINS), status.is_in(["matched", "filtered"])
+    altered = (_differs("amount") | pl.col("currency").ne_missing(pl.col("currency_now"))).any()
     lapse = (
-        pl.when(status.is_null().any()).then(pl.lit("orphaned"))
-        .when(changed.any() & kind.is_in([*SETTLES, *PINS])).then(pl.lit("reopened"))
-        .when((status == "filtered").any() & kind.is_in(PINS)).then(pl.lit("orphaned"))
-        .when(status.is_in(["matched", "filtered"]).all() & kind.is_in(list(SETTLES))).then(pl.lit("cleared"))
+        pl.when(status.is_null().any() | (pins & (status == "filtered").any())).then(pl.lit("orphaned"))
+        .when(settles & done.all()).then(pl.lit("cleared"))
+        .when((settles | pins) & altered).then(pl.lit("reopened"))
+        # Writing off a pair's small difference does not write off both rows, should they come apart.
+        .when(settles & _differs("difference").any()).then(pl.lit("reopened"))
     )  # fmt: skip
     found = marks.join(now, on=LASTING, how="left", suffix="_now")
     return found.group_by(GROUP).agg(lapse=lapse).drop_nulls("lapse").sort(GROUP)
@@ -110,7 +112,7 @@ def keys_by_source(rows: pl.DataFrame) -> dict[str, tuple[str, ...]]:
 
 
 def _keyed_outcomes(result: Result, sides: Collection[tuple[str, str]]) -> pl.DataFrame:
-    columns = dict.fromkeys([*LASTING, "status", "amount", "currency"], pl.String)
+    columns = dict.fromkeys([*LASTING, "status", "amount", "difference", "currency"], pl.String)
     frames = [pl.DataFrame(schema=columns)]
     for stage in result.rule_set.stages:
         for name, side in (("a", stage.a), ("b", stage.b)):
@@ -122,6 +124,9 @@ def _keyed_outcomes(result: Result, sides: Collection[tuple[str, str]]) -> pl.Da
     return pl.concat(frames)
 
 
-def _plain(amount: str) -> pl.Expr:
+def _differs(amount: str) -> pl.Expr:
     """A corrected file may write 500.00 as 500.0."""
-    return pl.col(amount).str.replace(r"(\.\d*[1-9])0+$|\.0*$", "$1")
+    then, now = (
+        pl.col(name).str.replace(r"(\.\d*[1-9])0+$|\.0*$", "$1") for name in (amount, f"{amount}_now")
+    )
+    return then.ne_missing(now)

@@ -1,4 +1,7 @@
-"""Open rows with all that a queue shows, so that it can be worked without loading the run."""
+"""Open rows with all that a queue shows, so that it can be worked without loading the run.
+
+Card numbers are masked in all but `key`, which is never shown.
+"""
 
 from datetime import date
 from itertools import pairwise
@@ -8,6 +11,7 @@ import polars as pl
 from engine.ingest.reading import FILE, LINE
 from engine.pipeline.keys import row_keys
 from engine.pipeline.result import Result
+from engine.render.masking import masked
 
 SHOWN_FIELDS = ("id", "location", "reference", "description")
 _AMOUNTS = ("amount", "difference", "at_stake")
@@ -71,7 +75,8 @@ def _with_fields(rows: pl.DataFrame, source_rows: pl.DataFrame) -> pl.DataFrame:
         (shown[name] if name in shown.columns else pl.lit(None)).cast(pl.String).alias(name)
         for name in SHOWN_FIELDS
     )
-    return rows.with_columns(_keys_at(source_rows, rows["row"]), shown["file"], shown["line"], *fields)
+    texts = masked(shown.with_columns(fields).select("file", "line", *SHOWN_FIELDS))
+    return rows.with_columns(_keys_at(source_rows, rows["row"])).hstack(texts)
 
 
 def _keys_at(source_rows: pl.DataFrame, positions: pl.Series) -> pl.Series:

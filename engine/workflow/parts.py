@@ -9,7 +9,7 @@ from functools import lru_cache
 import polars as pl
 
 from engine.ingest.reading import InputFile
-from engine.pipeline.manifest import Manifest, manifest_from
+from engine.pipeline.manifest import Manifest, Pairing, manifest_from
 from engine.pipeline.result import Result
 from engine.rules.calendar import calendar_from
 from engine.rules.document import Document
@@ -30,7 +30,7 @@ SEEN = "table of rows of {} seen before"
 OUTCOMES = "table of outcomes of {}"
 
 CACHED_RUNS = 3
-CACHED_FRAMES = 16
+CACHED_FRAMES = 12
 
 
 def pack_input(file: InputFile) -> Packed:
@@ -69,6 +69,11 @@ def stored_manifest(books: Books, run: RunRecord) -> Manifest:
         if sha256 := run.parts.get(name):
             by_hash[sha256] = InputFile(name, get_blob(books, sha256, f"{name} in run {run.id}"))
     return replace(manifest_from(_manifest_document(books, run), by_hash), files=files)
+
+
+def stored_pairings(books: Books, run: RunRecord) -> list[Pairing]:
+    pairings = _manifest_document(books, run)["pairings"]
+    return [Pairing(each["kind"], each["stage"], tuple(each["a"]), tuple(each["b"])) for each in pairings]
 
 
 def stored_result(caller: Caller, run: RunRecord) -> Result:

@@ -1,7 +1,7 @@
 """What a run takes from its series: rows brought forward, rows seen before, pairings and baselines."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -11,17 +11,26 @@ import polars as pl
 
 from engine.ingest.reading import InputFile
 from engine.pipeline.carry import brought_forward
-from engine.pipeline.manifest import Manifest
+from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.overlap import seen_before
 from engine.pipeline.progress import OnProgress
 from engine.pipeline.result import Result
 from engine.pipeline.run import run
 from engine.rules.ruleset import RuleSet
+from engine.store.books import Books
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
-from engine.workflow.kinds import KEEP, PINS
-from engine.workflow.marks import holding, keys_by_source, lapses_from, lapses_in, marks_of, pairings_from
-from engine.workflow.parts import stored_result
+from engine.workflow.kinds import KEEP, PINS, REVISES
+from engine.workflow.marks import (
+    LASTING,
+    holding,
+    keys_by_source,
+    lapses_from,
+    lapses_in,
+    marks_of,
+    pairings_from,
+)
+from engine.workflow.parts import stored_pairings, stored_result
 from engine.workflow.queue import queue_of
 from engine.workflow.series import Series
 from engine.workflow.spans import spans_stored
@@ -52,7 +61,7 @@ def basis_of(series: Series, rule_set: RuleSet, day: date) -> Basis:
     gated = any(gate.metric == "duplicate_spike" for gate in rule_set.gates)
     return Basis(
         follows=previous.id if previous else None,
-        decisions=[each.number for each in series.shaping(day, rule_set.carry_forward)],
+        decisions=series.shaping(day, rule_set.carry_forward),
         gate_baselines=_baselines(series.before(day)) if gated else {},
     )
 
@@ -63,7 +72,7 @@ def perform(caller: Caller, submission: Submission, progress: OnProgress | None)
     dropped = lapses_from([])
     while True:  # Each pass but the last drops a pin.
         held = holding(marks, dropped)
-        manifest = replace(planned, pairings=pairings_from(held))
+        manifest = replace(planned, pairings=(*planned.pairings, *pairings_from(held)))
         result = run(manifest, progress, submission.readings)
         lapsed = lapses_in(result, held.filter(pl.col("kind").is_in(PINS)))
         if lapsed.is_empty():
@@ -75,25 +84,40 @@ def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.D
     rule_set, day = submission.rule_set, submission.day
     with reading(caller) as books:
         series = submission.series(books)
-        marks = marks_of(books, series.shaping(day, rule_set.carry_forward))
-        manifest = replace(submission.manifest, baselines=_baselines(series.before(day)))
+        marks = marks_of(books, series.on(day, REVISES))
+        manifest = replace(
+            submission.manifest,
+            kept=keys_by_source(marks.filter(kind=KEEP)),
+            baselines=_baselines(series.before(day)),
+        )
         if rule_set.carry_forward:
-            manifest = replace(
-                manifest,
-                day=day,
-                brought=_brought(caller, series, day),
-                seen=_seen(caller, series.before(day), submission),
-                kept=keys_by_source(marks.filter(kind=KEEP)),
-            )
+            manifest = replace(manifest, day=day, seen=_seen(caller, series.before(day), submission))
+            if previous := series.previous(day):
+                manifest = _following(caller, books, series, previous, manifest)
         return basis_of(series, rule_set, day), manifest, marks
 
 
-def _brought(caller: Caller, series: Series, day: date) -> dict[str, InputFile]:
-    if (previous := series.previous(day)) is None:
-        return {}
+def _following(
+    caller: Caller, books: Books, series: Series, previous: RunRecord, manifest: Manifest
+) -> Manifest:
     rows = queue_of(caller, series, previous).rows
-    closed = rows.filter((pl.col("state") != "open").all().over("source", "key"))
-    return brought_forward(stored_result(caller, previous), keys_by_source(closed))
+    closed = (pl.col("state") != "open").all().over("source", "key")
+    return replace(
+        manifest,
+        brought=brought_forward(stored_result(caller, previous), keys_by_source(rows.filter(closed))),
+        pairings=tuple(_still_forbidden(stored_pairings(books, previous), rows.filter(~closed))),
+    )
+
+
+def _still_forbidden(pairings: Sequence[Pairing], brought: pl.DataFrame) -> Iterator[Pairing]:
+    """Rows that were parted stay apart for as long as they are carried. Others' ids may be reused."""
+    forbids = [pairing for pairing in pairings if pairing.kind == "forbid"]
+    carried = set(brought.select(LASTING).iter_rows()) if forbids else set()
+    for pairing in forbids:
+        a = tuple(key for key in pairing.a if (pairing.stage, "a", key) in carried)
+        b = tuple(key for key in pairing.b if (pairing.stage, "b", key) in carried)
+        if (bool(a), bool(b)) == (bool(pairing.a), bool(pairing.b)):
+            yield replace(pairing, a=a, b=b)
 
 
 def _seen(caller: Caller, earlier: Sequence[RunRecord], submission: Submission) -> dict[str, InputFile]:

@@ -23,9 +23,6 @@ class Profile:
     write_off_limit: Decimal = Decimal(100)
     retention_days: int = 30
 
-    def label(self, word: str) -> str:
-        return self.labels.get(word) or word.replace("_", " ").capitalize()
-
 
 def load_profile(caller: Caller) -> Profile:
     with reading(caller) as books:

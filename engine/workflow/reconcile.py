@@ -3,8 +3,10 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import date
 
+from engine.ingest.reading import Reading
 from engine.pipeline.items import open_items
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.progress import OnProgress
@@ -29,6 +31,16 @@ MAX_ATTEMPTS = 12
 PACKING_THREADS = 4
 
 
+@dataclass(frozen=True)
+class _Asked:
+    rule_set: RuleSet
+    files: Files
+    day: date | None
+    account: str
+    readings: Mapping[str, Reading] | None = None
+    revises: RunRecord | None = None
+
+
 def start_run(
     caller: Caller,
     rule_set: RuleSet,
@@ -38,7 +50,7 @@ def start_run(
     progress: OnProgress | None = None,
 ) -> Run:
     """Running a day again makes its next revision. Submitting the very same thing again makes nothing."""
-    return _start(caller, _manifest(caller, Role.ANALYST, rule_set, files, day), account, day, progress)[0]
+    return _start(caller, _Asked(rule_set, files, day, account), progress)[0]
 
 
 def stored_run(
@@ -48,11 +60,10 @@ def stored_run(
     day: date | None = None,
     account: str = "",
     progress: OnProgress | None = None,
+    readings: Mapping[str, Reading] | None = None,
 ) -> Result:
-    """`start_run`, for whoever wants the rows at once and need not wait for them to be read back."""
-    run, result = _start(
-        caller, _manifest(caller, Role.ANALYST, rule_set, files, day), account, day, progress
-    )
+    """`start_run` for a process in a hurry: it may have read the files, and does not read the rows back."""
+    run, result = _start(caller, _Asked(rule_set, files, day, account, readings), progress)
     if result is None:
         return load_result(caller, run.id)
     result.summary.update(run.summary)
@@ -65,10 +76,10 @@ def revise_run(caller: Caller, run_id: str, progress: OnProgress | None = None) 
         record = run_record(books, run_id)
         latest = series_of(books, record).runs[record.day]
         stored = stored_manifest(books, latest)
-    manifest = _manifest(
-        caller, Role.ANALYST, stored.rule_set, stored.files, latest.day if latest.dated else None
-    )
-    return _start(caller, manifest, latest.account, latest.day, progress)[0]
+    day = latest.day if latest.dated else None
+    return _start(
+        caller, _Asked(stored.rule_set, stored.files, day, latest.account, revises=latest), progress
+    )[0]
 
 
 def dry_run(
@@ -80,37 +91,30 @@ def dry_run(
     progress: OnProgress | None = None,
 ) -> Result:
     """What `start_run` would find, with the store's value maps, decisions and history. It stores nothing."""
-    manifest = _manifest(caller, Role.VIEWER, rule_set, files, day)
-    return perform(caller, _read(caller, manifest, account, day, progress), progress).result
+    submission = _submit(caller, Role.VIEWER, _Asked(rule_set, files, day, account), progress)
+    return perform(caller, submission, progress).result
 
 
-def _manifest(caller: Caller, role: Role, rule_set: RuleSet, files: Files, day: date | None) -> Manifest:
-    checked_name(rule_set.name, "rule set")
+def _submit(caller: Caller, role: Role, asked: _Asked, progress: OnProgress | None) -> Submission:
+    name = asked.rule_set.name
+    checked_name(name, "rule set")
+    account = checked_name(asked.account, "account") if asked.account.strip() else ""
+    files = {source: tuple(each) for source, each in asked.files.items()}
     with reading(caller, role) as books:
-        value_maps = maps_used_by(books, rule_set)
-    return Manifest(rule_set, {source: tuple(each) for source, each in files.items()}, day, value_maps)
-
-
-def _read(
-    caller: Caller, manifest: Manifest, account: str, day: date | None, progress: OnProgress | None
-) -> Submission:
-    account = checked_name(account, "account") if account.strip() else ""
-    readings = read_sources(manifest, progress)
-    spans = spans_read(readings)
+        manifest = Manifest(asked.rule_set, files, asked.day, maps_used_by(books, asked.rule_set))
+    readings = asked.readings or read_sources(manifest, progress)
+    spans, day = spans_read(readings), asked.revises.day if asked.revises else asked.day
     if day is None:
         with reading(caller) as books:
-            series = load_series(books, manifest.rule_set.name, account)
-            day = day_covered(series, spans, date.today())
-    return Submission(manifest, readings, spans, account, day)
+            day = day_covered(load_series(books, name, account), spans, date.today())
+    return Submission(manifest, readings, spans, account, day, asked.revises)
 
 
-def _start(
-    caller: Caller, manifest: Manifest, account: str, day: date | None, progress: OnProgress | None
-) -> tuple[Run, Result | None]:
+def _start(caller: Caller, asked: _Asked, progress: OnProgress | None) -> tuple[Run, Result | None]:
     """A repeat that is known before matching has no result."""
     with ThreadPoolExecutor(PACKING_THREADS) as threads:
-        packing = [threads.submit(pack_input, file) for files in manifest.files.values() for file in files]
-        submission = _read(caller, manifest, account, day, progress)
+        packing = [threads.submit(pack_input, file) for files in asked.files.values() for file in files]
+        submission = _submit(caller, Role.ANALYST, asked, progress)
         for _ in range(MAX_ATTEMPTS):
             with reading(caller) as books:
                 if repeat := _repeat_or_refusal(submission.series(books), submission):
@@ -129,6 +133,8 @@ def _repeat_or_refusal(series: Series, submission: Submission) -> Run | None:
     if run and run.submission == submission.fingerprint and series.state(run) == "current":
         return run_from(run, series)
     series.refuse_if_locked(submission.day)
+    if submission.revises:  # Its files must not displace corrected ones that have come in meanwhile.
+        series.refuse_if_replaced(submission.revises)
     return None
 
 
@@ -175,7 +181,7 @@ def _record(
     books: Books, series: Series, submission: Submission, performed: Performed, parts: dict[str, str]
 ) -> RunRecord:
     day, run_id = submission.day, secrets.token_hex(6)
-    marks = marks_of(books, [each for each in series.decisions if each.day == day])
+    marks = marks_of(books, series.on(day))
     lapses = lapses_in(performed.result, holding(marks, performed.dropped_pins))
     return RunRecord(
         id=run_id,

@@ -1,6 +1,8 @@
 """A series: one rule set's runs for one account, day by day, with their decisions and sign-offs."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -13,7 +15,7 @@ from engine.errors import NotFoundError, TieoutError
 from engine.store.books import Books
 from engine.store.tables import DecisionRecord, InSeries, RunRecord, SignOffRecord
 from engine.workflow.access import ConflictError, checked_name
-from engine.workflow.kinds import FORBIDS, REVISES, SETTLES, UNDO
+from engine.workflow.kinds import REVISES, SETTLES, UNDO
 
 State = Literal["current", "needs_revision", "stale", "replaced"]
 Member = TypeVar("Member", bound=InSeries)
@@ -49,25 +51,21 @@ class Series:
         return [run for run in self.runs.values() if run.day < day]
 
     def previous(self, day: date) -> RunRecord | None:
-        return next(reversed(self.before(day)), None)
+        earlier = bisect_left(self._days, day)
+        return self.runs[self._days[earlier - 1]] if earlier else None
 
-    def shaping(self, day: date, carry_forward: bool) -> list[DecisionRecord]:
-        """The decisions that a run of this day would depend on."""
+    def on(self, day: date, kinds: Collection[str] | None = None) -> list[DecisionRecord]:
+        """The day's decisions that are in force."""
+        return [each for each in self._by_day.get(day, ()) if kinds is None or each.kind in kinds]
+
+    def shaping(self, day: date, carry_forward: bool) -> list[int]:
+        """The decisions that a run of this day depends on: what was settled before it, and its pairings."""
         previous = self.previous(day) if carry_forward else None
-        return [
-            each
-            for each in self.decisions
-            if (each.day == day and each.kind in REVISES)
-            or (previous and each.day < day and each.kind in FORBIDS)
-            or (previous and each.day == previous.day and each.kind in SETTLES)
-        ]
+        settled = self.on(previous.day, SETTLES) if previous else []
+        return [each.number for each in (*settled, *self.on(day, REVISES))]
 
     def state(self, run: RunRecord) -> State:
-        if self.runs[run.day].id != run.id:
-            return "replaced"
-        if run.carry_forward and not self._follows_on(run):
-            return "stale"
-        return "current" if self._has_its_decisions(run) else "needs_revision"
+        return self._states.get(run.id, "replaced")
 
     def lock_on(self, day: date) -> SignOffRecord | None:
         """A period that took in open rows rests on every day before it."""
@@ -91,25 +89,28 @@ class Series:
             raise ConflictError(f"{latest.actor} has run {run.day} again. Work on that run, {latest.id}.")
 
     @cached_property
-    def _unbroken(self) -> set[str]:
-        """The runs whose rows brought forward are those that the days before them now leave open."""
-        unbroken: set[str] = set()
-        previous: RunRecord | None = None
-        sound = True
+    def _days(self) -> Sequence[date]:
+        return list(self.runs)
+
+    @cached_property
+    def _by_day(self) -> Mapping[date, Sequence[DecisionRecord]]:
+        by_day = defaultdict(list)
+        for decision in self.decisions:
+            by_day[decision.day].append(decision)
+        return by_day
+
+    @cached_property
+    def _states(self) -> Mapping[str, State]:
+        """A run is stale if what it brought forward is not what the day before it now leaves open."""
+        states: dict[str, State] = {}
+        settlements = {each.number for each in self.history if each.kind in SETTLES}
         for run in self.runs.values():
-            sound = not run.carry_forward or (sound and run.follows == (previous and previous.id))
-            if sound:
-                unbroken.add(run.id)
-            sound, previous = sound and self._has_its_decisions(run), run
-        return unbroken
-
-    def _follows_on(self, run: RunRecord) -> bool:
-        of_the_day = {each.number for each in self.history if each.day == run.day}
-        now = {each.number for each in self.shaping(run.day, run.carry_forward)}
-        return run.id in self._unbroken and now - of_the_day == set(run.decisions) - of_the_day
-
-    def _has_its_decisions(self, run: RunRecord) -> bool:
-        return run.decisions == [each.number for each in self.shaping(run.day, run.carry_forward)]
+            moved = set(run.decisions) ^ set(self.shaping(run.day, run.carry_forward))
+            previous = self.previous(run.day) if run.carry_forward else None
+            follows_on = previous is None or (previous.id == run.follows and states[previous.id] == "current")
+            stale = not follows_on or moved & settlements
+            states[run.id] = "stale" if stale else "needs_revision" if moved else "current"
+        return states
 
 
 def in_force(history: Sequence[DecisionRecord]) -> list[DecisionRecord]:
@@ -123,7 +124,7 @@ def load_series(books: Books, rule_set: str, account: str) -> Series:
         return books.session.exec(query.options(*map(defer, heavy)).order_by(col(table.number))).all()
 
     return Series(
-        members(RunRecord, RunRecord.summary, RunRecord.lapses),
+        members(RunRecord, RunRecord.summary, RunRecord.lapses, RunRecord.parts, RunRecord.files),
         members(DecisionRecord, DecisionRecord.rows),
         members(SignOffRecord),
     )

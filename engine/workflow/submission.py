@@ -9,6 +9,7 @@ from engine.ingest.reading import InputFile, Reading
 from engine.pipeline.manifest import Manifest
 from engine.rules.ruleset import RuleSet
 from engine.store.books import Books
+from engine.store.tables import RunRecord
 from engine.version import __version__
 from engine.workflow.series import Series, load_series
 from engine.workflow.spans import Span
@@ -25,6 +26,7 @@ class Submission:
     spans: Mapping[str, Span]
     account: str
     day: date
+    revises: RunRecord | None
 
     @property
     def rule_set(self) -> RuleSet:

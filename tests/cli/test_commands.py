@@ -85,6 +85,15 @@ def test_users_text_stays_text_and_amounts_stay_numbers(tieout):
     assert [line["reference"] for line in lines_of("out/exceptions.csv")[:2]] == ["'@SUM(A1)", "'+R"]
 
 
+def test_card_numbers_are_masked_wherever_they_would_show(tieout):
+    Path("a.csv").write_text("id,reference,amount,txn_date\na1,card 4111111111111111,5.00,2026-03-02\n")
+    Path("a.csv").rename("4111111111111111.csv")
+    shown = tieout("run rules.json --file a=4111111111111111.csv --file b=b.csv --out out")
+    shown += json.dumps([tieout("queue latest --rows --json"), tieout("runs list --json")])
+    shown += "".join(path.read_text() for path in Path("out").iterdir())
+    assert ("411111******1111" in shown, "4111111111111111" in shown) == (True, False)
+
+
 def test_a_failed_gate_stores_the_run_writes_its_exceptions_and_exits_3(tieout):
     write_rules(gates=[{"metric": "exception_rate_pct", "max": 2}])
     assert "Gate failed" in tieout(f"{RUN} --out out", 3)
@@ -163,7 +172,7 @@ def test_documents_are_saved_listed_shown_and_run_by_name(tieout):
 def test_a_month_is_worked_and_closed(tieout):
     tieout(f"{RUN} --date 2026-03-31")
     tieout("profile --write-off-limit 5 --label location=Store")
-    assert "Items: 1. Rows: 2. Amount: 2.00." in tieout("decide latest write_off --up-to 5 --preview")
+    assert "1 item of 2 rows: 2.00." in tieout("decide latest write_off --up-to 5 --preview")
     tieout("decide latest write_off --up-to 5 --reason 'bank charge'")
     assert "Say what to decide on" in tieout("decide latest ignore --reason everything", 2)
     mistake = tieout("decide latest unmatch --row a=a1 --json")

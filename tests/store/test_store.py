@@ -72,7 +72,12 @@ def test_a_blob_is_stored_once_in_chunks(ann, size, chunks):
 
 @pytest.mark.parametrize("height", [0, 100])
 def test_columns_that_repeat_others_are_stored_once_and_come_back(height):
-    fields = pl.select(id=pl.int_range(100).cast(str), amount=Decimal("1.50"), day=date(2026, 3, 1))
+    fields = pl.select(
+        id=pl.int_range(100).cast(str),
+        amount=Decimal("1.50"),
+        day=date(2026, 3, 1),
+        line=pl.int_range(100, dtype=pl.UInt32) % 70 + 2,
+    )
     frame = fields.with_columns(
         fields["id"].alias(":own:^Id$"),
         fields["amount"].cast(str).alias("*"),
@@ -80,7 +85,7 @@ def test_columns_that_repeat_others_are_stored_once_and_come_back(height):
     ).head(height)
     assert_frame_equal(frame_from(parquet_bytes(frame)), frame)
     if height:
-        assert pl.read_parquet(parquet_bytes(frame)).columns == ["id", "amount", "day", ":own:Ref"]
+        assert pl.read_parquet(parquet_bytes(frame)).columns == ["id", "amount", "day", "line", ":own:Ref"]
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM audit_event", "UPDATE run SET actor = 'bob'"])

@@ -228,6 +228,18 @@ def test_a_match_by_hand_does_not_hold_once_an_amount_has_changed(ann, run):
     )
 
 
+def test_a_written_off_difference_does_not_cover_its_rows_once_they_come_apart(ann, run):
+    decided(ann, run, "write_off", "a2")
+    rerun = stored(ann, b=BANK.replace("R2", "X2"))
+    assert (set(load_queue(ann, rerun.id).rows["state"]), standings(ann, rerun)) == ({"open"}, ["reopened"])
+
+
+def test_a_revision_does_not_displace_a_file_that_is_corrected_meanwhile(ann, bob, run):
+    decided(ann, run, "match", "a3 b3")
+    with pytest.raises(ConflictError, match="bob has run 2026-03-31 again"):
+        revise_run(ann, run.id, lambda now: now.fraction == 0 and stored(bob, b=BANK.replace("248", "250")))
+
+
 def test_a_row_with_no_id_is_known_by_its_content(ann):
     till = "reference,amount,txn_date\nR7,5.00,2026-03-02\nR8,6.00,2026-03-02\n"
     run = stored(ann, till)

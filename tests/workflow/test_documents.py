@@ -67,7 +67,6 @@ def test_the_profile_keeps_its_labels_and_exact_limit(ann):
         ann, profile := Profile("Clinic", labels={"location": "Unit"}, write_off_limit=Decimal("0.10"))
     )
     assert load_profile(ann) == profile
-    assert (profile.label("location"), profile.label("settlement_bank")) == ("Unit", "Settlement bank")
     with pytest.raises(UsageError):
         save_profile(ann, Profile(write_off_limit=Decimal(-1)))
 

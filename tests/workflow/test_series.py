@@ -54,6 +54,12 @@ def test_rows_matched_by_hand_are_not_brought_forward(ann):
     assert [(run.revision, run.state) for run in list_runs(ann)] == [(1, "current"), (2, "current")]
 
 
+def test_rows_that_were_parted_stay_apart_when_they_are_carried(ann):
+    decided(ann, march(ann), "unmatch", "a1")
+    april(ann)
+    assert {"open MISSING_IN_B a1", "open MISSING_IN_A b1"} <= set(queue_in_words(ann, april(ann, day=MAY)))
+
+
 def test_running_a_day_again_replaces_its_effect_and_makes_later_days_stale(ann):
     march(ann), april(ann)
     third = april(ann, day=MAY)

@@ -1,0 +1,21 @@
+"""The workbench. Start it with `tieout app`.
+
+The navigation is inside `main`, since Streamlit would otherwise serve a deep link to pages/ without it.
+"""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from pages.widgets.guard import Guard
+from pages.widgets.navigation import navigate
+from pages.widgets.notices import problems_shown, show_failure
+from pages.widgets.theme import apply_theme
+
+
+def main() -> None:
+    apply_theme()
+    with problems_shown():
+        navigate()
+
+
+app = st.App(main, middleware=[Middleware(Guard)], on_script_error=show_failure)

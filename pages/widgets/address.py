@@ -1,0 +1,90 @@
+"""The run, the stage and the filters live in the address, so that a link shows what its sender saw."""
+
+from collections.abc import Mapping
+from typing import Any, NoReturn
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from engine.bundled import ROOT
+
+RUN = "run"
+
+
+def page_file(page: str) -> str:
+    return str(ROOT / "pages" / f"{page}.py")
+
+
+def link(page: str, **values: str) -> str:
+    return f"{page}?{urlencode(values)}"
+
+
+def go(page: str, **values: str) -> NoReturn:
+    st.switch_page(page_file(page), query_params=values)
+
+
+def set_address(**values: str | None) -> None:
+    """None takes a value out. The browser's history gains one entry, or none if nothing changes."""
+    address = {
+        name: value for name, value in (st.query_params.to_dict() | values).items() if value is not None
+    }
+    if address != st.query_params.to_dict():
+        st.query_params.from_dict(address)
+
+
+def choice(label: str, name: str, options: Mapping[str, str], default: str | None = None, **look: Any) -> str:
+    """A list to choose from. The address has the option's key, and the person sees its words."""
+    key = _bound(name, options, default)
+    st.selectbox(label, options, format_func=options.__getitem__, key=key, on_change=_writer(name), **look)
+    return str(st.session_state[key])
+
+
+def switch(label: str, name: str, options: Mapping[str, str], default: str | None = None) -> str:
+    """As `choice`, in a row of buttons. These read Markdown, so the words must be the product's own."""
+    key = _bound(name, options, default)
+    st.segmented_control(
+        label,
+        options,
+        format_func=options.__getitem__,
+        key=key,
+        on_change=_writer(name),
+        required=True,
+        label_visibility="collapsed",
+    )
+    return str(st.session_state[key])
+
+
+def search_box(label: str, name: str, **look: Any) -> str:
+    st.session_state[_key(name)] = st.query_params.get(name, "")
+    look |= {"icon": ":material/search:", "label_visibility": "collapsed", "placeholder": label}
+    return (st.text_input(label, key=_key(name), on_change=_writer(name), **look) or "").strip()
+
+
+def remembered_run() -> str | None:
+    """The run in the address, or else the one that was last open."""
+    return st.query_params.get(RUN) or st.session_state.get("last run")
+
+
+def _key(name: str) -> str:
+    return f"address-{name}"
+
+
+def _bound(name: str, options: Mapping[str, str], default: str | None) -> str:
+    wanted = st.query_params.get(name, default)
+    st.session_state[_key(name)] = wanted if wanted in options else default or next(iter(options))
+    return _key(name)
+
+
+def _writer(name: str) -> Any:
+    """Another run has other stages and rows, so nothing that was chosen within the last one is kept."""
+
+    def write() -> None:
+        value = st.session_state[_key(name)] or None
+        if name == RUN:
+            st.query_params.from_dict(
+                {RUN: value} | {k: v for k, v in st.query_params.items() if k == "view"}
+            )
+        else:
+            set_address(**{name: value})
+
+    return write

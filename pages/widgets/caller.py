@@ -1,0 +1,40 @@
+"""Who is at the keyboard, and their tenant's words."""
+
+from urllib.parse import quote, unquote
+
+import streamlit as st
+
+from engine.render.wording import Wording
+from engine.rules.ruleset import RuleSet
+from engine.workflow.access import Caller, checked_name, local_caller
+from engine.workflow.profile import load_profile
+from pages.widgets.notices import problems_shown
+
+COOKIE, COOKIE_SECONDS = "tieout_name", 400 * 24 * 3600
+
+
+def current_caller() -> Caller:
+    """Every page asks here, and nowhere else."""
+    return local_caller(actor=st.session_state.get("actor") or _remembered_name())
+
+
+def wording(rule_set: RuleSet | None = None) -> Wording:
+    return Wording(rule_set, load_profile(current_caller()).labels)
+
+
+def name_box() -> None:
+    """With no sign-in, people say who they are. The browser remembers it."""
+    st.session_state.setdefault("name", current_caller().actor)
+    about = "Goes on the record beside what you run, decide and sign."
+    name = st.text_input("Your name", key="name", icon=":material/person:", help=about)
+    with problems_shown():
+        st.session_state["actor"] = checked_name(name, "user")
+        cookie = f"{COOKIE}={quote(current_caller().actor, safe='')}; max-age={COOKIE_SECONDS}; path=/"
+        st.html(
+            f'<script>document.cookie = "{cookie}; samesite=strict"</script>', unsafe_allow_javascript=True
+        )
+
+
+def _remembered_name() -> str | None:
+    name = st.context.cookies.get(COOKIE)
+    return unquote(name) if isinstance(name, str) else None

@@ -1,0 +1,68 @@
+"""The pages, and the sidebar that leads to them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from engine.workflow.profile import load_profile
+from pages.widgets.address import RUN, page_file, remembered_run
+from pages.widgets.caller import current_caller, name_box
+from pages.widgets.text import markup, section
+from pages.widgets.theme import HERE
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`name` is the page's file and its address. A page that is `of_run` keeps the run that was open."""
+
+    name: str
+    title: str
+    icon: str
+    of_run: bool = False
+
+
+GROUPS = {
+    "Work": (
+        Entry("overview", "Overview", "space_dashboard"),
+        Entry("reconcile", "Reconcile", "upload_file"),
+        Entry("results", "Results", "bar_chart", of_run=True),
+        Entry("exceptions", "Exceptions", "flag", of_run=True),
+        Entry("tune", "Tune", "tune", of_run=True),
+        Entry("history", "History and audit", "history", of_run=True),
+        Entry("positions", "Positions", "account_balance"),
+    ),
+    "Set up": (
+        Entry("sources", "Sources", "table_view"),
+        Entry("rules", "Rules", "account_tree"),
+        Entry("settings", "Settings", "settings"),
+    ),
+}
+
+
+def navigate() -> None:
+    entries = (entry for group in GROUPS.values() for entry in group)
+    pages = {entry: _page(entry) for entry in entries if Path(page_file(entry.name)).exists()}
+    page = st.navigation(list(pages.values()), position="hidden")
+    st.set_page_config(page_title=f"{page.title} · Tieout")
+    st.logo(HERE / "mark.svg")
+    with st.sidebar:
+        _sidebar(pages)
+    page.run()
+
+
+def _page(entry: Entry) -> st.Page:
+    icon = f":material/{entry.icon}:"
+    return st.Page(page_file(entry.name), title=entry.title, icon=icon, default=entry.name == "overview")
+
+
+def _sidebar(pages: dict[Entry, st.Page]) -> None:
+    section("Tieout", load_profile(current_caller()).business_name)
+    with st.container(key="navigation"):
+        for group, entries in GROUPS.items():
+            st.html(markup('<p class="t-group">{}</p>', group))
+            for entry in (entry for entry in entries if entry in pages):
+                run = remembered_run() if entry.of_run else None
+                st.page_link(pages[entry], query_params={RUN: run} if run else None, width="stretch")
+    st.space("small")
+    name_box()

@@ -1,0 +1,178 @@
+"""A table that is sorted and paged on the server, so the browser gets one page however long it is.
+
+Streamlit's own table is sent whole, shows money through a float, and selects rows by position.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date, datetime
+from typing import Any, Literal
+
+import polars as pl
+import streamlit as st
+
+from engine.render.masking import masked
+from engine.render.wording import money, plain
+from pages.widgets.text import day_text, time_text
+from pages.widgets.theme import HERE
+
+Row = Mapping[str, Any]
+
+SORTED_AHEAD = 500  # Few people page further, and the first rows are found without sorting the rest.
+_SCRIPT = (HERE / "table.js").read_text("utf-8")
+
+
+@dataclass(frozen=True)
+class Column:
+    """`say` words a cell from its row. "prose" wraps, and "fill" takes the width that is left.
+
+    Money is in its row's `currency`. A "status" has the colour of its value.
+    """
+
+    name: str
+    label: str
+    kind: Literal["text", "prose", "fill", "money", "count", "status"] = "text"
+    say: Callable[[Row], str] | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    """What a person has done to a table. `turn` counts their changes, so that a late answer undoes none."""
+
+    scope: str = ""
+    turn: int = 0
+    cursor: int = 0
+    opened: bool = False
+    sort: str | None = None
+    descending: bool = False
+    ticked: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Picked:
+    """The row that is open, and those that are ticked, on any page."""
+
+    row: Row | None
+    ticked: pl.DataFrame = field(repr=False)
+
+
+def table(
+    rows: pl.DataFrame,
+    columns: Sequence[Column],
+    key: str,
+    *,
+    scope: Hashable = "",
+    among: pl.Series | None = None,
+    page_rows: int = 10,
+    opens: Literal["never", "on_click", "always"] = "never",
+    tick_by: str | None = None,
+    keyboard: bool = False,
+    empty: str = "No rows.",
+) -> Picked:
+    """`among` is the positions of the rows to show, and `tick_by` a column that tells rows apart.
+
+    When `scope` changes, the table starts afresh. `keyboard` gives it the keys J, K and X.
+    """
+    count = rows.height if among is None else len(among)
+    view = _view(key, repr(scope), count, opens == "always")
+    first = view.cursor - view.cursor % page_rows
+    page = rows[_positions(key, rows, among, view, first, min(first + page_rows, count))]
+    data = {
+        "view": asdict(view),
+        "columns": [{"name": each.name, "label": each.label, "kind": each.kind} for each in columns],
+        "rows": _lines(page, columns, tick_by),
+        "ticks": tick_by is not None,
+        "opens": opens != "never",
+    }
+    _draw(
+        key, data | {"count": count, "first": first, "size": page_rows, "keyboard": keyboard, "empty": empty}
+    )
+    opened = page.row(view.cursor - first, named=True) if view.opened and count else None
+    return Picked(opened, _ticked(rows, among, tick_by, view.ticked))
+
+
+def untick(key: str) -> None:
+    if view := st.session_state.get(view_key(key)):
+        st.session_state[view_key(key)] = replace(view, ticked=(), turn=view.turn + 1)
+
+
+def view_key(key: str) -> str:
+    return f"{key} view"
+
+
+def _view(key: str, scope: str, count: int, always_open: bool) -> View:
+    """The cursor keeps its place when rows leave, so in a queue the next item comes up by itself."""
+    view: View = st.session_state.get(view_key(key), View())
+    if view.scope != scope:
+        view = View(scope, view.turn + 1)
+    view = replace(view, cursor=max(min(view.cursor, count - 1), 0), opened=view.opened or always_open)
+    st.session_state[view_key(key)] = view
+    return view
+
+
+def _positions(
+    key: str, rows: pl.DataFrame, among: pl.Series | None, view: View, first: int, end: int
+) -> pl.Series:
+    if view.sort not in rows.columns:
+        return pl.int_range(first, end, eager=True) if among is None else among[first:end]
+    depth = SORTED_AHEAD if end <= SORTED_AHEAD else rows.height
+    how = (view.sort, view.descending, depth)
+    was_rows, was_among, was_how, order = st.session_state.get(f"{key} order", (None,) * 4)
+    if was_rows is not rows or was_among is not among or was_how != how:
+        order = _order(rows[str(view.sort)], among, view.descending, depth)
+        st.session_state[f"{key} order"] = (rows, among, how, order)
+    return pl.Series(order[first:end])
+
+
+def _order(values: pl.Series, among: pl.Series | None, descending: bool, depth: int) -> pl.Series:
+    placed = values.to_frame("value").with_row_index("place")
+    lines = (placed if among is None else placed[among]).lazy()
+    ordered = lines.sort("value", "place", descending=[descending, False], nulls_last=True)
+    return ordered.head(depth).collect()["place"]
+
+
+def _ticked(rows: pl.DataFrame, among: pl.Series | None, by: str | None, ids: Sequence[str]) -> pl.DataFrame:
+    if not (by and ids):
+        return rows.clear()
+    found = rows[by].is_in(pl.Series(ids, dtype=pl.String).cast(rows[by].dtype).implode()).arg_true()
+    return rows[found if among is None else found.filter(found.is_in(among.implode()))]
+
+
+def _lines(page: pl.DataFrame, columns: Sequence[Column], tick_by: str | None) -> list[dict[str, Any]]:
+    ids = page[tick_by].cast(pl.String) if tick_by else [None] * page.height
+    return [
+        {
+            "id": row_id,
+            "cells": [_cell(row, column) for column in columns],
+            "tones": [row[column.name] if column.kind == "status" else None for column in columns],
+        }
+        for row_id, row in zip(ids, masked(page).iter_rows(named=True), strict=True)
+    ]
+
+
+def _cell(row: Row, column: Column) -> str:
+    if column.say:
+        return column.say(row)
+    if (value := row[column.name]) is None:
+        return ""
+    if column.kind == "money":
+        return money(value, row.get("currency"))
+    if column.kind == "count":
+        return f"{value:,}"
+    return plain(value) if column.kind == "status" else value_text(value)
+
+
+def value_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return time_text(value)
+    return day_text(value) if isinstance(value, date) else "" if value is None else str(value)
+
+
+def _draw(key: str, data: dict[str, Any]) -> None:
+    def take_view() -> None:
+        if view := st.session_state[key].get("view"):
+            st.session_state[view_key(key)] = View(**view)
+
+    # A component is registered with the running server, so not on import. Doing it again changes nothing.
+    component = st.components.v2.component("table", js=_SCRIPT, isolate_styles=False)
+    component(key=key, data=data, on_view_change=take_view)

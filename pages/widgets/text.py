@@ -1,0 +1,85 @@
+"""Text that stays text. Streamlit's own headings, labels and alerts read Markdown and fetch its images."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import streamlit as st
+from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
+
+from engine.render.masking import SHORTEST, masked_text
+from engine.render.wording import plain
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A headline number. `link` is the address of the rows behind it."""
+
+    label: str
+    value: str
+    note: str = ""
+    tone: str = ""
+    link: str = ""
+
+
+def markup(template: str, *values: object) -> Markup:
+    """The template is HTML of our own. Each value is escaped, and any card number in it is masked."""
+    return Markup(template).format(*map(_shown, values))
+
+
+def joined(parts: Iterable[object], between: str = "") -> Markup:
+    return Markup(between).join(map(_shown, parts))
+
+
+def heading(title: str, about: str = "") -> DeltaGenerator:
+    """A page's title. Whatever is put in the container that it gives stands to the right of it."""
+    row = st.container(key="heading", horizontal=True, vertical_alignment="center")
+    row.html(markup('<div class="t-heading"><h1>{}</h1><p>{}</p></div>', title, about))
+    return row
+
+
+def section(title: str, about: str = "") -> None:
+    st.html(markup('<div class="t-heading"><h2>{}</h2><p>{}</p></div>', title, about))
+
+
+def text(words: str, quiet: bool = False) -> None:
+    st.html(markup('<p class="t-text {}">{}</p>', "t-quiet" * quiet, words))
+
+
+def badge(tone: str, words: str = "") -> Markup:
+    """A status in its colour, to go into any other text here."""
+    return markup('<span class="t-badge" data-tone="{}">{}</span>', tone, words or plain(tone))
+
+
+def facts(pairs: Mapping[str, object]) -> None:
+    lines = (markup("<dt>{}</dt><dd>{}</dd>", label, value) for label, value in pairs.items() if value)
+    st.html(markup('<dl class="t-facts">{}</dl>', joined(lines)))
+
+
+def figures(*each: Figure) -> None:
+    st.html(markup('<div class="t-figures">{}</div>', joined(map(_figure, each))))
+
+
+def day_text(day: date | str) -> str:
+    day = date.fromisoformat(day) if isinstance(day, str) else day
+    return f"{day.day} {day:%b %Y}"
+
+
+def time_text(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{day_text(local)}, {local:%H:%M %Z}"
+
+
+def _figure(figure: Figure) -> Markup:
+    inside = markup("<span>{}</span> <b>{}</b> <small>{}</small>", figure.label, figure.value, figure.note)
+    if figure.link:
+        return markup('<a href="{}" data-tone="{}">{}</a>', figure.link, figure.tone, inside)
+    return markup('<div data-tone="{}">{}</div>', figure.tone, inside)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    words = str(value)
+    return masked_text(words) if sum(map(str.isdigit, words)) >= SHORTEST else words

@@ -1,0 +1,119 @@
+"""The workbench in a real browser, served by `tieout app` on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+LAPTOP = {"width": 1366, "height": 768}
+PATIENCE_SECONDS = 60
+
+
+@contextmanager
+def serving(store_url, folder, **environment):
+    """Gives the address of a server that no browser has visited yet."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [Path(sys.executable).with_name("tieout"), "app", "--port", str(port), "--db", store_url]
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "TIEOUT_ACTOR": "Analyst"} | environment
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        _await_port(server, port, folder / "server.log")
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _await_port(server, port, log):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+
+
+@contextmanager
+def browsing(chromium):
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+def new_page(browser, address, **options):
+    page = browser.new_page(base_url=address, viewport=LAPTOP, **options)
+    page.set_default_timeout(PATIENCE_SECONDS * 1000)
+    return page
+
+
+def settle(page):
+    """Waits until the page has been drawn and has stayed still for a moment."""
+    page.wait_for_function(
+        """() => {
+            const busy = !document.querySelector('[data-test-script-state="notRunning"] h1')
+                || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
+            if (busy || !window.stillSince) window.stillSince = performance.now();
+            return performance.now() - window.stillSince > 350 && delete window.stillSince;
+        }"""
+    )
+
+
+def visit(page, path):
+    page.goto(path)
+    settle(page)
+
+
+def follow(page, title):
+    """Goes to a page by the sidebar."""
+    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(title)
+    settle(page)
+
+
+def press(page, name):
+    """Clicks the button with this label, in the dialog if one is open."""
+    within = dialog if (dialog := page.get_by_role("dialog")).count() else page
+    within.locator("button:visible").filter(has=page.get_by_text(name, exact=True)).first.click()
+    settle(page)
+
+
+def fill(page, label, text):
+    box = page.get_by_role("textbox", name=label, exact=True)
+    box.fill(text)
+    box.blur()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def upload(page, *paths):
+    page.locator("input[type=file]").first.set_input_files(paths)
+    expect(page.get_by_test_id("stMain")).to_contain_text(Path(paths[-1]).name)
+    settle(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path().read_bytes()
+
+
+def rows_of(page, key):
+    """The lines of the table with this key."""
+    return page.locator(f".st-key-{key} tbody tr")
+
+
+def main_of(page):
+    return page.get_by_test_id("stMain")

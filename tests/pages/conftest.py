@@ -1,0 +1,3 @@
+from tests.workbench import caller, demo
+
+__all__ = ["caller", "demo"]

@@ -87,7 +87,7 @@ def _run(command, folder):
     said = _wait(process)
     if process.returncode:
         said += (folder / PRINTED).read_bytes()
-        raise WrongAnswerError(f"it exited {process.returncode}: {said.decode(errors='replace')[-600:]}")
+        raise WrongAnswerError(f"it exited {process.returncode}: {said.decode(errors='replace')[-2000:]}")
     seconds, peak = (folder / "stopwatch.txt").read_text().split()
     return float(seconds), int(peak)
 

@@ -9,10 +9,12 @@ from engine.cli import exits
 from engine.cli.documents import commands_for
 from engine.cli.inspect import inspect
 from engine.cli.log import check, log, purge
+from engine.cli.match import match
 from engine.cli.period import period
 from engine.cli.printing import print_json, say, warn
 from engine.cli.profile import profile
 from engine.cli.queue import attachment, decide, decisions, queue, undo
+from engine.cli.report import journal, report, worksheet
 from engine.cli.run import run
 from engine.cli.runs import demo, runs
 from engine.cli.validate import validate
@@ -25,8 +27,11 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("app")(workbench)
 app.command()(demo)
 app.command()(run)
+app.command()(match)
 app.command()(inspect)
 app.command()(validate)
+app.command()(report)
+app.command()(journal)
 app.command()(queue)
 app.command()(decide)
 app.command()(undo)
@@ -38,6 +43,7 @@ app.command()(check)
 app.command()(purge)
 app.add_typer(runs)
 app.add_typer(period)
+app.add_typer(worksheet)
 app.add_typer(commands_for("rule_set", "rules"))
 app.add_typer(commands_for("template", "templates"))
 app.add_typer(commands_for("value_map", "maps"))

@@ -1,0 +1,1 @@
+"""A rule set for two files that have none, found from their values."""

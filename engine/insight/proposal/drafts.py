@@ -1,0 +1,130 @@
+"""A source while its rule set is being proposed: a template that is still growing, and its rows."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isqrt
+
+import polars as pl
+
+from engine.ingest.dates import order_of
+from engine.ingest.questions import OpenQuestionError, UnsettledError
+from engine.ingest.read import read_source
+from engine.ingest.reading import InputFile, problem
+from engine.ingest.suggest.candidates import money_field, numbers_of
+from engine.ingest.suggest.profiles import Profile, profiles_of
+from engine.ingest.suggest.roles import date_field
+from engine.ingest.suggest.template import Answers, first_table, template_for
+from engine.ingest.table import Table
+from engine.rules.document import Document
+from engine.rules.template import template_from
+
+PROFILED_LINES = 2_000
+SAMPLED_ROWS = 4_000
+PARTNERS_IN_SAMPLES = 400  # Two samples are large enough to hold this many rows' partners.
+MAX_AMOUNTS = 4
+MAX_DATES = 3
+MAX_CHARGE_SHARE = 0.2  # A column this small beside the amount is a fee or a tax on it.
+NET = "amount_less_charges"
+_NO_AMOUNTS = ("credit", "debit", "balance")
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """`rows` has a column for each field, with a blank wherever a text is no usable key."""
+
+    source: str
+    template: Document
+    rows: pl.DataFrame
+
+    @property
+    def fields(self) -> Mapping[str, Document]:
+        fields: Document = self.template["fields"]
+        return fields
+
+    @property
+    def texts(self) -> list[str]:
+        return [name for name in self._of_type(pl.String, "id") if name != "currency"]
+
+    @property
+    def amounts(self) -> list[str]:
+        names = [name for name in self._of_type(pl.Decimal, "amount") if name not in _NO_AMOUNTS]
+        return names[:MAX_AMOUNTS] if "amount" in names else []
+
+    @property
+    def dates(self) -> list[str]:
+        return self._of_type(pl.Date, "txn_date")[:MAX_DATES]
+
+    def _of_type(self, dtype: type[pl.DataType], first: str) -> list[str]:
+        names = [column.name for column in self.rows if column.dtype == dtype and column.count()]
+        return sorted(names, key=lambda name: name != first)
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """Chosen and ordered by what the rows say, so that their order in the file decides nothing."""
+        size = max(SAMPLED_ROWS, isqrt(self.rows.height * PARTNERS_IN_SAMPLES))
+        return self.rows[self.rows.hash_rows().arg_sort().head(size)]
+
+    def header(self, field: str) -> str:
+        return str(self.fields[field].get("columns", [field])[0])
+
+    def with_field(self, name: str, document: Document, values: pl.Series) -> "Draft":
+        template = self.template | {"fields": {**self.fields, name: document}}
+        return replace(self, template=template, rows=self.rows.with_columns(values.alias(name)))
+
+
+def draft_of(source: str, file: InputFile, answers: Answers) -> Draft:
+    """An answer such as `a:amount` is for that source. Any other is for whichever file asks."""
+    own = {
+        key.removeprefix(f"{source}:"): each for key, each in answers.items() if key.startswith(f"{source}:")
+    }
+    while True:
+        try:
+            return _read(source, file, own)
+        except OpenQuestionError as question:
+            if question.option in own or question.option not in answers:
+                raise
+            own[question.option] = answers[question.option]
+
+
+def _read(source: str, file: InputFile, answers: Answers) -> Draft:
+    table = first_table(file, answers.get("sheet"))
+    template = template_for(table, answers, others=True)
+    if not table.grid.is_statement:
+        template["fields"] |= dict(_other_figures(table, template["fields"]))
+    rows = read_source(template_from(template), [file]).rows
+    usable = (pl.when(problem(rows, name).is_null()).then(name) for name in template["fields"])
+    return Draft(source, template, rows.select(usable))
+
+
+def _other_figures(table: Table, fields: Document) -> Iterator[tuple[str, Document]]:
+    """A net amount or a value date may be what the other file has, so those are read as what they are."""
+    lines = table.body.gather_every(table.body.height // PROFILED_LINES + 1)
+    profiles = {profile.name: profile for profile in profiles_of(replace(table, body=lines), None)}
+    plain = {name: profiles[f["columns"][0]] for name, f in fields.items() if list(f) == ["columns"]}
+    for name, profile in plain.items():
+        if profile.is_dates and "txn_date" in fields:
+            with suppress(UnsettledError):
+                yield name, date_field(profile, order_of(fields["txn_date"].get("format")))
+    amount = fields.get("amount", {})
+    if "columns" in amount:
+        yield from _other_money(plain, amount, profiles[amount["columns"][0]])
+
+
+def _other_money(
+    plain: Mapping[str, Profile], amount: Document, gross: Profile
+) -> Iterator[tuple[str, Document]]:
+    alike = {option: amount[option] for option in ("decimal", "minor_units", "sign") if option in amount}
+    money = {name: p for name, p in plain.items() if p.mark and not p.is_identifiers and name != "id"}
+    shares = {name: _share(profile, gross) for name, profile in money.items()}
+    charges = [name for name, share in shares.items() if 0 < abs(share) < MAX_CHARGE_SHARE]
+    yield from ((name, alike | money_field(profile)) for name, profile in money.items())
+    if charges and len(charges) == len(money):
+        parts = [f"-{name}" if shares[name] > 0 else name for name in charges]
+        yield NET, {"type": "money", "derive": {"op": "sum", "of": ["amount", *parts]}}
+
+
+def _share(part: Profile, whole: Profile) -> float:
+    middle = (numbers_of(part) / numbers_of(whole)).fill_nan(None).median()
+    return middle if isinstance(middle, float) else 0.0

@@ -1,0 +1,94 @@
+"""The sentence that says what a proposed tier asks for, and why it is believed."""
+
+from collections.abc import Iterator
+
+from engine.insight.proposal.ladder import fee_in_words
+from engine.insight.proposal.relation import Relation
+from engine.insight.proposal.trials import Trial
+from engine.rules.tier import FieldPair, SideName, Tier, tier_from
+
+_STEPS = {
+    "alnum": "without punctuation",
+    "digits": "digits only",
+    "strip_zeros": "without leading zeros",
+    "first": "first {n} characters",
+    "last": "last {n} characters",
+    "extract": "the reference in it",
+}
+
+
+def evidence(relation: Relation, trial: Trial) -> str:
+    tier, chance = tier_from(trial.tier), trial.chance
+    *first, last = _conditions(relation, tier, trial)
+    noun = {"matched": ("match", "matches"), "suggested": ("suggestion", "suggestions")}[
+        trial.tier["outcome"]
+    ]
+    count = f"{chance.matches:,} {noun[chance.matches != 1]}"
+    expected = (
+        f"about {chance.expected:,.{int(chance.expected < 10)}f}" if chance.expected >= 0.1 else "under 0.1"
+    )
+    conditions = ", ".join(first) + (" and " if first else "") + last
+    return f"{count} where {conditions}; chance would explain {expected}."
+
+
+def _column(relation: Relation, pair: FieldPair, side: SideName) -> str:
+    draft, name = relation.draft(side), pair.of(side)
+    is_name = any(names and name == names.of(side) for names in (relation.names, relation.stems))
+    steps = (
+        [] if is_name else [_STEPS[step["op"]].format(**step) for step in draft.fields[name].get("steps", ())]
+    )
+    return f"{draft.header(name)!r} of {draft.source}" + (f" ({', '.join(steps)})" if steps else "")
+
+
+def _conditions(relation: Relation, tier: Tier, trial: Trial) -> Iterator[str]:
+    if tier.mode == "offset":
+        yield f"two rows with the same {_column(relation, tier.keys[0], tier.side)} cancel out"
+    else:
+        yield from _texts(relation, tier)
+        yield from _amounts(relation, tier, trial)
+    if tier.window:
+        yield _dates(relation, tier, *tier.window)
+    if tier.unless_different:
+        yield "no reference disagrees"
+
+
+def _texts(relation: Relation, tier: Tier) -> Iterator[str]:
+    for key in tier.keys:
+        a, b = _column(relation, key, "a"), _column(relation, key, "b")
+        yield f"the names in {a} and {b} start alike" if key == relation.stems else f"{a} equals {b}"
+    if text := tier.text:
+        a, b = _column(relation, text.fields, "a"), _column(relation, text.fields, "b")
+        quoted = {"a_in_b": f"{a} is quoted in {b}", "b_in_a": f"{b} is quoted in {a}"}
+        yield quoted.get(text.method, f"{a} and {b} share at least {text.min:.0%} of their words")
+
+
+def _amounts(relation: Relation, tier: Tier, trial: Trial) -> Iterator[str]:
+    if not relation.amounts:
+        return
+    added = (tier.many,) if tier.mode == "subset_sum" else tier.grouped_sides
+    subject = "the amounts"
+    if added:
+        by = " and ".join(repr(relation.draft(added[0]).header(pair.a)) for pair in tier.group_by)
+        sources = " and ".join(relation.draft(side).source for side in added)
+        subject += f", with rows of {sources} added up{f' by {by}' if by else ''},"
+    notes = [
+        "with opposite signs" if relation.negated[0] != relation.negated[1] else "",
+        f"after a fee of {fee_in_words(trial.tier['fee'])}" if tier.fee else "",
+        f"within {tier.tolerance.value}{'%' * (tier.tolerance.type == 'pct')}"
+        if tier.tolerance.value
+        else "",
+    ]
+    yield " ".join(filter(None, [subject, "agree", *notes]))
+
+
+def _dates(relation: Relation, tier: Tier, earliest: int, latest: int) -> str:
+    days = "business days" if tier.business_days else "days"
+    if earliest == -latest:
+        return f"the dates are at most {latest} {days} apart" if latest else "the dates are the same"
+    first, second = relation.a.source, relation.b.source
+    if -earliest > latest:
+        first, second, earliest, latest = second, first, -latest, -earliest
+    if earliest < 0:
+        return f"{second} is from {-earliest} {days} before {first} to {latest} after"
+    span = f"{earliest} to {latest}" if earliest < latest else str(latest)
+    return f"{second} is {span} {days.removesuffix('s') if span == '1' else days} after {first}"

@@ -1,0 +1,130 @@
+"""The forms that a column's values might take in the other file: cleaned, cut short, or picked out of a narration."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+
+import polars as pl
+
+from engine.ingest.steps import after_text_steps
+from engine.ingest.usable import unusable
+from engine.insight.proposal.drafts import Draft
+from engine.rules.document import Document
+from engine.rules.template import Field, Step
+
+SHORTEST_CUT = 4
+SHAPES_TRIED = 3  # of each sort, for one narration
+CODE = r"[\pL\pN](?:[\pL\pN_/-]*[\pL\pN])?"
+
+ALNUM, DIGITS, STRIP_ZEROS = Step("alnum"), Step("digits"), Step("strip_zeros")
+Steps = tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Form:
+    field: str
+    steps: Steps = ()
+
+    @property
+    def is_extracted(self) -> bool:
+        return any(step.op == "extract" for step in self.steps)
+
+    def values(self, rows: pl.DataFrame) -> pl.Series:
+        """As the matcher will compare them."""
+        field = Field(self.field, steps=self.steps)
+        values = after_text_steps(rows[self.field], field, {})
+        if self.steps and (why := unusable(values, field)) is not None:
+            values = values.set(why.is_not_null(), None)
+        return values.str.to_uppercase()
+
+    def added_to(self, draft: Draft, name: str) -> tuple[Draft, str]:
+        """The draft with a field in this form, and the field's name. `id` names rows, and is no key."""
+        if not self.steps and self.field != "id":
+            return draft, self.field
+        while name in draft.fields:
+            name += "_"
+        steps = {"steps": [_document(step) for step in self.steps]} if self.steps else {}
+        document = {"columns": draft.fields[self.field]["columns"], **steps}
+        return draft.with_field(name, document, self.values(draft.rows)), name
+
+
+def _document(step: Step) -> Document:
+    return {f.name: getattr(step, f.name) for f in fields(step) if getattr(step, f.name) != f.default}
+
+
+def forms_of(draft: Draft, other: Draft) -> dict[Form, pl.Series]:
+    """Each form that differs from the simpler ones of its column, with its values on the draft's sample."""
+    theirs = [other.sample[name].drop_nulls().unique().str.to_uppercase() for name in other.texts]
+    if not theirs:
+        return {}
+    lengths, known = _lengths(theirs), _codes_in(pl.concat(theirs))
+    forms: dict[Form, pl.Series] = {}
+    for name in draft.texts:
+        written = draft.sample[name].drop_nulls().unique().str.to_uppercase()
+        seen: list[pl.Series] = []
+        for form in (Form(name, steps) for steps in _steps_for(written, lengths, known)):
+            values = form.values(draft.sample)
+            if values.count() and not any(map(values.equals, seen)):
+                forms[form] = values
+                seen.append(values)
+    return forms
+
+
+def _is_codes(values: pl.Series) -> bool:
+    return 2 * values.str.contains(r"^\S*\d\S*$").sum() > len(values)
+
+
+def _longest(values: pl.Series) -> int:
+    return int(values.str.len_chars().quantile(0.9, "higher") or 0)  # type: ignore[arg-type]
+
+
+def _lengths(columns: Sequence[pl.Series]) -> list[int]:
+    """The widths to which the other file may have cut a reference."""
+    return sorted({_longest(values) for values in columns if _is_codes(values)} - set(range(SHORTEST_CUT)))
+
+
+def _codes_in(values: pl.Series) -> pl.Series:
+    numbers = values.str.extract_all(r"[1-9]\d{2,}").explode()
+    return pl.concat([numbers, values.str.extract_all(CODE).explode()]).drop_nulls().unique()
+
+
+def _steps_for(written: pl.Series, lengths: Sequence[int], known: pl.Series) -> Iterator[Steps]:
+    yield ()
+    if written.n_unique() < 2 or not written.str.contains(r"\d").any():
+        return
+    yield from ((ALNUM,), (STRIP_ZEROS,), (DIGITS, STRIP_ZEROS))
+    for length in lengths if _is_codes(written) else ():
+        if length < _longest(written):
+            first, last = Step("first", n=length), Step("last", n=length)
+            yield from ((first,), (last,), (last, STRIP_ZEROS))
+    if written.str.contains(r"\d\D|\s").any():
+        patterns = [*_code_patterns(written, known), *_number_patterns(written, known)]
+        yield from ((Step("extract", pattern=pattern),) for pattern in patterns)
+
+
+def _commonest(values: pl.Series) -> list[str]:
+    counts = values.drop_nulls().cast(pl.String).alias("value").value_counts()
+    return counts.sort("count", "value", descending=True)["value"].head(SHAPES_TRIED).to_list()
+
+
+def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
+    """Words with letters and digits that the other file has too, told by how they start or by their length."""
+    codes = written.str.extract_all(CODE).explode().drop_nulls()
+    codes = codes.filter(codes.is_in(known.implode()) & codes.str.contains(r"\pL.*\d|\d.*\pL"))
+    for start in _commonest(codes.str.extract(r"^(\pL+[_/-])")):
+        yield rf"(?i)\b({start}[\w/-]*\w)"
+    for start in _commonest(codes.str.extract(r"^(\pL+)\d")):
+        yield rf"(?i)\b({start}\d(?:[\w/-]*\w)?)"
+    for length in _commonest(codes.str.len_chars()):
+        yield rf"\b(\w{{{length}}})\b"
+
+
+def _number_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
+    """Numbers that the other file has too, told by their length or by the word before them."""
+    found = written.str.extract_all(r"\pL*[ #:./-]*\d+").explode().drop_nulls()
+    found = found.filter(found.str.extract(r"([1-9]\d*)$").is_in(known.implode()))
+    lengths = [int(each) for each in _commonest(found.str.extract(r"([1-9]\d*)$").str.len_chars())]
+    spans = [str(length - 1) for length in lengths]
+    if len(lengths) > 1:
+        spans.append(f"{min(lengths[:2]) - 1},{max(lengths[:2]) - 1}")
+    yield from (rf"(?:^|\D)0*([1-9]\d{{{span}}})(?:\D|$)" for span in spans)
+    yield from (rf"(?i)\b{label}\W*0*(\d+)" for label in _commonest(found.str.extract(r"^(\pL+)")))

@@ -1,0 +1,201 @@
+"""The tiers that are worth trying, from the strongest evidence to the weakest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from engine.insight.proposal.relation import Key, Relation
+from engine.rules.document import Document
+from engine.rules.tier import SIDES, FieldPair, Window, other
+
+SHARED_WORDS = (0.5, 0.3, 0.1)
+SMALL_DIFFERENCES = (("abs", 0.05), ("abs", 1), ("pct", 1), ("pct", 3), ("pct", 6))
+REVERSAL_DAYS = 7
+BILLING_DAYS = 35  # A standing amount comes round again within this.
+MAX_PARTS_NAMED, MAX_PARTS_UNNAMED = 4, 3
+GROUPING = {"a": "many_to_one", "b": "one_to_many"}
+
+
+@dataclass(frozen=True)
+class Rung:
+    """One idea for a tier. `variants` are its forms, of which at most one is kept: the first that will do."""
+
+    name: str
+    variants: tuple[Document, ...]
+    may_match: bool = True
+    has_reference: bool = False
+    least_matches: int = 1
+    strictest: tuple[Document, ...] = ()  # tried last, and only to match outright
+
+
+def _entry(pair: FieldPair) -> str | list[str]:
+    return pair.a if pair.a == pair.b else list(pair)
+
+
+def _keys(*pairs: FieldPair) -> Document:
+    return {"keys": [_entry(pair) for pair in pairs]}
+
+
+def _text(pair: FieldPair, method: str, **options: float) -> Document:
+    return {"text": {"fields": list(pair), "method": method, **options}}
+
+
+def _windows(relation: Relation) -> list[Document]:
+    """Widest first."""
+    lag = relation.lag
+    return [lag.options(lag.wide), lag.options(lag.narrow)] if lag else [{}]
+
+
+def _guarded(relation: Relation, tier: Document, *but: FieldPair) -> Document:
+    guards = [_entry(pair) for pair in relation.references if pair not in but]
+    guards = [guard for guard in guards if guard not in tier.get("keys", ())]
+    return tier | ({"unless_different": guards} if guards else {})
+
+
+def _charges(relation: Relation) -> list[tuple[str, Document]]:
+    """No fee, and each fee, with the words that it adds to a tier's name."""
+    return [("", {}), *((f", less {fee_in_words(fee)}", {"fee": fee}) for fee in relation.fees)]
+
+
+def fee_in_words(fee: Document) -> str:
+    parts = [f"{fee['pct']:g}%"] if "pct" in fee else []
+    return " + ".join([*parts, *([f"{fee['fixed']:.2f}"] if "fixed" in fee else [])])
+
+
+def ladder(relation: Relation) -> Iterator[Rung]:
+    for key in relation.keys:
+        yield from _by_key(relation, key)
+    if relation.amounts:
+        for key in relation.keys:
+            yield from _by_narration(relation, key)
+        yield from _reversals(relation, [key.fields for key in relation.keys], has_reference=True)
+        for key in relation.keys[:1]:
+            mode = {"match_mode": GROUPING[key.many]} if key.many else {}
+            yield from _with_a_difference(relation, _name_of(relation, key), _keys(key.fields) | mode)
+        yield from _without_a_key(relation)
+
+
+def _name_of(relation: Relation, key: Key) -> str:
+    """After the column that has the key to itself."""
+    draft, form = (relation.b, key.link.b) if key.link.a.is_extracted else (relation.a, key.link.a)
+    return draft.header(form.field).lower()
+
+
+def _by_key(relation: Relation, key: Key) -> Iterator[Rung]:
+    name, is_first = _name_of(relation, key), key is relation.keys[0]
+    compounds = [_keys(key.fields, each.fields) for each in relation.keys if each is not key]
+    dated = [_keys(key.fields) | window for window in _windows(relation)]
+    undated = [_keys(key.fields)] if key.link.is_reference else []
+    variants = [*undated, *dated[:1], *(each | _windows(relation)[0] for each in compounds), *dated[1:]]
+    modes = [("", {})]
+    if relation.amounts and (key.link.is_reference or is_first):
+        modes += [
+            (f", several of {relation.draft(side).source}", {"match_mode": GROUPING[side]}) for side in SIDES
+        ]
+        modes += [(", several of each", {"match_mode": "many_to_many"})]
+    if key.many:
+        modes = [(", in batches", {"match_mode": GROUPING[key.many]}), *modes[3:]]
+    for shape, mode in modes:
+        for charge, fee in _charges(relation):
+            tiers = tuple(_guarded(relation, variant | mode | fee) for variant in variants)
+            yield Rung(f"{name}{shape}{charge}", tiers, has_reference=key.link.is_reference)
+
+
+def _by_narration(relation: Relation, key: Key) -> Iterator[Rung]:
+    """A narration may quote a reference in an unusual place, or quote several."""
+    name, forms = _name_of(relation, key), {"a": key.link.a, "b": key.link.b}
+    for side in (s for s in SIDES if forms[other(s)].steps and not forms[s].is_extracted):
+        for needle in dict.fromkeys((key.columns.of(side), key.fields.of(side))):
+            pair = key.columns._replace(**{side: needle})
+            quoted = _text(pair, f"{side}_in_{other(side)}") | _windows(relation)[0]
+            which = "" if needle == key.columns.of(side) else "bare "
+            single = _guarded(relation, quoted, key.fields)
+            yield Rung(f"{which}{name} in the narration", (single,), may_match=False)
+            several = quoted | {"match_mode": "subset_sum", "many": side}
+            yield Rung(f"several of {which}{name} in the narration", (several,), may_match=False)
+
+
+def _reversals(relation: Relation, keys: list[FieldPair], has_reference: bool = False) -> Iterator[Rung]:
+    """A row and its reversal in one file, of which the other file knows nothing."""
+    for side in SIDES:
+        window = {"date_window_days": REVERSAL_DAYS} if relation.lag else {}
+        offset = {"match_mode": "offset", "side": side} | window
+        for key in keys[:1]:
+            name = f"reversals in {relation.draft(side).source}{'' if has_reference else ', by name'}"
+            yield Rung(name, ({"keys": [key.of(side)]} | offset,), has_reference=has_reference)
+
+
+def _with_a_difference(relation: Relation, name: str, tier: Document) -> Iterator[Rung]:
+    """Only a person accepts a difference. One or two are no pattern, and stay as mismatches."""
+    for kind, value in SMALL_DIFFERENCES:
+        within = tier | {"amount_tolerance": {"type": kind, "value": value}}
+        variants = tuple(_guarded(relation, within | window) for window in _windows(relation))
+        unit = "%" if kind == "pct" else ""
+        yield Rung(f"{name}, within {value}{unit}", variants, may_match=False, least_matches=3)
+
+
+def _dated(relation: Relation, tier: Document) -> tuple[Document, ...]:
+    return tuple(_guarded(relation, tier | window) for window in _windows(relation))
+
+
+def _without_a_key(relation: Relation) -> Iterator[Rung]:
+    """Batches come first where they are the rule, and after single rows where they are the exception."""
+    batches = list(_batches(relation))
+    yield from batches if relation.is_batched else ()
+    yield from _reversals(relation, [relation.stems] if relation.stems else [])
+    for charge, fee in _charges(relation):
+        for name, likeness in _likenesses(relation):
+            yield Rung(
+                name + charge, _dated(relation, likeness | fee), strictest=_seldom(relation, likeness | fee)
+            )
+    yield from () if relation.is_batched else batches
+    yield from _despite_references(relation)
+    yield from _subsets(relation)
+    if relation.stems:
+        yield from _with_a_difference(relation, "start of name", _keys(relation.stems))
+
+
+def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
+    if relation.names and relation.stems:
+        yield "start of name", _keys(relation.stems)
+        for least in SHARED_WORDS:
+            yield f"{least:.0%} of words", _text(relation.names, "tokens", min=least)
+    yield "amount and date", {}
+
+
+def _seldom(relation: Relation, tier: Document) -> tuple[Document, ...]:
+    """The longer the window, the surer that an amount with one candidate in it is not a standing one."""
+    if not (lag := relation.lag):
+        return ()
+    window = Window(lag.wide.earliest - BILLING_DAYS, lag.wide.latest + BILLING_DAYS)
+    return (_guarded(relation, tier | lag.options(window)),)
+
+
+def _batches(relation: Relation) -> Iterator[Rung]:
+    for (side, fields), (charge, fee) in product(relation.batches, _charges(relation)):
+        grouped = {"match_mode": GROUPING[side], "group_by": list(fields)}
+        by = " and ".join(relation.draft(side).header(field).lower() for field in fields)
+        yield Rung(f"batches by {by}{charge}", _dated(relation, grouped | fee))
+
+
+def _subsets(relation: Relation) -> Iterator[Rung]:
+    for side, names in product(SIDES, filter(None, [relation.names])):
+        named = _text(names, "tokens", min=SHARED_WORDS[-1])
+        several = named | {"match_mode": "subset_sum", "many": side, "max_rows": MAX_PARTS_NAMED}
+        variants = tuple(several | window for window in _windows(relation))
+        yield Rung(f"several of {relation.draft(side).source} with one name", variants, may_match=False)
+    for side in SIDES if relation.lag else ():
+        several = {"match_mode": "subset_sum", "many": side, "max_rows": MAX_PARTS_UNNAMED}
+        name = f"several of {relation.draft(side).source}"
+        yield Rung(name, _dated(relation, several), may_match=False, least_matches=2)
+
+
+def _despite_references(relation: Relation) -> Iterator[Rung]:
+    """A reference may be mistyped, or be some other number in the narration."""
+    likenesses = [("amount and date", Document())] if relation.has_varied_amounts else []
+    likenesses[:0] = [("start of name", _keys(relation.stems))] if relation.stems else []
+    for (name, likeness), (charge, fee) in product(
+        likenesses if relation.references else (), _charges(relation)
+    ):
+        variants = tuple(likeness | fee | window for window in _windows(relation))
+        yield Rung(f"{name}{charge}, though references differ", variants, may_match=False)

@@ -1,0 +1,108 @@
+"""Two files in, an ordinary rule set out."""
+
+import json
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from engine.errors import UsageError
+from engine.ingest.reading import InputFile
+from engine.ingest.suggest.template import Answers
+from engine.insight.proposal.drafts import Draft, draft_of
+from engine.insight.proposal.evidence import evidence
+from engine.insight.proposal.ladder import ladder
+from engine.insight.proposal.relation import Relation, relation_of
+from engine.insight.proposal.trials import chosen_tiers
+from engine.rules.document import Document
+from engine.rules.tier import SIDES
+
+STAGE = "a_vs_b"
+MAX_NAME_CHARS = 40
+_BUILT_IN = ("id", "amount", "currency", "txn_date", "credit", "debit")
+
+
+class NothingToMatchError(UsageError):
+    code = "NOTHING_TO_MATCH"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    document: Document
+
+    @property
+    def evidence(self) -> Mapping[str, str]:
+        """A sentence for each tier, by its name. It stays in the rule set as the tier's description."""
+        return {tier["name"]: tier["description"] for tier in self.document["stages"][0]["tiers"]}
+
+
+def propose(a: InputFile, b: InputFile, answers: Answers | None = None) -> Proposal:
+    """Raises OpenQuestionError for a file that can be read in two ways, until `answers` settles it."""
+    with ThreadPoolExecutor(len(SIDES)) as pool:
+        drafts = list(pool.map(lambda source, file: draft_of(source, file, answers or {}), SIDES, (a, b)))
+    relation = relation_of(*drafts)
+    if not (relation.keys or relation.amounts):
+        raise NothingToMatchError(
+            f"{a.name} and {b.name} share no column of references, and do not both have amounts. "
+            "See how each is read with `tieout inspect`."
+        )
+    trials = chosen_tiers(relation, list(ladder(relation)))
+    tiers = [trial.tier | {"description": evidence(relation, trial)} for trial in trials]
+    return Proposal(_document(relation, _named_apart(tiers) or [_unfounded(relation)]))
+
+
+def _named_apart(tiers: Sequence[Document]) -> list[Document]:
+    names = [tier["name"] for tier in tiers]
+    return [
+        tier | {"name": f"{tier['name']} {place + 1}"} if tier["name"] in names[:place] else tier
+        for place, tier in enumerate(tiers)
+    ]
+
+
+def _unfounded(relation: Relation) -> Document:
+    """A stage needs a tier, and this one is there for a person to start from."""
+    return {
+        "name": "equal amounts" if relation.amounts else "equal keys",
+        **({} if relation.amounts else {"keys": [list(relation.keys[0].fields)]}),
+        "outcome": "suggested",
+        "enabled": False,
+        "description": "Nothing ties these files together better than chance would, so this tier is off.",
+    }
+
+
+def _document(relation: Relation, tiers: list[Document]) -> Document:
+    references = [list(key.fields) for key in relation.keys[:1] if key.link.is_reference]
+    stage = {
+        "stage": STAGE,
+        "side_a": _side(relation, relation.a, 0),
+        "side_b": _side(relation, relation.b, 1),
+        "identity": references,
+        "tiers": tiers,
+    }
+    drafts = sorted((relation.a, relation.b), key=lambda draft: draft.source)
+    name = "_vs_".join(draft.template["name"][:MAX_NAME_CHARS] for draft in drafts)
+    sources = {draft.source: {"template": _template(draft, stage)} for draft in drafts}
+    return {"name": name, "sources": sources, "stages": [stage]}
+
+
+def _side(relation: Relation, draft: Draft, index: int) -> Document:
+    side: Document = {"source": draft.source}
+    if relation.amounts and relation.amounts[index] != "amount":
+        side["amount"] = relation.amounts[index]
+    if relation.lag and relation.lag.dates[index] != "txn_date":
+        side["date"] = relation.lag.dates[index]
+    return side | ({"negate": True} if relation.negated[index] else {})
+
+
+def _template(draft: Draft, stage: Document) -> Document:
+    """Fields that were made for a tier that was not kept go, and columns that no tier needs may be absent."""
+    text = json.dumps(stage)
+    used = {name for name in draft.fields if json.dumps(name) in text or name in _BUILT_IN}
+    used |= {
+        part.removeprefix("-") for name in used for part in draft.fields[name].get("derive", {}).get("of", ())
+    }
+    fields = {
+        name: field if name in used else field | {"optional": True}
+        for name, field in draft.fields.items()
+        if name in used or not ("steps" in field or "derive" in field)
+    }
+    return draft.template | {"fields": fields}

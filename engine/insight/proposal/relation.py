@@ -1,0 +1,175 @@
+"""How two files relate: their keys, names, amounts, sign, lag, fees and batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import polars as pl
+
+from engine.insight.proposal.drafts import Draft
+from engine.insight.proposal.fees import fees_of
+from engine.insight.proposal.forms import Form
+from engine.insight.proposal.lag import Lag, lag_of
+from engine.insight.proposal.links import Link, find_links
+from engine.insight.proposal.names import Names, find_names
+from engine.insight.proposal.seeds import MAX_SEEDS, Seeds, batch_seeds, linked_seeds, rare_amount_seeds
+from engine.rules.document import Document
+from engine.rules.tier import FieldPair, SideName
+
+LEAST_AGREEMENT = 0.8  # of a second key, on the pairs that the first one makes
+LEAST_PAIRS_TO_JUDGE = 5
+LEAST_LINKED_SHARE = 0.5
+MAX_KEYS = 3
+MAX_BATCHINGS = 2
+LIFT_BY_CHANCE = 0.25
+LEAST_VARIETY = 0.05  # distinct amounts for each row
+
+
+@dataclass(frozen=True)
+class Key:
+    """A link, once each template has a field for it. `columns` are the fields as they were written."""
+
+    fields: FieldPair
+    link: Link
+    many: SideName | None = None  # the side whose rows add up, where the key names a batch
+
+    @property
+    def columns(self) -> FieldPair:
+        return FieldPair(self.link.a.field, self.link.b.field)
+
+
+@dataclass(frozen=True)
+class Relation:
+    """`a` and `b` are the stage's sides. `batches` are the sides and fields by which rows add up with no id."""
+
+    a: Draft
+    b: Draft
+    keys: tuple[Key, ...] = ()
+    references: tuple[FieldPair, ...] = ()
+    names: FieldPair | None = None
+    stems: FieldPair | None = None
+    amounts: tuple[str, str] | None = None
+    negated: tuple[bool, bool] = (False, False)
+    lag: Lag | None = None
+    fees: tuple[Document, ...] = ()
+    batches: tuple[tuple[SideName, tuple[str, ...]], ...] = ()
+    is_batched: bool = False
+
+    def draft(self, side: SideName) -> Draft:
+        return self.a if side == "a" else self.b
+
+    @property
+    def has_varied_amounts(self) -> bool:
+        amounts = self.a.sample[self.amounts[0]] if self.amounts else pl.Series()
+        return amounts.n_unique() > LEAST_VARIETY * len(amounts)
+
+
+def relation_of(a: Draft, b: Draft) -> Relation:
+    """A fee is taken from side A, so the file with the gross amounts is made side A."""
+    links = find_links(a, b)
+    relation, seeds = _seeded(a, b, links)
+    if _is_net_first(seeds):
+        a, b = b, a
+        relation, seeds = _seeded(a, b, [link.turned for link in links])
+    relation = replace(relation, amounts=seeds.amounts, lag=lag_of(seeds, a, b), is_batched=bool(seeds.many))
+    return _with_names(_with_sign_and_fees(_with_references(relation), seeds), find_names(a, b))
+
+
+def _seeded(a: Draft, b: Draft, links: Sequence[Link]) -> tuple[Relation, Seeds]:
+    """The seeds come from the best link, unless it reaches far fewer rows than amounts alone do."""
+    if not links:
+        return _seeded_by_amounts(Relation(a, b), a, b)
+    relation = _with_key(Relation(a, b), links[0])
+    seeds = linked_seeds(relation.a, relation.b, links[0], relation.keys[0].fields)
+    relation = replace(relation, keys=(replace(relation.keys[0], many=seeds.many),))
+    for link in links[1:]:
+        if len(relation.keys) < MAX_KEYS and _agrees(relation, link, seeds):
+            relation = _with_key(relation, link)
+    reach = min(a.rows.height, b.rows.height, MAX_SEEDS)
+    if seeds.many or seeds.near.height >= LEAST_LINKED_SHARE * reach:
+        return relation, seeds
+    return _seeded_by_amounts(relation, a, b, seeds)
+
+
+def _seeded_by_amounts(relation: Relation, a: Draft, b: Draft, *linked: Seeds) -> tuple[Relation, Seeds]:
+    weight = partial(_weight, a, b)
+    batches = sorted(batch_seeds(a, b), key=weight, reverse=True)
+    rivals = [*linked, *rare_amount_seeds(a, b), *batches[:1]]
+    best = max(rivals, key=weight, default=Seeds(pl.DataFrame(), None))
+    alike = [
+        (seeds.many, seeds.group_by) for seeds in batches if seeds.many and seeds.amounts == best.amounts
+    ]
+    return replace(relation, batches=tuple(alike[:MAX_BATCHINGS])), best
+
+
+def _weight(a: Draft, b: Draft, seeds: Seeds) -> float:
+    """About how many rows the seeds stand for, less those whose dates look like chance."""
+    lag = lag_of(seeds, a, b)
+    rows = seeds.pairs["rows"].sum() if "rows" in seeds.pairs else seeds.near.height
+    return float(rows) * (max(lag.lift - LIFT_BY_CHANCE, 0.01) if lag else 1)
+
+
+def _with_key(relation: Relation, link: Link) -> Relation:
+    name = "key" if not relation.keys else f"key_{len(relation.keys) + 1}"
+    relation, fields = _with_fields(relation, (link.a, link.b), name)
+    return replace(relation, keys=(*relation.keys, Key(fields, link)))
+
+
+def _agrees(relation: Relation, link: Link, seeds: Seeds) -> bool:
+    """A further link must not contradict the first, as two columns of row numbers would."""
+    if seeds.many:
+        return link.is_reference
+    a, b = link.a.values(relation.a.rows[seeds.near["a"]]), link.b.values(relation.b.rows[seeds.near["b"]])
+    same = (a == b).drop_nulls()
+    return len(same) < LEAST_PAIRS_TO_JUDGE or same.sum() >= LEAST_AGREEMENT * len(same)
+
+
+def _is_net_first(seeds: Seeds) -> bool:
+    larger = seeds.near.select((seeds.amount("b").abs() - seeds.amount("a").abs()).sign()).to_series()
+    return bool(seeds.amounts) and (larger > 0).sum() > max(2 * (larger < 0).sum(), 0.1 * len(larger), 2)
+
+
+def _with_sign_and_fees(relation: Relation, seeds: Seeds) -> Relation:
+    """A fee is borne by positive amounts, so where there is one, that is how both sides are turned."""
+    if not seeds.amounts:
+        return relation
+    a, b = seeds.near.select(a=seeds.amount("a"), b=seeds.amount("b")).to_numpy().T
+    are_opposite = (a * b < 0).sum() > (a * b > 0).sum()
+    charged = abs(a) > abs(b)
+    is_outgoing = bool((a[charged] < 0).sum() > (a[charged] > 0).sum())
+    signs = (-1 if is_outgoing else 1), (-1 if is_outgoing != are_opposite else 1)
+    if fees := fees_of(a * signs[0], b * signs[1]):
+        return replace(relation, fees=tuple(fees), negated=(signs[0] < 0, signs[1] < 0))
+    return replace(relation, negated=(False, bool(are_opposite)))
+
+
+def _with_references(relation: Relation) -> Relation:
+    """Rows that differ in any of these are never matched outright."""
+    linked = [key.fields for key in relation.keys if key.link.is_reference or key is relation.keys[0]]
+    return replace(relation, references=(*linked, *_unlinked_references(relation)))
+
+
+def _unlinked_references(relation: Relation) -> Iterator[FieldPair]:
+    """Two references of one style are of one kind, so it counts against a pair that they are not the same."""
+    pair = FieldPair("reference", "reference")
+    is_linked = any("reference" in key.columns for key in relation.keys)
+    if not is_linked and "reference" in relation.a.texts and "reference" in relation.b.texts:
+        styles = [
+            set(d.sample["reference"].drop_nulls().str.to_uppercase().str.replace_all(r"\d", "9").mode())
+            for d in (relation.a, relation.b)
+        ]
+        if styles[0] & styles[1]:
+            yield pair
+
+
+def _with_names(relation: Relation, names: Names | None) -> Relation:
+    if names:
+        relation, words = _with_fields(relation, names.words, "party")
+        relation, stems = _with_fields(relation, names.stems, "party_start")
+        return replace(relation, names=words, stems=stems)
+    return relation
+
+
+def _with_fields(relation: Relation, forms: tuple[Form, Form], name: str) -> tuple[Relation, FieldPair]:
+    (a, field_a), (b, field_b) = forms[0].added_to(relation.a, name), forms[1].added_to(relation.b, name)
+    return replace(relation, a=a, b=b), FieldPair(field_a, field_b)

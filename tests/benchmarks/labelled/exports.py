@@ -1,0 +1,116 @@
+"""Entries as some system exports them: its language, its column order, and its way with dates and numbers."""
+
+import csv
+import io
+from dataclasses import dataclass, field
+from datetime import date
+
+from engine.ingest.reading import InputFile
+
+# Each column's header in English (twice), German, French and Spanish.
+HEADERS = {
+    "number": ("No", "#", "Nr", "N°", "Núm"),
+    "id": ("Transaction ID", "Entry Id", "Buchungs-ID", "Identifiant", "ID movimiento"),
+    "day": ("Date", "Posting Date", "Buchungstag", "Date opération", "Fecha"),
+    "due": ("Due Date", "Due", "Fällig am", "Échéance", "Vencimiento"),
+    "value_day": ("Value Date", "Value Dt", "Valuta", "Date de valeur", "Fecha valor"),
+    "cents": ("Amount", "Transaction Amount", "Betrag", "Montant", "Importe"),
+    "debit": ("Debit", "Paid out", "Soll", "Débit", "Cargo"),
+    "credit": ("Credit", "Paid in", "Haben", "Crédit", "Abono"),
+    "fee": ("Fee", "Commission", "Gebühr", "Frais", "Comisión"),
+    "net": ("Net", "Net Amount", "Netto", "Montant net", "Neto"),
+    "currency": ("Currency", "Ccy", "Währung", "Devise", "Moneda"),
+    "reference": ("Reference", "Doc", "Beleg", "Pièce", "Documento"),
+    "text": ("Description", "Narrative", "Verwendungszweck", "Libellé", "Concepto"),
+    "name": ("Name", "Party", "Partner", "Tiers", "Nombre"),
+    "card": ("Card", "PAN", "Karte", "Carte", "Tarjeta"),
+    "approval": ("Auth", "Approval Code", "Genehmigung", "Autorisation", "Autorización"),
+    "terminal": ("Terminal", "TID", "Kasse", "Caisse", "Caja"),
+    "batch": ("Payout", "Batch", "Sammler", "Remise", "Lote"),
+    "customer": ("Customer", "Member", "Kunde", "Client", "Cliente"),
+    "kind": ("Category", "Channel", "Art", "Nature", "Clase"),
+}
+DAYS = ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%Y-%m-%d 10:15:00")
+MONEY = ("cents", "debit", "credit", "fee", "net")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Two files, and each row's label in file order. Rows with one label belong together."""
+
+    a: InputFile
+    b: InputFile
+    labels_a: list[int]
+    labels_b: list[int]
+    answers: dict[str, str]
+
+
+@dataclass
+class Books:
+    """Both sides' entries as they are written. An entry is a dict of columns, and its `label`."""
+
+    a: list[dict] = field(default_factory=list)
+    b: list[dict] = field(default_factory=list)
+    labels: int = 0
+
+    def add(self, a=(), b=()):
+        self.labels += 1
+        self.a += [entry | {"label": self.labels} for entry in a]
+        self.b += [entry | {"label": self.labels} for entry in b]
+
+    def add_or_lose(self, rng, lost, a, b):
+        """With the chance `lost` for each side, that side never hears of it."""
+        fate = rng.random()
+        if fate >= 2 * lost:
+            return self.add(a, b)
+        for entry in a if fate < lost else b:
+            self.add(*(([entry], []) if fate < lost else ([], [entry])))
+
+
+def exported(rng, books):
+    """Either side may come first. Both write day and month in one order, which a user can then be asked."""
+    order = rng.choice(("day-first", "month-first"))
+    days = [each for each in DAYS if not each.startswith("%m" if order == "day-first" else ("%d/", "%d."))]
+    sides = [_export(rng, entries, rng.choice(days)) for entries in rng.sample([books.a, books.b], 2)]
+    (a, labels_a), (b, labels_b) = sides
+    return Labelled(InputFile("a.csv", a), InputFile("b.csv", b), labels_a, labels_b, {"order": order})
+
+
+def _export(rng, entries, day_format):
+    entries = sorted(rng.sample(entries, len(entries)), key=lambda entry: entry["day"])
+    entries = _numbered(rng, entries[:: rng.choice((1, 1, -1))])
+    if rng.random() < 0.3 and not any("net" in entry for entry in entries):
+        entries = [_in_two_columns(entry) for entry in entries]
+    columns = sorted({column for entry in entries for column in entry} - {"label"})
+    rng.shuffle(columns)
+    language = rng.choice((0, 0, 1, 1, 2, 3, 4))
+    marks = rng.choice(((".", ""), (".", ","))) if language < 2 else rng.choice(((",", "."), (",", "")))
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="," if language < 2 else ";")
+    writer.writerow(HEADERS[column][language] for column in columns)
+    writer.writerows([_cell(c, entry.get(c), day_format, marks) for c in columns] for entry in entries)
+    return text.getvalue().encode(), [entry["label"] for entry in entries]
+
+
+def _numbered(rng, entries):
+    """Row numbers and serial ids overlap between unrelated systems, and mean nothing."""
+    if rng.random() < 0.5:
+        entries = [entry | {"number": str(number)} for number, entry in enumerate(entries, 1)]
+    if rng.random() < 0.6:
+        prefix, first = rng.choice(("", "TX", "TX", "JE-")), rng.choice((1001, 1001, 100_001))
+        entries = [{"id": f"{prefix}{number}"} | entry for number, entry in enumerate(entries, first)]
+    return entries
+
+
+def _in_two_columns(entry):
+    cents = entry["cents"]
+    sides = {"debit": -cents if cents < 0 else None, "credit": cents if cents >= 0 else None}
+    return {column: value for column, value in entry.items() if column != "cents"} | sides
+
+
+def _cell(column, value, day_format, marks):
+    if isinstance(value, date):
+        return value.strftime(day_format)
+    if column in MONEY and value is not None:
+        return f"{value / 100:,.2f}".translate({ord("."): marks[0], ord(","): marks[1]})
+    return value

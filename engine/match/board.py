@@ -17,6 +17,8 @@ from engine.rules.tier import SIDES, FieldPair, SideName, Tier
 
 CURRENCY = "currency"
 
+Written = tuple[frozenset[str], frozenset[str]]
+
 
 @dataclass(frozen=True, eq=False)
 class Board:
@@ -24,6 +26,7 @@ class Board:
 
     `old_duplicates` were brought forward as duplicates, of rows that stayed behind in their own run.
     `pins` are sets of rows that a person matched, and `forbidden` pairs that a person ruled out.
+    A board with only part of a stage is told the currencies `written` in all of it, and its rows' `places`.
     """
 
     stage: Stage
@@ -35,6 +38,8 @@ class Board:
     old_duplicates: Ints = field(default_factory=EMPTY.copy)
     pins: tuple[Ints, ...] = ()
     forbidden: tuple[tuple[int, int], ...] = ()
+    written: Written | None = None
+    places: Ints | None = None
     _keys: dict[tuple[FieldPair, ...], Ints] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -46,6 +51,9 @@ class Board:
 
     def span(self, side: SideName) -> slice:
         return slice(0, self.a.height) if side == "a" else slice(self.a.height, self.size)
+
+    def place(self, rows: Ints) -> Ints:
+        return rows if self.places is None else self.places[rows]
 
     def rows(self, side: SideName, wanted: Mask) -> Ints:
         span = self.span(side)
@@ -122,10 +130,13 @@ class Board:
         return FieldPair(self.stage.a.date or "", self.stage.b.date or "")
 
     @cached_property
+    def currencies_written(self) -> Written:
+        return self.written or (written_currencies(self.a), written_currencies(self.b))
+
+    @property
     def currency_fields(self) -> FieldPair:
         """A side whose currency is blank throughout, as an optional column is, has none."""
-        given = (CURRENCY in rows.columns and rows[CURRENCY].count() for rows in (self.a, self.b))
-        return FieldPair(*(CURRENCY if has_one else "" for has_one in given))
+        return FieldPair(*(CURRENCY if written - {""} else "" for written in self.currencies_written))
 
     @cached_property
     def scale(self) -> int:
@@ -154,21 +165,17 @@ class Board:
         return business_days_through(self.day, self.calendar)
 
     @cached_property
-    def _currency(self) -> tuple[list[str], Ints]:
-        names, codes = currency_codes(self.column(self.currency_fields))
-        if not all(self.currency_fields) and len(names) == 2 and names[0] == "":
-            for side in (side for side in SIDES if not self.currency_fields.of(side)):
-                codes[self.span(side)] = 1  # A side that names no currency is in the other's only one.
-        return names, codes
-
-    @property
     def currencies(self) -> list[str]:
-        return self._currency[0]
+        return sorted({written.upper() for side in self.currencies_written for written in side})
 
-    @property
+    @cached_property
     def currency(self) -> Ints:
-        """Each row's place in `currencies`."""
-        return self._currency[1]
+        """Each row's place in `currencies`. A side that names none is in the other's only one."""
+        in_a, in_b = ({name.upper() for name in written} for written in self.currencies_written)
+        if {""} in (in_a, in_b) and len(only := in_b if in_a == {""} else in_a) == 1:
+            return np.full(self.size, self.currencies.index(*only))
+        sides = zip((self.a, self.b), self.currencies_written, strict=True)
+        return np.concatenate([currency_codes(rows, written, self.currencies) for rows, written in sides])
 
     @cached_property
     def minor_unit(self) -> Ints:
@@ -208,13 +215,16 @@ def fold(text: pl.Series) -> pl.Series:
     return text.str.to_uppercase()
 
 
-def currency_codes(column: pl.Series) -> tuple[list[str], Ints]:
-    """The currencies in a column, with "" for none, and each row's place among them."""
-    written = column.cast(pl.String).fill_null("")
-    uniform = len(written) and (written == written[0]).all()
-    spellings = [written[0]] if uniform else written.unique().to_list()
-    names = sorted({spelling.upper() for spelling in spellings})
-    if len(names) <= 1:
-        return names, np.zeros(len(column), np.int64)
-    places = {spelling: names.index(spelling.upper()) for spelling in spellings}
-    return names, written.replace_strict(places, return_dtype=pl.Int64).to_numpy(writable=True)
+def written_currencies(rows: pl.DataFrame) -> frozenset[str]:
+    """The currencies of the rows as they are spelt, with "" for none."""
+    if CURRENCY not in rows.columns or rows.is_empty():
+        return frozenset([""] * bool(rows.height))
+    written = rows[CURRENCY].cast(pl.String).fill_null("")
+    return frozenset([written[0]] if (written == written[0]).all() else written.unique())
+
+
+def currency_codes(rows: pl.DataFrame, written: frozenset[str], names: list[str]) -> Ints:
+    places = {spelling: names.index(spelling.upper()) for spelling in written}
+    if len(places) <= 1:
+        return np.full(rows.height, max(places.values(), default=0))
+    return as_ints(rows[CURRENCY].cast(pl.String).fill_null("").replace_strict(places))

@@ -70,7 +70,7 @@ class Outcomes:
         self.open[rows] = False
         if open_before - np.count_nonzero(self.open) != len(rows):
             raise BrokenInvariantError(f"A row was used twice in stage {self.board.stage.name!r}.")
-        self.match[rows] = least(which, rows, len(matches))[which]
+        self.match[rows] = least(which, self.board.place(rows), len(matches))[which]
         self.days_apart[rows] = matches.days_apart[which]
         for column, values in ((self.difference, matches.difference), (self.fee, matches.fee)):
             if values.any():
@@ -87,7 +87,9 @@ class Outcomes:
         self.tier[rows] = self.tiers.index(tier)
         self.ambiguous[rows] = matches.ambiguous[which]
         self.question[rows] = NONE
-        first = least(result.question, result.asked, int(result.question.max(initial=0)) + 1)
+        first = least(
+            result.question, self.board.place(result.asked), int(result.question.max(initial=0)) + 1
+        )
         self.question[result.asked] = first[result.question]
         self.declined[result.declined] = True
         self.exhausted[result.exhausted] = True
@@ -132,7 +134,7 @@ class Outcomes:
             return pl.repeat(None, self.board.size, dtype=dtype)
         place = np.full(self.board.size, NONE)
         place[rivals["row"].to_numpy()] = np.arange(rivals.height)
-        place[self.reason != Reason.AMBIGUOUS] = NONE
+        place[(self.reason != Reason.AMBIGUOUS) & ~self.open] = NONE
         in_source = pl.element().list.eval(pl.lit(pl.Series(source_rows)).gather(pl.element()))
         return rivals["alternatives"].list.eval(in_source).cast(dtype).gather(as_series(place))
 

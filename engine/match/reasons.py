@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from engine.errors import BrokenInvariantError
 from engine.match.arrays import NONE, Ints, Mask, exact_series, first_equal, marked
 from engine.match.board import Board
 from engine.match.candidates import find_candidates
 from engine.match.choose import choose
 from engine.match.conditions import Contest, amount_holds, currency_holds, date_holds
 from engine.match.items import Items
-from engine.match.matches import from_pairs
-from engine.match.outcomes import BY_HAND, Outcomes, Reason, Status
+from engine.match.matches import Matches, from_pairs
+from engine.match.outcomes import Outcomes, Reason, Status
 from engine.match.tiers import common, contest_for
 from engine.rules.tier import GROUPED_SIDES, SIDES, FieldPair, Tier, Tolerance
 
@@ -20,7 +21,6 @@ from engine.rules.tier import GROUPED_SIDES, SIDES, FieldPair, Tier, Tolerance
 def give_reasons(outcomes: Outcomes) -> None:
     """A row gets the first reason that applies."""
     board = outcomes.board
-    _compare_fields(outcomes)
     outcomes.explain(outcomes.declined, Reason.AMBIGUOUS)
     outcomes.explain(outcomes.exhausted, Reason.SEARCH_LIMIT)
     if board.stage.identity:
@@ -33,21 +33,18 @@ def give_reasons(outcomes: Outcomes) -> None:
     outcomes.explain(_keyless(board), Reason.INVALID_KEY)
     outcomes.explain(np.arange(board.size) < board.a.height, Reason.MISSING_IN_B)
     outcomes.explain(outcomes.open.copy(), Reason.MISSING_IN_A)
+    if ((outcomes.status == Status.exception) != (outcomes.reason != NONE)).any():
+        raise BrokenInvariantError(f"Stage {board.stage.name!r} left an exception without a reason.")
 
 
 def identity_tier(board: Board) -> Tier:
     """A tier that pairs rows of one identity whatever their amounts, grouped as the leading tier has them."""
     leading = board.stage.leading_tier or Tier("")
     mode = leading.mode if leading.mode in GROUPED_SIDES else "one_to_one"
-    return Tier(
-        "identity",
-        board.stage.identity,
-        (),
-        Tolerance("any"),
-        leading.fee,
-        mode=mode,
-        group_by=leading.group_by,
-    )
+    tier = Tier("identity", board.stage.identity, mode=mode, group_by=leading.group_by)
+    if any(map(board.stage.is_amount, tier.keys)):
+        return tier
+    return replace(tier, tolerance=Tolerance("any"), fee=leading.fee)
 
 
 def _pair_mismatches(outcomes: Outcomes, tier: Tier, identifying: Mask) -> None:
@@ -99,7 +96,7 @@ def _duplicates(board: Board, tier: Tier, identifying: Mask) -> Ints:
         on_common = ~identifying[rows]
         copy[on_common] = board.copies(side, rows[on_common])
         first = first_equal(key[rows], board.amount[rows], board.currency[rows], copy)
-        group[rows] = np.where(np.bincount(first)[first] > 1, rows[first], NONE)
+        group[rows] = np.where(np.bincount(first)[first] > 1, board.place(rows[first]), NONE)
     return group
 
 
@@ -116,19 +113,15 @@ def _keyless(board: Board) -> Mask:
     return keyless
 
 
-def _compare_fields(outcomes: Outcomes) -> None:
-    """A person's own match stands, whatever its fields say."""
-    board = outcomes.board
-    if not board.stage.compare:
-        return
-    rows = np.flatnonzero((outcomes.match != NONE) & (outcomes.tier != outcomes.tiers.index(BY_HAND)))
-    for pair in board.stage.compare:
-        differs = marked(differing(board, pair, rows, outcomes.match[rows]), board.size)[outcomes.match[rows]]
-        outcomes.status[rows[differs]] = Status.exception
-        outcomes.reason[rows[differs]] = Reason.MISMATCH
+def compare_fields(outcomes: Outcomes, matches: Matches) -> None:
+    """Turn a tier's matches into mismatches where a field that the stage compares differs."""
+    for pair in outcomes.board.stage.compare:
+        at_odds = marked(differing(outcomes.board, pair, matches.rows, matches.which), len(matches))
+        rows = matches.rows[at_odds[matches.which]]
+        outcomes.status[rows], outcomes.reason[rows] = Status.exception, Reason.MISMATCH
 
 
-def differing(board: Board, pair: FieldPair, rows: Ints, match: np.ndarray) -> Ints:
+def differing(board: Board, pair: FieldPair, rows: Ints, match: Ints) -> Ints:
     """The matches whose two sides disagree on the field. Several rows' money is compared by its sum."""
     values = exact_series(board.amount[rows]) if board.stage.is_amount(pair) else None
     values = board.comparable(pair).gather(rows) if values is None else values

@@ -71,8 +71,9 @@ def _pools(board: Board, tier: Tier, targets: Items, parts: Items) -> _Pools:
         )
     contest = Contest(board, loose, targets, parts)
     ranges = search(contest, np.arange(len(targets)), np.flatnonzero(parts.amount != 0))
-    # A range holds at most twice the window, so this many certainly overfill a pool in practice.
-    crowded = total(ranges.left, ranges.count, len(targets)) > 4 * MAX_POOL
+    # A range spans at most twice the window. Only a condition on text could thin so many down to a pool.
+    thinned = bool(tier.text or tier.unless_different)
+    crowded = (total(ranges.left, ranges.count, len(targets)) > 4 * MAX_POOL) & (not thinned)
     target, part = pairs_in(contest, ranges.without(crowded))
     too_large = crowded | (np.bincount(target, minlength=len(targets)) > MAX_POOL)
     return _Pools(target[~too_large[target]], part[~too_large[target]], too_large)

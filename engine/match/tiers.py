@@ -15,7 +15,7 @@ from engine.match.matches import Matches, TierResult, from_pairs
 from engine.match.plugins import plug_in_matches
 from engine.match.subsets import subset_sums
 from engine.rules.ruleset import Stage
-from engine.rules.tier import MODES, Tier
+from engine.rules.tier import MODES, FieldPair, Tier
 
 MAX_ROWS_OF_AN_IDENTIFIER = 4  # A value on more rows of a side is common: a till or a plan.
 MAX_DAYS_ON_A_COMMON_VALUE = 7
@@ -76,14 +76,18 @@ def outcome_of(stage: Stage, tier: Tier) -> str:
 
 def _weak(board: Board, tier: Tier, matches: Matches) -> Mask:
     weak = np.full(len(matches), outcome_of(board.stage, tier) == "suggested")
-    if tier.window is None and tier.keys:
+    if tier.window is None and (keys := telling_keys(board.stage, tier)):
         distant = distance(matches.days_apart) > MAX_DAYS_ON_A_COMMON_VALUE
         if distant.any():
-            on_common = common(board, replace(tier, keys=board.stage.text_keys(tier) or tier.keys))[
-                matches.rows
-            ]
+            on_common = common(board, replace(tier, keys=keys))[matches.rows]
             weak[matches.which[on_common & distant[matches.which]]] = True
     return weak
+
+
+def telling_keys(stage: Stage, tier: Tier) -> tuple[FieldPair, ...]:
+    """The keys whose value may be common: its text keys, or failing those, any that single rows must share."""
+    summed = tier.mode not in ("one_to_one", "offset")
+    return stage.text_keys(tier) or tuple(key for key in tier.keys if not (summed and stage.is_amount(key)))
 
 
 def common(board: Board, tier: Tier) -> Mask:

@@ -1,7 +1,8 @@
 """A stage's board: its rows as they arrive, with what people have decided about them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 import polars as pl
@@ -14,28 +15,32 @@ from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Pairing
 from engine.rules.calendar import Calendar
 from engine.rules.ruleset import Stage
-from engine.rules.tier import SIDES
+from engine.rules.tier import SideName
 
 
 def board_for(flow: Flow, stage: Stage, calendar: Calendar, pairings: Iterable[Pairing] = ()) -> Board:
-    a, b = (flow.side_rows(stage.name, side) for side in SIDES)
+    def keys(side: SideName) -> pl.Series:
+        return row_keys(flow.source_rows[stage.side(side).source]).gather(board.frame(side)[ROW])
+
+    board = plain_board(stage, flow.side_rows(stage.name, "a"), flow.side_rows(stage.name, "b"), calendar)
+    return with_pairings(board, pairings, keys)
+
+
+def plain_board(stage: Stage, a: pl.DataFrame, b: pl.DataFrame, calendar: Calendar) -> Board:
     marks = ((OVERLAP, SET_ASIDE), (PROVISIONAL, True), (DUPLICATE, True))
     set_aside, provisional, old_duplicates = (_where(a, b, *mark) for mark in marks)
-    board = Board(stage, a, b, calendar, set_aside, provisional, old_duplicates)
-    if not (pairings := [pairing for pairing in pairings if pairing.stage == stage.name]):
+    return Board(stage, a, b, calendar, set_aside, provisional, old_duplicates)
+
+
+def with_pairings(board: Board, pairings: Iterable[Pairing], keys: Callable[[SideName], pl.Series]) -> Board:
+    """`keys` gives the lasting keys of a side's rows."""
+    if not (pairings := [pairing for pairing in pairings if pairing.stage == board.stage.name]):
         return board
-    in_a, in_b = (_positions(flow, board, index, pairings) for index in range(len(SIDES)))
+    in_a = _positions(keys("a"), [key for pairing in pairings for key in pairing.a], 0)
+    in_b = _positions(keys("b"), [key for pairing in pairings for key in pairing.b], board.a.height)
     pins = ([*map(in_a.get, p.a), *map(in_b.get, p.b)] for p in reversed(pairings) if p.kind == "pin")
-    forbidden = (
-        (in_a[key_a], in_b[key_b])
-        for pairing in pairings
-        if pairing.kind == "forbid"
-        for key_a in pairing.a
-        for key_b in pairing.b
-        if key_a in in_a and key_b in in_b
-    )
-    offsets = (pair for p in pairings if p.kind == "forbid" for pair in _within_a_side(p, in_a, in_b))
-    return replace(board, pins=tuple(_standing(board, pins)), forbidden=(*forbidden, *offsets))
+    forbidden = (pair for p in pairings if p.kind == "forbid" for pair in _kept_apart(p, in_a, in_b))
+    return replace(board, pins=tuple(_standing(board, pins)), forbidden=tuple(forbidden))
 
 
 def _where(a: pl.DataFrame, b: pl.DataFrame, column: str, value: str | bool) -> Ints:
@@ -45,22 +50,15 @@ def _where(a: pl.DataFrame, b: pl.DataFrame, column: str, value: str | bool) -> 
     return np.flatnonzero(pl.concat(flags).to_numpy())
 
 
-def _positions(flow: Flow, board: Board, index: int, pairings: list[Pairing]) -> dict[str, int]:
-    side = SIDES[index]
-    keys = row_keys(flow.source_rows[board.stage.side(side).source]).gather(board.frame(side)[ROW])
-    named = [key for pairing in pairings for key in (pairing.a, pairing.b)[index]]
-    found = keys.to_frame().with_row_index(offset=board.span(side).start).filter(pl.col("key").is_in(named))
+def _positions(keys: pl.Series, named: list[str], first: int) -> dict[str, int]:
+    found = keys.to_frame("key").with_row_index(offset=first).filter(pl.col("key").is_in(named))
     return dict(zip(found["key"], found["index"], strict=True))
 
 
-def _within_a_side(pairing: Pairing, in_a: dict[str, int], in_b: dict[str, int]) -> Iterator[tuple[int, int]]:
+def _kept_apart(pairing: Pairing, in_a: dict[str, int], in_b: dict[str, int]) -> Iterator[tuple[int, int]]:
     """A rejected offset names rows of one side only, and keeps those from each other."""
-    if not (pairing.a and pairing.b):
-        rows = [
-            *(in_a[key] for key in pairing.a if key in in_a),
-            *(in_b[key] for key in pairing.b if key in in_b),
-        ]
-        yield from ((first, second) for first in rows for second in rows if first < second)
+    a, b = [in_a[key] for key in pairing.a if key in in_a], [in_b[key] for key in pairing.b if key in in_b]
+    return product(a, b) if pairing.a and pairing.b else combinations(a + b, 2)
 
 
 def _standing(board: Board, pins: Iterable[list[int | None]]) -> Iterator[Ints]:

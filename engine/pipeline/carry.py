@@ -11,7 +11,7 @@ from engine.pipeline.columns import DUPLICATE, ENTERS, KEY, OVERLAP, ROW, carrie
 from engine.pipeline.items import still_open
 from engine.pipeline.keys import row_keys
 from engine.pipeline.result import Result
-from engine.rules.ruleset import Stage
+from engine.rules.ruleset import RuleSet, Stage
 from engine.rules.tier import SIDES, SideName
 
 Lines = Mapping[tuple[str, SideName], pl.DataFrame]
@@ -95,10 +95,10 @@ def with_brought(rows: pl.DataFrame, brought: InputFile | None) -> pl.DataFrame:
     return stacked([rows.clear(), earlier, rows])
 
 
-def check_entries(result: Result) -> None:
+def check_entries(rule_set: RuleSet, source_rows: Mapping[str, pl.DataFrame]) -> None:
     """A row that entered nowhere would vanish from the books, so a renamed stage stops the run."""
-    places = {(stage.side(s).source, place(stage.name, s)) for stage in result.rule_set.stages for s in SIDES}
-    for source, rows in result.source_rows.items():
+    places = {(stage.side(s).source, place(stage.name, s)) for stage in rule_set.stages for s in SIDES}
+    for source, rows in source_rows.items():
         for entry in rows[ENTERS].explode().drop_nulls().unique().sort() if ENTERS in rows.columns else ():
             if (source, entry) not in places:
                 stage, _, side = entry.partition(":")

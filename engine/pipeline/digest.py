@@ -1,7 +1,10 @@
-"""One hash over a run's manifest and every row's outcome."""
+"""One hash over a run's manifest and every row's outcome.
+
+It rests on values alone. No library's layout moves it, and nor does the way that rows are cut into blocks.
+"""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
@@ -13,21 +16,28 @@ BLANK = 2**32 - 1
 
 
 def digest(manifest_sha256: str, outcomes: Mapping[str, pl.DataFrame]) -> str:
-    """It rests on values alone, so no library's memory layout or file format can move it."""
-    running = hashlib.sha256(manifest_sha256.encode())
-    for stage in sorted(outcomes):
-        running.update(canonical([stage, outcomes[stage].height]))
-        for part in _parts(outcomes[stage]):
+    return digest_of_blocks(manifest_sha256, {stage: [frame] for stage, frame in outcomes.items()})
+
+
+def digest_of_blocks(manifest_sha256: str, outcomes: Mapping[str, Iterable[pl.DataFrame]]) -> str:
+    stages = {stage: _column_hashes(blocks) for stage, blocks in outcomes.items()}
+    return hashlib.sha256(canonical([manifest_sha256, stages])).hexdigest()
+
+
+def _column_hashes(blocks: Iterable[pl.DataFrame]) -> list[object]:
+    hashes, count = [hashlib.sha256() for _ in (*NAMED, *NUMBERED, "difference")], 0
+    for block in blocks:
+        names = [block[name].dtype.categories.to_list() for name in NAMED]  # type: ignore[attr-defined]
+        for running, part in zip(hashes, _parts(block, count), strict=True):
             running.update(part)
-    return running.hexdigest()
+        count += block.height
+    return [names, *(running.hexdigest() for running in hashes)]
 
 
-def _parts(outcomes: pl.DataFrame) -> Iterator[bytes | memoryview]:
+def _parts(outcomes: pl.DataFrame, first_place: int) -> Iterator[bytes | memoryview]:
     for name in NAMED:
-        column = outcomes[name]
-        yield canonical(column.dtype.categories.to_list())  # type: ignore[attr-defined]
-        yield column.to_physical().cast(pl.UInt8).fill_null(255).to_numpy().data
+        yield outcomes[name].to_physical().cast(pl.UInt8).fill_null(255).to_numpy().data
     for name in NUMBERED:
         yield outcomes[name].cast(pl.UInt32).fill_null(BLANK).to_numpy().astype("<u4", copy=False).data
-    differences = outcomes.select("difference").with_row_index().filter(pl.col("difference") != 0)
-    yield differences.write_csv().encode()
+    differences = outcomes.select("difference").with_row_index(offset=first_place)
+    yield differences.filter(pl.col("difference") != 0).write_csv(include_header=False).encode()

@@ -9,7 +9,7 @@ from engine.ingest.filters import passes
 from engine.ingest.reading import problem
 from engine.match.amounts import charge, from_units, minor_digits, minor_units, scale_of, to_units
 from engine.match.arrays import as_ints
-from engine.match.board import CURRENCY, currency_codes
+from engine.match.board import CURRENCY, currency_codes, written_currencies
 from engine.pipeline.columns import ENTERS, OVERLAP, SET_ASIDE, optional, stacked
 from engine.rules.ruleset import RateCardCheck, RuleSet, SumCheck
 from engine.rules.template import Field
@@ -63,7 +63,9 @@ def _rated(check: RateCardCheck, rows: pl.DataFrame, fields: Mapping[str, Field]
         pl.when(passes(check.conditions(rate), rows, fields)).then(n) for n, rate in enumerate(check.rates)
     ]
     rate_of = as_ints(rows.with_columns(pl.coalesce(covering).alias(":rate"))[":rate"])
-    names, currency = currency_codes(rows.select(optional(rows, CURRENCY)).to_series())
+    written = written_currencies(rows)
+    names = sorted({name.upper() for name in written})
+    currency = currency_codes(rows, written, names)
     scale = max([scale_of([rows[check.amount]]), *map(minor_digits, names)])
     amount, coin = to_units(rows[check.amount], scale), minor_units(names, scale)[currency]
     fee = np.zeros(rows.height, amount.dtype)

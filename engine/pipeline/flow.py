@@ -1,6 +1,6 @@
 """The rows that reach each side of each stage, from a source or out of an earlier stage."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,6 +11,7 @@ from engine.rules.ruleset import Feed, RuleSet, Stage
 from engine.rules.tier import SideName, other
 
 PROVISIONAL = ":provisional"  # The row got here through a match that is only suggested.
+PARTNER = ":partner:"  # starts the columns that hold a partner's values
 PAIRED = pl.col("status").is_in(["matched", "suggested"])
 
 
@@ -21,6 +22,7 @@ class Flow:
     rule_set: RuleSet
     source_rows: Mapping[str, pl.DataFrame]
     outcomes: Mapping[str, pl.DataFrame]
+    first_row: int = 0  # not zero where the rows are one block of their source
     _sides: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def side_rows(self, stage: str, side: SideName) -> pl.DataFrame:
@@ -34,71 +36,81 @@ class Flow:
         first_of_b = int(outcomes["side"].to_physical().search_sorted(1))
         return outcomes[:first_of_b] if side == "a" else outcomes[first_of_b:]
 
+    def partner_values(self, stage: str, side: SideName, fields: Sequence[str]) -> pl.DataFrame:
+        """Aligned with `side_rows`: what each row's partners have in those fields."""
+        offered = offered_values(
+            self.side_rows(stage, other(side)), self.side_outcomes(stage, other(side)), fields
+        )
+        return taken_values(self.side_outcomes(stage, side).select("match"), offered)
+
+    def locations(self, stage: str, side: SideName) -> pl.Series:
+        """Each row's location or, where its side has none, its partner's."""
+        rows = self.side_rows(stage, side)
+        if borrows_location(self.rule_set.stage(stage), side):
+            rows = self.partner_values(stage, side, ["location"]).select(location=PARTNER + "location")
+        return rows.select(optional(rows, "location").cast(pl.String)).to_series()
+
     def _arriving(self, stage: Stage, name: SideName) -> pl.DataFrame:
         side = stage.side(name)
-        rows = self.source_rows[side.source].with_row_index(ROW)
+        rows = self.source_rows[side.source].with_row_index(ROW, self.first_row)
         if ENTERS not in rows.columns:
             return self._leaving(side.feed) if side.feed else rows
         enters = pl.col(ENTERS).list.contains(place(stage.name, name))
         if not side.feed:
             return rows.filter(enters.fill_null(True))
         fed, prefix = self._leaving(side.feed), carried_prefix(stage.name, name)
-        carried = [
-            pl.col(column).alias(column.removeprefix(prefix))
-            for column in rows.columns
-            if column.startswith(prefix)
-        ]
-        return stacked([rows.filter(enters).join(fed, on=ROW, how="anti").with_columns(carried), fed]).sort(
-            ROW
-        )
+        carried = [pl.col(c).alias(c.removeprefix(prefix)) for c in rows.columns if c.startswith(prefix)]
+        entering = rows.filter(enters).join(fed, on=ROW, how="anti").with_columns(carried)
+        return stacked([entering, fed]).sort(ROW)
 
     def _leaving(self, feed: Feed) -> pl.DataFrame:
         rows, outcomes = self.side_rows(feed.stage, feed.side), self.side_outcomes(feed.stage, feed.side)
         if not feed.matched:
             return rows.filter(outcomes["status"] == "exception")
-        paired = outcomes.select(PAIRED).to_series()
-        rows = rows.with_columns((outcomes["status"] == "suggested").alias(PROVISIONAL)).filter(paired)
-        fields = self.rule_set.stage(feed.stage).carried(feed)
-        if not fields:
-            return rows
-        partners = self._partner_values(feed, fields)
-        values = (
-            outcomes.filter(paired)
-            .select("match")
-            .join(partners, on="match", how="left", maintain_order="left")
-        )
-        return rows.with_columns(column for name in fields for column in _carry(name, rows, values))
+        if fields := self.rule_set.stage(feed.stage).carried(feed):
+            values = self.partner_values(feed.stage, feed.side, fields)
+            rows = rows.with_columns(column for name in fields for column in _carry(name, rows, values))
+        rows = rows.with_columns((outcomes["status"] == "suggested").alias(PROVISIONAL))
+        return rows.filter(outcomes.select(PAIRED).to_series())
 
-    def _partner_values(self, feed: Feed, fields: tuple[str, ...]) -> pl.DataFrame:
-        """Several partners act as a group: money adds up, the date is the latest, and text must agree."""
-        side = other(feed.side)
-        rows, match = self.side_rows(feed.stage, side), self.side_outcomes(feed.stage, side)["match"]
-        problems = [problem_column(name) for name in fields if problem_column(name) in rows.columns]
-        partners = rows.select([pl.col(name).alias(f":{name}") for name in fields], *problems, match=match)
-        partners = partners.drop_nulls("match")
-        if partners["match"].is_unique().all():
-            return partners
-        merged = (_merged(f":{name}", rows.schema[name]) for name in fields)
-        return partners.group_by("match").agg(
-            *merged, *(pl.col(name).drop_nulls().first() for name in problems)
+
+def borrows_location(stage: Stage, side: SideName) -> bool:
+    return "location" in stage.side(other(side)).fields.keys() - stage.side(side).fields.keys()
+
+
+def offered_values(rows: pl.DataFrame, outcomes: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
+    """The fields, and their problems, of the rows that are in a match."""
+    names = [*fields, *(problem_column(name) for name in fields if problem_column(name) in rows.columns)]
+    return rows.select(*(pl.col(n).alias(PARTNER + n) for n in names), match=outcomes["match"]).drop_nulls(
+        "match"
+    )
+
+
+def taken_values(lines: pl.DataFrame, offered: pl.DataFrame) -> pl.DataFrame:
+    """The lines, each with what is offered under its `match`."""
+    if not offered["match"].is_unique().all():
+        offered = offered.group_by("match").agg(
+            _merged(*column) for column in offered.drop("match").schema.items()
         )
+    return lines.join(offered, on="match", how="left", maintain_order="left")
 
 
 def _merged(name: str, dtype: pl.DataType) -> pl.Expr:
+    """Several partners act as a group: money adds up, the date is the latest, and text must agree."""
     values = pl.col(name).drop_nulls()
+    if dtype == pl.Date or name.startswith(PARTNER + problem_column("")):
+        return values.max()
     if dtype == pl.String:
         return pl.when(values.str.to_uppercase().n_unique() == 1).then(values.min())
-    return values.max() if dtype == pl.Date else pl.when(values.len() > 0).then(values.sum())
+    return pl.when(values.len() > 0).then(values.sum())
 
 
 def _carry(name: str, rows: pl.DataFrame, partners: pl.DataFrame) -> list[pl.Expr]:
     """A row keeps its own value of the field only where its partner has none."""
-    value, trouble = (
-        pl.lit(partners[f":{name}"]),
-        pl.lit(partners.select(optional(partners, problem_column(name))).to_series()),
-    )
-    own = value.is_null() & trouble.is_null()
+    value = partners[PARTNER + name]
+    trouble = partners.select(optional(partners, PARTNER + problem_column(name))).to_series()
+    own = pl.when(value.is_null() & trouble.is_null())
     return [
-        pl.when(own).then(optional(rows, name, partners.schema[f":{name}"])).otherwise(value).alias(name),
-        pl.when(own).then(problem(rows, name)).otherwise(trouble).alias(problem_column(name)),
+        own.then(optional(rows, name, value.dtype)).otherwise(value).alias(name),
+        own.then(problem(rows, name)).otherwise(trouble).alias(problem_column(name)),
     ]

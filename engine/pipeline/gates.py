@@ -4,26 +4,22 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
 import numpy as np
-import polars as pl
 
 from engine.ingest.reading import FileProof
 from engine.match.arrays import as_ints
 from engine.match.days import business_days_through
-from engine.pipeline.columns import ENTERS
-from engine.pipeline.flow import Flow
+from engine.pipeline.tally import IN_PLAY, Tally
 from engine.pipeline.totals import decimal_text
 from engine.rules.calendar import Calendar
 from engine.rules.document import Document
-from engine.rules.ruleset import Gate, RuleSet, Stage
+from engine.rules.ruleset import Gate, RuleSet
 from engine.rules.tier import SIDES, SideName
 
 Scorecard = dict[str, Decimal]
 SHOWN = Decimal("0.0001")
 
 
-def scorecard(
-    flow: Flow, stage: Stage, totals: Document, calendar: Calendar, baseline: Mapping[str, str]
-) -> Scorecard:
+def scorecard(tally: Tally, totals: Document, calendar: Calendar, baseline: Mapping[str, str]) -> Scorecard:
     """A measure that is by currency has the currency after a colon."""
     a, b = (totals[side]["rows"] - totals[side]["filtered"] for side in SIDES)
 
@@ -37,7 +33,7 @@ def scorecard(
         "duplicate_rate_pct": 100 * rows("DUPLICATE_KEY") / max(a + b, 1),
         "invalid_rate_pct": 100 * rows("INVALID_VALUE", "INVALID_KEY") / max(a + b, 1),
         "row_count_difference_pct": Decimal(100 * abs(a - b)) / max(a, b, 1),
-        "date_gap_days": Decimal(max(_date_gap(flow, stage, side, calendar) for side in SIDES)),
+        "date_gap_days": Decimal(max(_date_gap(tally, side, calendar) for side in SIDES)),
         **{
             f"exception_amount:{c}": Decimal(sums["total_discrepancy"])
             for c, sums in totals["totals"].items()
@@ -48,16 +44,10 @@ def scorecard(
     return card
 
 
-def _date_gap(flow: Flow, stage: Stage, side: SideName, calendar: Calendar) -> int:
+def _date_gap(tally: Tally, side: SideName, calendar: Calendar) -> int:
     """Rows brought forward are from earlier files, and say nothing of what these files lack."""
-    rows, outcomes = (
-        flow.side_rows(stage.name, side),
-        flow.side_outcomes(stage.name, side).select("status", "date"),
-    )
-    fresh = outcomes.filter(rows[ENTERS].is_null()) if ENTERS in rows.columns else outcomes
-    days = as_ints(
-        fresh.filter(pl.col("status") != "filtered")["date"].unique().drop_nulls().sort().to_physical()
-    )
+    dates = tally.days.filter(IN_PLAY, side=side, brought=False)["date"]
+    days = as_ints(dates.unique().drop_nulls().sort().to_physical())
     through = business_days_through(np.concatenate([days[:-1], days[1:] - 1]), calendar).reshape(2, -1)
     return int((through[1] - through[0]).max(initial=0))
 

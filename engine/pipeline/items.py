@@ -155,7 +155,8 @@ def _identities(
 
 def _without_echoes(rows: pl.DataFrame) -> pl.DataFrame:
     """A row that is an exception in several stages keeps its mismatches, or else its most telling reason."""
-    telling = pl.when(pl.col("match").is_not_null()).then(0).when(~MISSING).then(1).otherwise(2)
+    plain = pl.when(pl.col("reason") == "INVALID_KEY").then(3).when(MISSING).then(2).otherwise(1)
+    telling = pl.when(pl.col("match").is_not_null()).then(0).otherwise(plain)
     best = telling.rank("ordinal").over("source", "row", "status") == 1
     return rows.filter(best | pl.col("match").is_not_null())
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import polars as pl
 
-from engine.ingest.reading import InputFile, Reading, field_names
+from engine.ingest.reading import FileProof, InputFile, Reading, field_names
 from engine.match.arrays import Mask
 from engine.pipeline.carry import as_file
 from engine.pipeline.columns import ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked
@@ -24,7 +24,7 @@ def seen_before(earlier: Iterable[pl.DataFrame], rows: pl.DataFrame) -> InputFil
     days, parts = rows.select(day.unique()), []
     for frame in earlier:
         own = frame.filter(optional(frame, ENTERS).is_null(), optional(frame, OVERLAP).ne_missing(SET_ASIDE))
-        prints = _prints(own.select(optional(own, name) for name in field_names(rows)))
+        prints = prints_of(own.select(optional(own, name) for name in field_names(rows)))
         parts.append(prints.join(days, left_on="day", right_on="txn_date", how="semi", nulls_equal=True))
     seen = stacked(parts).select("print", "day").sort("print") if parts else pl.DataFrame()
     return as_file("rows seen before", seen) if seen.height else None
@@ -32,25 +32,45 @@ def seen_before(earlier: Iterable[pl.DataFrame], rows: pl.DataFrame) -> InputFil
 
 def with_overlaps(reading: Reading, seen: InputFile | None, kept: Collection[str]) -> pl.DataFrame:
     rows = reading.rows
-    if seen is None and len(reading.proofs) == 1:
+    if not may_overlap(reading, seen):
         return rows
-    prints, start = _prints(rows), 0
-    known = pl.read_parquet(seen.content) if seen else prints.clear().select("print", "day")
-    repeat = np.zeros(rows.height, bool)
-    for proof in reading.proofs:
+    repeat = repeats(prints_of(rows), prints_seen(seen), reading.proofs)
+    if not repeat.any():
+        return rows
+    rows = set_aside(rows, repeat)
+    return kept_after_all(rows, row_keys(rows).is_in(list(kept)).to_numpy()) if kept else rows
+
+
+def may_overlap(reading: Reading, seen: InputFile | None) -> bool:
+    return seen is not None or len(reading.proofs) > 1
+
+
+def set_aside(rows: pl.DataFrame, repeat: Mask) -> pl.DataFrame:
+    return rows.with_columns(pl.when(pl.Series(repeat)).then(pl.lit(SET_ASIDE)).alias(OVERLAP))
+
+
+def kept_after_all(rows: pl.DataFrame, real: Mask) -> pl.DataFrame:
+    overruled = pl.col(OVERLAP).is_not_null() & pl.Series(real)
+    return rows.with_columns(pl.when(overruled).then(pl.lit(KEPT)).otherwise(OVERLAP).alias(OVERLAP))
+
+
+def prints_seen(seen: InputFile | None) -> pl.DataFrame:
+    return (
+        pl.read_parquet(seen.content) if seen else pl.DataFrame(schema={"print": pl.String, "day": pl.Date})
+    )
+
+
+def repeats(prints: pl.DataFrame, known: pl.DataFrame, proofs: Iterable[FileProof]) -> Mask:
+    """Each file in turn is set against what was known before it."""
+    repeat, start = np.zeros(prints.height, bool), 0
+    for proof in proofs:
         own = prints.slice(start, proof.rows)
         repeat[start : start + proof.rows] = found = _repeats(own, known)
         known, start = pl.concat([known, own.filter(~found).select(known.columns)]), start + proof.rows
-    if not repeat.any():
-        return rows
-    rows = rows.with_columns(pl.when(pl.Series(repeat)).then(pl.lit(SET_ASIDE)).alias(OVERLAP))
-    if not kept:
-        return rows
-    real = pl.Series(repeat) & row_keys(rows).is_in(list(kept))
-    return rows.with_columns(pl.when(real).then(pl.lit(KEPT)).otherwise(OVERLAP).alias(OVERLAP))
+    return repeat
 
 
-def _prints(rows: pl.DataFrame) -> pl.DataFrame:
+def prints_of(rows: pl.DataFrame) -> pl.DataFrame:
     day = optional(rows, "txn_date", pl.Date).cast(pl.Date, strict=False)
     return rows.select(print=fingerprint(rows), day=day, has_id=has_id(rows))
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import polars as pl
 
 from engine.errors import UsageError
@@ -11,18 +10,19 @@ from engine.ingest.read import read_source
 from engine.ingest.reading import Reading
 from engine.match.arrays import as_ints
 from engine.match.assignment import MAX_EXACT_PAIRINGS
-from engine.match.outcomes import Outcomes
 from engine.match.stage import match_stage
 from engine.pipeline.boards import board_for
 from engine.pipeline.carry import check_entries, with_brought
 from engine.pipeline.columns import ROW
+from engine.pipeline.digest import digest
 from engine.pipeline.findings import findings_of
 from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.overlap import with_overlaps
 from engine.pipeline.progress import OnProgress, Progress, ignore
 from engine.pipeline.result import Result
-from engine.pipeline.summary import summarise
+from engine.pipeline.summary import Figures, summarise
+from engine.pipeline.tally import Tally, merged, source_counts, tally
 from engine.rules.document import did_you_mean
 from engine.rules.ruleset import Stage
 from engine.rules.tier import Tier
@@ -40,22 +40,33 @@ def run(
     rule_set, rows = manifest.rule_set, source_rows(manifest, readings)
     outcomes: dict[str, pl.DataFrame] = {}
     result = Result(rule_set, manifest.calendar, rows, outcomes, findings_of(rule_set, rows), {})
-    check_entries(result)
+    check_entries(rule_set, rows)
     warnings: list[str] = []
     for stage in rule_set.stages:
-        matched = _match(manifest, result.flow, stage, report)
-        board = matched.board
-        outcomes[stage.name] = matched.frame(np.concatenate([as_ints(board.a[ROW]), as_ints(board.b[ROW])]))
-        warnings += _approximations(matched)
-    count = sum(source.height for source in rows.values())
-    report(Progress("Adding up", count, MATCHED))
-    proofs = {source: reading.proofs for source, reading in readings.items()}
-    result.summary.update(summarise(manifest, result, proofs, warnings))
+        outcomes[stage.name], approximate = _match(manifest, result.flow, stage, report)
+        warnings += approximations(stage, approximate)
+    report(Progress("Adding up", sum(source.height for source in rows.values()), MATCHED))
+    result.summary.update(summarise(manifest, _figures(manifest, result, readings, warnings)))
     return result
 
 
+def _figures(
+    manifest: Manifest, result: Result, readings: Mapping[str, Reading], warnings: list[str]
+) -> Figures:
+    def tally_of(stage: Stage) -> Tally:
+        first_of_b = result.side_rows(stage.name, "a").height
+        return merged([tally(result.flow, stage, "a", 0), tally(result.flow, stage, "b", first_of_b)])
+
+    with ThreadPoolExecutor(1) as thread:
+        hashing = thread.submit(digest, manifest.sha256, result.outcomes)
+        tallies, left = {stage.name: tally_of(stage) for stage in manifest.rule_set.stages}, result.open_rows
+    proofs = {source: reading.proofs for source, reading in readings.items()}
+    counts = {source: source_counts(rows) for source, rows in result.source_rows.items()}
+    return Figures(hashing.result(), proofs, counts, tallies, left, result.findings, warnings)
+
+
 def read_sources(manifest: Manifest, progress: OnProgress | None = None) -> dict[str, Reading]:
-    _check_sources(manifest)
+    check_sources(manifest)
     report, names = progress or ignore, manifest.rule_set.used_sources
     readings: dict[str, Reading] = {}
 
@@ -84,7 +95,7 @@ def source_rows(manifest: Manifest, readings: Mapping[str, Reading]) -> dict[str
     }
 
 
-def _check_sources(manifest: Manifest) -> None:
+def check_sources(manifest: Manifest) -> None:
     name, needed = manifest.rule_set.name, manifest.rule_set.used_sources
     for source in (source for source in manifest.files if source not in needed):
         raise UsageError(f"Rule set {name!r} uses no source {source!r}. {did_you_mean(source, needed)}")
@@ -94,7 +105,9 @@ def _check_sources(manifest: Manifest) -> None:
         )
 
 
-def _match(manifest: Manifest, flow: Flow, stage: Stage, report: OnProgress) -> Outcomes:
+def _match(
+    manifest: Manifest, flow: Flow, stage: Stage, report: OnProgress
+) -> tuple[pl.DataFrame, dict[str, int]]:
     board = board_for(flow, stage, manifest.calendar, manifest.pairings)
 
     def starting(tier: Tier) -> None:
@@ -102,13 +115,14 @@ def _match(manifest: Manifest, flow: Flow, stage: Stage, report: OnProgress) -> 
         fraction = READ + (MATCHED - READ) * done / len(manifest.rule_set.stages)
         report(Progress(f"Matching {stage.label or stage.name}: {tier.name}", board.size, fraction))
 
-    return match_stage(board, starting)
+    outcomes = match_stage(board, starting)
+    return outcomes.frame(as_ints(pl.concat([board.a[ROW], board.b[ROW]]))), outcomes.approximate_tangles
 
 
-def _approximations(outcomes: Outcomes) -> Iterator[str]:
-    for tier, count in outcomes.approximate_tangles.items():
+def approximations(stage: Stage, tangles: Mapping[str, int]) -> Iterator[str]:
+    for tier, count in tangles.items():
         yield (
-            f"Tier {tier!r} of stage {outcomes.board.stage.name!r} met tangles of more than "
+            f"Tier {tier!r} of stage {stage.name!r} met tangles of more than "
             f"{MAX_EXACT_PAIRINGS:,} possible pairings ({count:,} of them). There it made the most pairs "
             "that can be made, though perhaps not the closest ones."
         )

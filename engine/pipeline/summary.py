@@ -1,35 +1,45 @@
 """The summary of a run, as plain JSON values."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 
-import numpy as np
 import polars as pl
 
 from engine.ingest.reading import FileProof
-from engine.match.arrays import as_ints, marked
-from engine.match.outcomes import STATUSES, Status
+from engine.match.outcomes import STATUSES
 from engine.pipeline.breakdowns import by_day, by_location
-from engine.pipeline.columns import ENTERS, OVERLAP, SET_ASIDE
+from engine.pipeline.columns import stacked
 from engine.pipeline.dates import date_warnings
-from engine.pipeline.digest import digest
 from engine.pipeline.gates import gate_results, scorecard, shown, variance
 from engine.pipeline.manifest import Manifest
-from engine.pipeline.result import Result
+from engine.pipeline.tally import IN_PLAY, Tally
 from engine.pipeline.totals import decimal_text, rate_pct, stage_totals
 from engine.rules.document import Document
 from engine.rules.tier import SIDES
 from engine.version import __version__
 
-Proofs = Mapping[str, tuple[FileProof, ...]]
+
+@dataclass(frozen=True)
+class Figures:
+    """All that a summary is made from. `proofs` and `counts` are by source, and `tallies` by stage."""
+
+    digest: str
+    proofs: Mapping[str, tuple[FileProof, ...]]
+    counts: Mapping[str, Mapping[str, int]]
+    tallies: Mapping[str, Tally]
+    open_rows: pl.DataFrame
+    findings: pl.DataFrame
+    warnings: list[str]
 
 
-def summarise(manifest: Manifest, result: Result, proofs: Proofs, warnings: list[str]) -> Document:
-    stages, cards = [], {}
+def summarise(manifest: Manifest, figures: Figures) -> Document:
+    stages, cards, proofs = [], {}, figures.proofs
     for stage in manifest.rule_set.stages:
-        totals, baseline = stage_totals(result.flow, stage), manifest.baselines.get(stage.name, {})
-        cards[stage.name] = card = scorecard(result.flow, stage, totals, manifest.calendar, baseline)
+        tally, baseline = figures.tallies[stage.name], manifest.baselines.get(stage.name, {})
+        totals = stage_totals(stage, tally)
+        cards[stage.name] = card = scorecard(tally, totals, manifest.calendar, baseline)
         stages.append(
             {
                 "stage": stage.name,
@@ -37,33 +47,40 @@ def summarise(manifest: Manifest, result: Result, proofs: Proofs, warnings: list
                 **totals,
                 "scorecard": {measure: shown(measure, value) for measure, value in card.items()},
                 "variance": variance(card, baseline),
-                "by_location": by_location(result.flow, stage.name),
-                "by_day": by_day(result.flow, stage.name),
+                "by_location": by_location(stage, tally),
+                "by_day": by_day(tally),
             }
         )
     gates = gate_results(manifest.rule_set, cards, proofs)
     failed = [gate for gate in gates if not gate["passed"]]
-    every_proof = [proof for source in proofs.values() for proof in source]
     return {
         "run_id": None,
         "status": "gate_failed" if any(gate["severity"] == "fail" for gate in failed) else "completed",
-        "digest": digest(manifest.sha256, result.outcomes),
+        "digest": figures.digest,
         "tool_version": __version__,
         "rule_set": manifest.rule_set.name,
         "day": _iso(manifest.day),
         "files": [_file(source, proof) for source in proofs for proof in proofs[source]],
         "stages": stages,
-        "totals": _run_totals(result),
-        "findings": _findings(result),
+        "totals": _run_totals(manifest, figures),
+        "findings": _findings(figures.findings),
         "gates": gates,
         "warnings": [
-            *(warning for proof in every_proof for warning in proof.warnings),
-            *date_warnings(every_proof, manifest.day),
-            *_overlaps(result),
-            *warnings,
-            *(gate["message"] for gate in failed if gate["severity"] == "warn"),
+            *_warnings(manifest, figures),
+            *(g["message"] for g in failed if g["severity"] == "warn"),
         ],
     }
+
+
+def _warnings(manifest: Manifest, figures: Figures) -> list[str]:
+    proofs = [proof for source in figures.proofs.values() for proof in source]
+    overlaps = (
+        f"Rows of {source} that an earlier file already gave are set aside as filtered: {count:,}."
+        for source, counts in figures.counts.items()
+        if (count := counts["set_aside"])
+    )
+    of_files = (warning for proof in proofs for warning in proof.warnings)
+    return [*of_files, *date_warnings(proofs, manifest.day), *overlaps, *figures.warnings]
 
 
 def _iso(day: date | None) -> str | None:
@@ -89,68 +106,52 @@ def _file(source: str, proof: FileProof) -> Document:
     }
 
 
-def _run_totals(result: Result) -> Document:
+def _run_totals(manifest: Manifest, figures: Figures) -> Document:
     """Each row counts once, however many stages it passes through."""
-    sources = {source: _source_totals(result, source) for source in result.source_rows}
-    counts = {key: sum(rows[key] for rows, _ in sources.values()) for key in ("rows", *STATUSES)}
-    value = Counter[tuple[str, bool]]()
-    for _, worth in sources.values():
-        value.update(worth)
-    left = result.open_rows
-    at_stake = (
-        left.filter(status="exception").group_by("currency").agg(pl.col("at_stake").sum()).sort("currency")
+    in_play = stacked(
+        figures.tallies[stage.name]
+        .classes.filter(IN_PLAY, side=side, counted=False)
+        .select("rows", "worth", pl.col("currency").cast(pl.String), source=pl.lit(stage.side(side).source))
+        for stage in manifest.rule_set.stages
+        for side in SIDES
     )
+    left = once_each = figures.open_rows
+    if len(manifest.rule_set.stages) > 1 or len(figures.counts) == 1:
+        once_each = left.sort("status", maintain_order=True).unique(["source", "row"], keep="last")
+    sources = {
+        name: _source_totals(counts, in_play.filter(source=name), once_each.filter(source=name)["status"])
+        for name, counts in figures.counts.items()
+    }
+    rows = {key: sum(counts[key] for counts in sources.values()) for key in ("rows", *STATUSES)}
+    worth, unsettled = _by_currency(in_play, pl.col("worth")), _by_currency(once_each, pl.col("amount").abs())
+    at_stake = _by_currency(left.filter(status="exception"), pl.col("at_stake"))
     return {
-        **counts,
-        "match_rate_pct": rate_pct(counts["matched"], counts["rows"] - counts["filtered"]),
+        **rows,
+        "match_rate_pct": rate_pct(rows["matched"], rows["rows"] - rows["filtered"]),
         "value_rate_pct": {
-            c: rate_pct(value[c, True], value[c, True] + value[c, False]) for c, _ in sorted(value)
+            c: rate_pct(float(w - unsettled.get(c, 0)), float(w)) for c, w in worth.items() if w
         },
         "open_items": left["item"].n_unique(),
-        "total_discrepancy": {currency: decimal_text(amount) for currency, amount in at_stake.rows()},
-        "sources": {source: rows for source, (rows, _) in sources.items()},
+        "total_discrepancy": {currency: decimal_text(amount) for currency, amount in at_stake.items()},
+        "sources": sources,
     }
 
 
-def _source_totals(result: Result, source: str) -> tuple[dict[str, int], Counter[tuple[str, bool]]]:
-    """Its rows by final status, and their worth by currency and by whether they matched, for a rate."""
-    rows, left = result.source_rows[source], result.open_rows.filter(source=source)
-    status = np.full(rows.height, Status.matched, np.int8)
-    for state in (Status.suggested, Status.exception):
-        status[as_ints(left.filter(status=state.name)["row"])] = state
-    unseen, worth = np.ones(rows.height, bool), Counter[tuple[str, bool]]()
-    for stage in result.rule_set.stages:
-        for side in (side for side in SIDES if stage.side(side).source == source):
-            outcomes = result.flow.side_outcomes(stage.name, side)
-            row = outcomes["row"].to_numpy()
-            first = unseen[row] & (outcomes["status"] != "filtered").to_numpy()
-            unseen &= ~marked(row[first], rows.height)
-            lines = outcomes.select(
-                "currency", "amount", matched=pl.Series(status[row] == Status.matched)
-            ).filter(first)
-            sums = lines.group_by("currency", "matched").agg(pl.col("amount").abs().sum().cast(pl.Float64))
-            worth.update({(currency, matched): amount for currency, matched, amount in sums.rows() if amount})
-    status[unseen] = Status.filtered
-    counts = dict(zip(STATUSES, np.bincount(status, minlength=len(STATUSES)).tolist(), strict=True))
-    brought = rows[ENTERS].count() if ENTERS in rows.columns else 0
-    return {"rows": rows.height, **counts, "brought_forward": brought, "set_aside": _set_aside(rows)}, worth
+def _source_totals(counts: Mapping[str, int], in_play: pl.DataFrame, left: pl.Series) -> dict[str, int]:
+    played = int(in_play["rows"].sum())
+    return {
+        **counts,
+        "matched": played - len(left),
+        **{status: int((left == status).sum()) for status in ("suggested", "exception")},
+        "filtered": counts["rows"] - played,
+    }
 
 
-def _set_aside(rows: pl.DataFrame) -> int:
-    return int((rows[OVERLAP] == SET_ASIDE).sum()) if OVERLAP in rows.columns else 0
+def _by_currency(lines: pl.DataFrame, amount: pl.Expr) -> dict[str, Decimal]:
+    return dict(lines.group_by("currency").agg(amount.sum()).sort("currency").iter_rows())
 
 
-def _overlaps(result: Result) -> Iterator[str]:
-    for source, rows in result.source_rows.items():
-        if count := _set_aside(rows):
-            yield f"Rows of {source} that an earlier file already gave are set aside as filtered: {count:,}."
-
-
-def _findings(result: Result) -> list[Document]:
-    sums = result.findings.group_by("check", "source", "currency").agg(
-        rows=pl.len(), amount=pl.col("amount").sum()
-    )
-    return [
-        line | {"amount": decimal_text(line["amount"])}
-        for line in sums.sort("check", "currency").rows(named=True)
-    ]
+def _findings(findings: pl.DataFrame) -> list[Document]:
+    sums = findings.group_by("check", "source", "currency").agg(rows=pl.len(), amount=pl.col("amount").sum())
+    lines = sums.sort("check", "currency").rows(named=True)
+    return [line | {"amount": decimal_text(line["amount"])} for line in lines]

@@ -6,6 +6,7 @@ import pytest
 from engine.errors import BrokenInvariantError
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.run import run
+from engine.pipeline.tally import merged, tally
 from engine.pipeline.totals import stage_totals
 from tests.ledgers import file_of, reconcile, rules_of, stage
 
@@ -89,9 +90,10 @@ def test_row_checks_find_errors_in_rows_that_match():
     ]
 
 
-@pytest.mark.parametrize("change", [lambda o: o[1:], lambda o: o.with_columns(amount=o["amount"] * 2)])
+@pytest.mark.parametrize("change", [lambda o: o.filter(side="b"), lambda o: o.with_columns(amount=o["amount"] * 2)])
 def test_outcomes_that_do_not_account_for_the_input_abort_the_run(change):
     result = reconcile(LEDGERS, STAGE)
-    broken = replace(result.flow, outcomes={"s": change(result.outcomes["s"])})
+    only = result.rule_set.stages[0]
+    whole = merged([tally(result.flow, only, "a", 0), tally(result.flow, only, "b", 4)])
     with pytest.raises(BrokenInvariantError, match="Side a of stage 's' took in 4 rows"):
-        stage_totals(broken, result.rule_set.stages[0])
+        stage_totals(only, replace(whole, classes=change(whole.classes)))

@@ -113,6 +113,8 @@ def _warnings(found: "Inspection") -> Iterator[str]:
     for proof in found.reading.proofs:
         yield from proof.warnings
         yield from (f"{proof.name}: {_control(control)}" for control in proof.controls if control.gap)
+        if proof.invalid_rows:
+            yield f"{proof.name}: {proof.invalid_rows:,} of {proof.rows:,} rows cannot be read."
     if "amount" not in found.template.fields:
         yield "No column is read as the amount."
 
@@ -203,7 +205,9 @@ def _origin(field: "Field") -> str:
     notes = [
         field.format,
         field.decimal and f"decimal mark {field.decimal!r}",
-        field.sign and f"negative where {field.sign.column} is {' or '.join(map(repr, field.sign.negative))}",
+        f"negative where {sign.column} is {' or '.join(map(repr, sign.negative))}"
+        if (sign := field.sign)
+        else None,
         *(step.op for step in field.steps),
     ]
     return "; ".join(filter(None, [origin, *notes])) + (f". {field.description}" if field.description else "")

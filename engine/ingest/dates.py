@@ -1,6 +1,7 @@
 """Dates as they are written. A column's order of day and month is settled first, and then applied."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from unicodedata import normalize
@@ -43,8 +44,21 @@ class DateStyle:
     serials_from_1904: bool = False
 
 
-def written_days(text: pl.Series) -> pl.Series:
-    """The cells without their times, which leaves few distinct values to parse."""
+@dataclass(frozen=True)
+class Days:
+    """A column of dates. Without its times it has few distinct values, and each is parsed once."""
+
+    text: pl.Series
+    untimed: pl.Series
+    distinct: list[str]
+
+
+def days_in(text: pl.Series) -> Days:
+    untimed = _untimed(text)
+    return Days(text, untimed, _distinct(untimed))
+
+
+def _untimed(text: pl.Series) -> pl.Series:
     sample = text.head(_SAMPLE_CELLS).drop_nulls()
     if sample.str.contains(":", literal=True).any():
         if text.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:").all():
@@ -69,9 +83,9 @@ def order_of(pattern: str | None) -> str | None:
     )
 
 
-def settle_order(days: pl.Series, pinned: str | None = None) -> str | None:
+def settle_order(days: Days, pinned: str | None = None) -> str | None:
     """The order of day, month and year in the column, or None where no cell depends on it."""
-    figures = {text: parts for text in _distinct(days) if (parts := _figures(_bare(text)))}
+    figures = {text: parts for text in days.distinct if (parts := _figures(_bare(text)))}
     readings = {
         order: {t: day for t, p in figures.items() if (day := _in_order(p, order))} for order in ORDERS
     }
@@ -90,11 +104,13 @@ def _may_be_year_first(readings: dict[str, dict[str, date]]) -> bool:
     """26-03-14, 26-03-15 and 26-03-16 are likelier three days than the same day of three years."""
     found = readings[YEAR_FIRST]
     rivals = [rival for order, rival in readings.items() if order != YEAR_FIRST and len(rival) >= len(found)]
-    return bool(found) and all(len(rival) == len(found) and _span(found) < _span(rival) for rival in rivals)
+    return bool(found) and all(
+        len(rival) == len(found) and _span(found.values()) < _span(rival.values()) for rival in rivals
+    )
 
 
-def _span(found: dict[str, date]) -> timedelta:
-    return max(found.values()) - min(found.values())
+def _span(days: Collection[date]) -> timedelta:
+    return max(days) - min(days)
 
 
 def _disputed(one: dict[str, date], other: dict[str, date]) -> str | None:
@@ -118,9 +134,9 @@ def _check_settled(readings: dict[str, dict[str, date]], best: list[str]) -> Non
             raise UnsettledError("order", rivals, value, f"could be {one} or {other}")
 
 
-def format_of(days: pl.Series, order: str) -> str | None:
+def format_of(days: Days, order: str) -> str | None:
     """The strptime format that pins `order` for a column like this one, if any cell needs it."""
-    for text in _distinct(days):
+    for text in days.distinct:
         if found := _ALL_FIGURES.fullmatch(_bare(text)):
             year = "%Y" if len(found[4] or found[8]) == 4 else "%y"
             parts = {DAY_FIRST: ("%d", "%m", year), MONTH_FIRST: ("%m", "%d", year)}
@@ -128,18 +144,33 @@ def format_of(days: pl.Series, order: str) -> str | None:
     return None
 
 
-def read_dates(text: pl.Series, days: pl.Series, style: DateStyle) -> pl.Series:
-    """Dates, null where a cell is blank or cannot be read. `days` is `written_days(text)`."""
-    distinct = _distinct(days)
-    found = pl.Series([_day(value, style) for value in distinct], dtype=pl.Date)
-    dates = days.replace_strict(
-        pl.Series(distinct, dtype=pl.String), found, default=None, return_dtype=pl.Date
-    )
+def read_dates(days: Days, style: DateStyle) -> pl.Series:
+    """Dates, null where a cell is blank or cannot be read."""
+    text, written = days.text, pl.Series(days.distinct, dtype=pl.String)
+    found = pl.Series([_day(value, style) for value in days.distinct], dtype=pl.Date)
+    dates = days.untimed.replace_strict(written, found, default=None, return_dtype=pl.Date)
     if style.timezone:
         dates = _day_in_zone(_instants(text, dates), style.timezone).fill_null(dates)
     if dates.null_count() > text.null_count() and (is_unix := text.str.contains(_UNIX_TIME)).any():
         dates = dates.fill_null(_day_in_zone(_unix_instants(text, is_unix), style.timezone or "UTC"))
     return dates
+
+
+def swapped_day(days: Days, order: str | None) -> date | None:
+    """A date that a spreadsheet of another country seems to have turned round.
+
+    It makes 4 March of 03/04 and leaves 13/04 as text, so the two kinds lie closer once swapped back.
+    """
+    bares = list(map(_bare, days.distinct))
+    texts = [day for bare in bares if _figures(bare) and (day := _day(bare, DateStyle(order)))]
+    cells = [
+        day for bare in bares if texts and _YEAR_LEADS.fullmatch(bare) and (day := _day(bare, DateStyle()))
+    ]
+    if not cells or any(day.day <= 12 for day in texts) or any(day.day > 12 for day in cells):
+        return None
+    swapped = [day.replace(month=day.day, day=day.month) for day in cells]
+    is_closer = _span([*swapped, *texts]) < _span([*cells, *texts])
+    return next(day for day in cells if day.day != day.month) if is_closer else None
 
 
 def _instants(text: pl.Series, dates: pl.Series) -> pl.Series:

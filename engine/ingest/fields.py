@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from engine.ingest.dates import DateStyle, order_of, read_dates, settle_order, written_days
+from engine.errors import UnreadableFileError
+from engine.ingest.dates import DateStyle, days_in, order_of, read_dates, settle_order, swapped_day
 from engine.ingest.grid import Cells, cells_at
 from engine.ingest.headers import folded
 from engine.ingest.numbers import read_numbers, settle_mark
@@ -85,10 +86,17 @@ def _message(place: str, text: pl.Series, why: pl.Series | str) -> pl.Series:
 
 def _text(text: pl.Series, place: str, field: Field, value_maps: ValueMaps) -> _Parsed:
     written, why = plain_text(text, field)
-    values = after_text_steps(written, field, value_maps)
+    values = after_text_steps(_as_codes(written) if field.name == "currency" else written, field, value_maps)
     if field.steps or field.pattern:
         why = _either(why, unusable(values, field, field.pattern))
     return _Parsed(values, None if why is None else _message(place, written, why))
+
+
+def _as_codes(currencies: pl.Series) -> pl.Series:
+    """'EUR.' and 'ＥＵＲ' must not each get a total of their own."""
+    if (currencies.str.len_bytes() == 3).all():
+        return currencies
+    return currencies.str.normalize("NFKC").str.replace(r"^([A-Za-z]{3})\.$", "$1")
 
 
 def _stepped(cells: Cells, field: Field, value_maps: ValueMaps) -> Cells:
@@ -102,7 +110,7 @@ def _typed(frame: pl.DataFrame, table: Table, cells: Cells, place: str, field: F
     if field.blank_values:
         cells = replace(cells, text=cells.text.set(_is_among(cells.text, field.blank_values), None))
     try:
-        values = _dates(cells, table, field) if field.type == "date" else _numbers(cells, field)
+        values = _dates(cells, table, place, field) if field.type == "date" else _numbers(cells, field)
     except UnsettledError as doubt:
         raise doubt.asked(table.file, place, line_with(frame, cells.text, doubt.value)) from None
     found = _Parsed(values, _unread(cells.text, values, place, field))
@@ -122,12 +130,15 @@ def _is_among(text: pl.Series, words: Iterable[str]) -> pl.Series:
     )
 
 
-def _dates(cells: Cells, table: Table, field: Field) -> pl.Series:
-    days = written_days(cells.text)
+def _dates(cells: Cells, table: Table, place: str, field: Field) -> pl.Series:
+    days = days_in(cells.text)
     order = settle_order(days, order_of(field.format))
-    return read_dates(
-        cells.text, days, DateStyle(order, field.format, field.timezone, table.grid.dates_from_1904)
-    )
+    if table.grid.sheet and (swapped := swapped_day(days, order)):
+        raise UnreadableFileError(
+            f"{table.file}, column {place!r}: a spreadsheet seems to have swapped the day and month of some "
+            f"dates, such as {swapped}, and left the others as text. Use the file as it was first exported."
+        )
+    return read_dates(days, DateStyle(order, field.format, field.timezone, table.grid.dates_from_1904))
 
 
 def _numbers(cells: Cells, field: Field) -> pl.Series:

@@ -2,7 +2,8 @@
 
 # What may follow a label: a few small words, a date, a currency or the figure itself.
 _TAIL = (
-    r"(?:[\s:：(]+(?:as|at|of|on|in|per|am|vom|zum|au|al|em|del|на|b/?f|c/?f|[A-Za-z]{3}\b))*"
+    r"(?:[\s:：(]+(?:as|at|of|on|in|per|am|vom|zum|au|al|em|del|на|b/?f|c/?f|(?-i:[A-Z]{3})\b"
+    r"|as\s(?:of|at|on)\s.*))*"
     r"(?:[\s:：()$€£₹+-]*[0-9][^\n]{0,40})?"
 )
 
@@ -43,9 +44,13 @@ _OF_WHAT = (
     r"|payments?|sales|in|out|paid|[A-Za-z]{3}\b|(?:for|of)\s.*|[0-9].*))*"
 )
 TOTAL = _cell(_TOTALS, _OF_WHAT)
-# No customer has these names, so they mark a total even on a line with a date.
+# These mark a total even on a line with a date.
 DATED_TOTAL = _cell(
     "turnover (?:grand|sub|daily|day|page)~total total~(?:debits|credits|withdrawals|deposits)", ""
+)
+ON_ANY_LINE = "|".join((OPENING, CLOSING, INTERIM, DATED_TOTAL))
+ALSO_A_NARRATION = (
+    r"(?i)^(?:(?:new|current|final|initial|previous|end|start)\s*bal|turnover|[bc]/[df]$|saldo\s*final)"
 )
 MENTIONS_TOTAL = rf"(?i)\b(?:{'|'.join(_TOTALS.split()).replace('~', ' ?')})\b"
 COUNT = _cell("""

@@ -1,9 +1,11 @@
-"""A template can find all its columns and still turn money out into money in. Such a file is stopped."""
+"""A template can find all its columns and still misread a file. Such a file is stopped."""
 
 import polars as pl
 
 from engine.errors import UnreadableFileError
 from engine.ingest.headers import folded
+from engine.ingest.lines import KIND
+from engine.ingest.reading import LINE
 from engine.ingest.table import Column, Table
 from engine.rules.template import Field, Template
 
@@ -21,6 +23,19 @@ _FLAG_PAIRS = [
 
 class WrongSignError(UnreadableFileError):
     code = "WRONG_SIGN"
+
+
+def check_one_layout(others: pl.DataFrame, table: Table) -> None:
+    """A header that comes again with its columns in another order starts a table of another layout."""
+    headers = others.filter(pl.col(KIND) == "header")
+    names = {header for column in table.columns for header in column.headers}
+    for column in table.columns if headers.height else ():
+        moved = headers.filter(pl.col(column.key).is_in(list(names - set(column.headers))))
+        if column.headers and moved.height and moved[column.key][0] not in table.titles[column.key]:
+            raise UnreadableFileError(
+                f"{table.file}, line {moved[LINE][0]}: the header comes again with its columns in another "
+                "order. Put each table in a file of its own."
+            )
 
 
 def check_signs(rows: pl.DataFrame, table: Table, template: Template) -> None:
@@ -58,9 +73,9 @@ def _check_flags(rows: pl.DataFrame, table: Table, template: Template) -> None:
     for column in table.columns:
         if column not in used and (debit := _debit_flag(rows[column.key], column)):
             raise WrongSignError(
-                f"{table.file}: no amount has a sign, but the column {column.name!r} marks debits and credits. "
-                f'Give the amount "sign": {{"column": "{column.name}", "negative": ["{debit}"]}} in the template, '
-                'or "unsigned": "positive" if all the rows are money in.'
+                f"{table.file}: no amount has a sign, but the column {column.name!r} marks debits and "
+                f'credits. Give the amount "sign": {{"column": "{column.name}", "negative": ["{debit}"]}} '
+                'in the template, or "unsigned": "positive" if all the rows are money in.'
             )
 
 

@@ -1,6 +1,7 @@
 """Amounts as they are written. A column's decimal mark is settled first, and then applied to its cells."""
 
 import re
+from decimal import Decimal
 from functools import cache
 
 import polars as pl
@@ -39,19 +40,17 @@ def _number(mark: str) -> str:
 
 def settle_mark(written: pl.Series, pinned: str | None = None) -> str | None:
     """The column's decimal mark, or None where no cell depends on it."""
-    present = [mark for mark in MARKS if written.str.contains(mark, literal=True).any()]
-    if not present:
-        return pinned
     shown = [mark for mark, count in _evidence(written.head(_SAMPLE_CELLS))[0].items() if count]
     if pinned in shown:
         return pinned
-    if len(shown) == 1 and not pinned and (present == shown or not _is_contradicted(written, shown[0])):
+    if len(shown) == 1 and not pinned and not _is_contradicted(written, shown[0]):
         return shown[0]
-    return _weighed(*_evidence(written), pinned)
+    return _weighed(*_evidence(written), pinned) if written.str.contains_any(list(MARKS)).any() else pinned
 
 
 def _is_contradicted(written: pl.Series, mark: str) -> bool:
-    return bool(written.str.contains(rf"[{_other(mark)}](?:[0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$").any())
+    with_other = written.filter(written.str.contains(_other(mark), literal=True))
+    return bool(with_other.str.contains(rf"[{_other(mark)}](?:[0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$").any())
 
 
 def _evidence(written: pl.Series) -> tuple[dict[str, int], str | None]:
@@ -128,7 +127,17 @@ def _undressed(text: pl.Series, mark: str, unsigned: str) -> pl.Series:
     kinds = kinds.filter(kinds.str.contains("^[^0-9#]{0,24}#[^0-9#]{0,24}$"))
     prefixes = [_prefix(kind, mark, unsigned) for kind in kinds]
     prefix = parts["around"].replace_strict(kinds, prefixes, default=None, return_dtype=pl.String)
-    return prefix + _ungrouped(parts["figures"], mark)
+    return (prefix + _ungrouped(parts["figures"], mark)).fill_null(_without_exponents(text))
+
+
+def _without_exponents(text: pl.Series) -> pl.Series:
+    """Programs write 1e-05 and 1.250500e+03. A spreadsheet's 1.25E+03 has lost its cents, and is refused."""
+    written = text.filter(text.str.contains(r"^-?[0-9](?:\.[0-9]{1,20})?[eE][-+]?[0-9]{1,2}$")).unique()
+    plain = [f"{Decimal(number):f}" for number in written]
+    exact = [number if re.search(r"\.\d\d", number) else None for number in plain]
+    return text.replace_strict(
+        written, pl.Series(exact, dtype=pl.String), default=None, return_dtype=pl.String
+    )
 
 
 def _prefix(around: str, mark: str, unsigned: str) -> str | None:

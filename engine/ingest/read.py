@@ -13,7 +13,7 @@ from engine.ingest.formats.archives import unpacked
 from engine.ingest.formats.parquet import parquet_of
 from engine.ingest.limits import MAX_FILE_BYTES, check_limit
 from engine.ingest.lines import Anchors, anchors_of, other_lines, with_continuations
-from engine.ingest.misfits import check_signs
+from engine.ingest.misfits import check_one_layout, check_signs
 from engine.ingest.proof import days_of, is_invalid, totals_of, warnings_of
 from engine.ingest.reading import (
     FILE,
@@ -82,6 +82,7 @@ def read_table(template: Template, file: InputFile, table: Table, value_maps: Va
     if template.layout.keep:
         is_kept = every_row.select(passes(template.layout.keep, every_row, template.fields)).to_series()
         rows, skipped = every_row.filter(is_kept), [*skipped, every_row[LINE].filter(~is_kept)]
+    check_one_layout(others, table)
     check_signs(rows, table, template)
     controls = list(table.grid.controls)
     if anchors.amount and not table.grid.is_statement:

@@ -135,8 +135,8 @@ def template_from(document: Document) -> Template:
     """The typed form of a document that has no problems."""
     fields = {name: _field_from(name, field) for name, field in document["fields"].items()}
     file = _frozen(document.get("file", {}))
-    layout = Layout(**file | {"keep": filters_from(file.get("keep", []))})
-    return Template(document["name"], fields, document, layout)
+    file["keep"] = filters_from(file.get("keep", []))
+    return Template(document["name"], fields, document, Layout(**file))
 
 
 def _field_from(name: str, document: Document) -> Field:

@@ -65,3 +65,12 @@ def test_a_break_in_the_running_balance_points_at_the_missing_row():
 def test_the_dominant_date_is_that_of_most_rows():
     assert read(ROWS).proofs[0].dominant_date == date(2026, 3, 2)
     assert read(ROWS + "2026-03-04,d,1\n").proofs[0].dominant_date is None
+
+
+def test_a_narration_that_sounds_like_a_balance_is_a_row():
+    assert read(ROWS + "2026-03-04,Final balance 1042,5.00\n2026-03-04,Turnover,9.00\n").proofs[0].rows == 5
+
+
+def test_daily_totals_are_rows_only_in_a_file_of_nothing_else():
+    assert gaps(read(ROWS + "2026-03-03,Daily total,7.00\n")) == [0]
+    assert inspected("Date,Details,Amount\n2026-03-02,Daily total,7.00\n").proofs[0].totals == {"": 7}

@@ -79,3 +79,8 @@ def test_a_value_map_comes_from_the_tenant():
     assert column(read_source(template, files, {"stores": {"quay": "S02"}}), "location") == ["S02"]
     with pytest.raises(NotFoundError, match="no value map 'stores'"):
         read_source(template, files)
+
+
+def test_a_currency_has_one_total_however_it_is_typed():
+    reading = read("Amount,Currency\n1,EUR\n2,eur\n3,EUR.\n4,ＥＵＲ\n", {"amount": {}, "currency": {}})
+    assert reading.proofs[0].totals == {"EUR": 10}

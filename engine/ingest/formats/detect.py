@@ -25,7 +25,8 @@ _REFUSED = {
     rb"-----BEGIN PGP": "encrypted with PGP",
     rb"SQLite format 3\0": "a SQLite database",
 }
-_JSON = re.compile(rb'\s*(?:\{\s*(?:"|\}|\Z)|\[\s*(?:[\[\]{]|\Z))')
+# JSON under a comment or a Markdown fence is still no table of text. It is refused as JSON, with its line.
+_JSON = re.compile(rb'(?:(?://|/\*|#|```).*+\s*+)*+(?:\{\s*(?:"|\}|\Z)|\[\s*(?:[\[\]{]|\Z))')
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|table|body)\b", re.IGNORECASE)
 _START_BYTES = 2**16
 

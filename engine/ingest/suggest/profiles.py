@@ -19,7 +19,6 @@ from engine.ingest.table import Column, Table
 _SAMPLE_CELLS = 60
 _LEAST_SHARE = 0.5
 _ID_DIGITS = 9
-_NO_ROW = "|".join((labels.OPENING, labels.CLOSING, labels.INTERIM, labels.DATED_TOTAL))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +110,9 @@ def _rows_and_totals(table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
         pl.col(c.key).is_in(c.headers) for c in table.columns if c.headers or c is table.columns[0]
     )
     is_full = pl.sum_horizontal(pl.col(keys).is_not_null()) >= min(2, len(keys))
-    lines = lines.filter(is_full & ~is_header.fill_null(False) & ~_any(keys, _NO_ROW))
+    lines = lines.filter(is_full & ~is_header.fill_null(False))
+    unlabelled = lines.filter(~_any(keys, labels.ON_ANY_LINE))
+    lines = unlabelled if unlabelled.height else lines
     dated = [key for column in table.columns if Profile(column, cells_at(lines, key := column.key)).is_dates]
     is_dated = _any(dated, "[0-9]") & ~_any(dated, labels.MENTIONS_TOTAL)
     is_total = ~is_dated & _any(keys, labels.TOTAL)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from engine.ingest.dates import format_of, order_of, settle_order, written_days
+from engine.ingest.dates import days_in, format_of, settle_order
 from engine.ingest.headers import folded
 from engine.ingest.numbers import CURRENCY_SIGN, currency_codes
 from engine.ingest.suggest import words
@@ -18,30 +18,23 @@ _CODES_OF_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "US$": "USD"}
 
 def date_column(profiles: Sequence[Profile]) -> Profile | None:
     """The day on which a row was booked, before the day on which it takes value or falls due."""
-
-    def rank(profile: Profile) -> tuple[bool, bool, bool]:
-        is_full = len(profile.filled) >= _NEARLY_ALL * len(profile.text)
-        is_plain = profile.says(words.BOOKING_DATE) or folded(profile.name) in words.DATE
-        return is_full, not profile.says(words.OTHER_DATE), is_plain
-
     dated = [profile for profile in profiles if profile.is_dates]
-    return max(
-        dated
-        or [
-            p
-            for p in profiles
-            if "date" in words.tokens(p.name)[-1:] and not p.says(words.OTHER_DATE) and p.numbers is None
-        ],
-        key=rank,
-        default=None,
-    )
+    # Dates that cannot be read must come up as invalid rows, and not pass as a file with no dates.
+    named = [p for p in profiles if words.tokens(p.name)[-1:] == ("date",) and not p.says(words.OTHER_DATE)]
+    return max(dated or named, key=_date_rank, default=None)
+
+
+def _date_rank(profile: Profile) -> tuple[bool, bool, bool]:
+    is_full = len(profile.filled) >= _NEARLY_ALL * len(profile.text)
+    is_plain = profile.says(words.BOOKING_DATE) or folded(profile.name) in words.DATE
+    return is_full, not profile.says(words.OTHER_DATE), is_plain
 
 
 def date_field(profile: Profile, order: str | None) -> Document:
-    days = written_days(profile.text)
+    days = days_in(profile.text)
     order = settle_order(days, order)
     pattern = format_of(days, order) if order else None
-    return {"type": "date", "columns": [profile.name]} | ({"format": pattern} if order_of(pattern) else {})
+    return {"type": "date", "columns": [profile.name]} | ({"format": pattern} if pattern else {})
 
 
 def currency_field(profiles: Sequence[Profile], amounts: Sequence[Profile]) -> Document | None:
@@ -49,19 +42,18 @@ def currency_field(profiles: Sequence[Profile], amounts: Sequence[Profile]) -> D
     if codes := {code for amount in amounts for code in _codes_in_header(amount.name)}:
         return {"value": codes.pop()} if len(codes) == 1 else None
     at = profiles.index(amounts[0])
-    columns = [profile for profile in profiles if _is_currencies(profile)]
-    amount_words = set(words.tokens(amounts[0].name))
-
-    def distance(profile: Profile) -> tuple[int, float]:
-        qualifiers = set(words.tokens(profile.name)) - words.CURRENCY - {"code", "iso"}
-        shared = len(qualifiers & amount_words)
-        return -1 if shared else int(
-            bool(qualifiers) and bool(profile.column.headers) and not profile.name.endswith(")")
-        ), abs(profiles.index(profile) - at - 0.4)
-
-    if columns:
-        return {"columns": [min(columns, key=distance).name], "steps": [{"op": "upper"}]}
+    rightwards_first = [*profiles[at : at + 2], *sorted(profiles, key=lambda p: abs(profiles.index(p) - at))]
+    if columns := list(filter(_is_currencies, rightwards_first)):
+        best = max(columns, key=lambda column: _kinship(column, amounts[0]))
+        return {"columns": [best.name], "steps": [{"op": "upper"}]}
     return _currency_in_cells(amounts[0]) if len(amounts) == 1 else None
+
+
+def _kinship(currency: Profile, amount: Profile) -> int:
+    """'Billing currency' goes with 'Billing amount'. Failing that, plain 'Currency' beats any other."""
+    header = " ".join(currency.column.headers)
+    qualifiers = set(words.tokens(header)) - words.CURRENCY - {"code", "iso"}
+    return 2 if qualifiers.intersection(words.tokens(amount.name)) else int(not qualifiers)
 
 
 def _codes_in_header(header: str) -> list[str]:
@@ -86,23 +78,18 @@ def _currency_in_cells(amount: Profile) -> Document | None:
 
 
 def text_roles(profiles: Sequence[Profile]) -> Iterator[tuple[str, Profile]]:
-    free = [
-        p
-        for p in profiles
-        if not p.is_dates
-        and (p.numbers is None or p.is_identifiers or p.is_whole_numbers or p.says(words.DESCRIPTION))
-    ]
-    for name, find in (
-        ("id", _id),
-        ("reference", _reference),
-        ("description", _description),
-        ("location", _location),
-    ):
-        if found := find(free) or next(
-            (p for p in free if name != "id" and folded(p.name) in _library_aliases(name)), None
-        ):
+    free = list(filter(_may_be_text, profiles))
+    finders = {"id": _id, "reference": _reference, "description": _description, "location": _location}
+    for name, find in finders.items():
+        known = (p for p in free if name != "id" and folded(p.name) in _library_aliases(name))
+        if found := find(free) or next(known, None):
             free.remove(found)
             yield name, found
+
+
+def _may_be_text(profile: Profile) -> bool:
+    is_named = profile.is_identifiers or profile.says(words.DESCRIPTION)
+    return not profile.is_dates and (profile.numbers is None or profile.is_whole_numbers or is_named)
 
 
 @cache

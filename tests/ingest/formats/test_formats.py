@@ -136,6 +136,7 @@ REFUSED = {
     "damaged or cut off": SAME_TABLE["xlsx"][:900],
     "notes.pdf is a PDF": zipped({"a.csv": CSV, "notes.pdf": b"%PDF-1.7"}),
     "line 2, column 9: not valid JSON": b'[{"a": 1},\n {"a": 2',
+    "line 1, column 1: not valid JSON": b'// export\n[{"a": 1}]',
     "given twice": b'[{"amount": 1, "amount": 2}]',
     "no table": b"<html><body>Your session has expired</body></html>",
     "XML entities": b'<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><Workbook>&b;</Workbook>',

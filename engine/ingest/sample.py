@@ -1,0 +1,62 @@
+"""A sample file as a template reads it, with each value beside the cell that it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from engine.ingest.preview import unmapped_values
+from engine.ingest.read import members, read_table
+from engine.ingest.reading import LINE, FileProof, InputFile, own_column, problem
+from engine.ingest.steps import ValueMaps
+from engine.ingest.table import Table, find_table
+from engine.rules.template import Field, Template
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`cells` has, for each field, a line a row: its `line`, its `cell`, its `value` and any `problem`."""
+
+    proof: FileProof
+    rows: pl.DataFrame
+    cells: Mapping[str, pl.DataFrame]
+
+
+def read_sample(template: Template, file: InputFile, value_maps: ValueMaps) -> Sample:
+    """Of a zip, the first file. A value map that is yet to be made translates nothing."""
+    member = next(members([file]))
+    table = find_table(member, template.layout, template.fields)
+    reading = read_table(template, member, table, _with_empty(template, value_maps))
+    cells = {
+        name: reading.rows.select(
+            line=LINE,
+            cell=_cell(field, template, table, reading.rows),
+            value=name,
+            problem=problem(reading.rows, name),
+        )
+        for name, field in template.fields.items()
+    }
+    return Sample(reading.proofs[0], reading.rows, cells)
+
+
+def headers_of(template: Template, file: InputFile) -> tuple[str, ...]:
+    """The file's columns, even where the template asks for one that is not there."""
+    fields = {name: replace(field, optional=True) for name, field in template.fields.items()}
+    return tuple(column.name for column in find_table(next(members([file])), template.layout, fields).columns)
+
+
+def values_to_map(template: Template, file: InputFile, name: str, value_maps: ValueMaps) -> dict[str, int]:
+    """Every value that reaches the value map, with its rows, the commonest first."""
+    return unmapped_values(template, file, name, {**_with_empty(template, value_maps), name: {}})
+
+
+def _with_empty(template: Template, value_maps: ValueMaps) -> ValueMaps:
+    return {name: value_maps.get(name, {}) for name in template.value_maps}
+
+
+def _cell(field: Field, template: Template, table: Table, rows: pl.DataFrame) -> pl.Expr:
+    names = [field.columns, *([(field.sign.column,)] if field.sign else [])]
+    found = [own_column(column.name) for aliases in names if aliases and (column := table.column(aliases))]
+    parts = [_cell(template.fields[part], template, table, rows).replace("", None) for part in field.parts]
+    cells = [*(pl.col(name).cast(pl.String) for name in found if name in rows.columns), *parts]
+    return pl.concat_str(cells, separator=" | ", ignore_nulls=True) if cells else pl.lit("")

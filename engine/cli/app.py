@@ -6,7 +6,10 @@ from typing import Annotated
 import typer
 
 from engine.cli import exits
+from engine.cli.audit import audit, notebook, verify
+from engine.cli.changes import back_test, changes
 from engine.cli.documents import commands_for
+from engine.cli.explain import causes, why_not
 from engine.cli.inspect import inspect
 from engine.cli.log import check, log, purge
 from engine.cli.match import match
@@ -17,6 +20,7 @@ from engine.cli.queue import attachment, decide, decisions, queue, undo
 from engine.cli.report import journal, report, worksheet
 from engine.cli.run import run
 from engine.cli.runs import demo, runs
+from engine.cli.tune import chance, tune
 from engine.cli.validate import validate
 from engine.cli.workbench import workbench
 from engine.errors import TieoutError, UsageError
@@ -32,11 +36,20 @@ app.command()(inspect)
 app.command()(validate)
 app.command()(report)
 app.command()(journal)
+app.command()(audit)
+app.command()(verify)
+app.command()(notebook)
 app.command()(queue)
 app.command()(decide)
 app.command()(undo)
 app.command()(decisions)
 app.command()(attachment)
+app.command()(tune)
+app.command()(chance)
+app.command()(changes)
+app.command()(back_test)
+app.command()(why_not)
+app.command()(causes)
 app.command()(profile)
 app.command()(log)
 app.command()(check)

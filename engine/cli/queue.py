@@ -34,6 +34,7 @@ _ITEM_COLUMNS = (
     "source",
     "id",
     "at_stake",
+    "value",
     "currency",
     "date",
     "timing",

@@ -1,5 +1,6 @@
 """Opening a store, and its transactions. Only this module knows one database from another."""
 
+import json
 import os
 import sqlite3
 import time
@@ -15,6 +16,7 @@ from sqlalchemy.pool import NullPool
 from sqlmodel import Session
 
 from engine.errors import TieoutError
+from engine.store.blobs import DamagedStoreError
 
 SCHEMA_REVISION = "0001"
 WRITE_WAIT_SECONDS = 120
@@ -91,15 +93,22 @@ def _connect(url: URL) -> Store:
     if url.drivername == "sqlite":
         return Store(_sqlite(url))
     try:  # A writer may open a second connection to read, and must not wait for those queued behind it.
-        return Store(create_engine(url, pool_pre_ping=True, max_overflow=-1))
+        return Store(create_engine(url, pool_pre_ping=True, max_overflow=-1, json_deserializer=_parsed))
     except ImportError:
         raise StoreError("PostgreSQL needs its driver: pip install 'tieout[postgres]'.") from None
+
+
+def _parsed(stored: str | bytes) -> object:
+    try:
+        return json.loads(stored)
+    except ValueError:
+        raise DamagedStoreError(f"A record has changed and is no longer JSON: {stored[:60]!r}.") from None
 
 
 def _sqlite(url: URL) -> Engine:
     # With no pool the last connection folds the write-ahead log in, and one file is the whole store.
     arguments = {"timeout": WRITE_WAIT_SECONDS, "isolation_level": None}
-    engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
+    engine = create_engine(url, poolclass=NullPool, connect_args=arguments, json_deserializer=_parsed)
     event.listen(engine, "do_connect", lambda *_: _create_private(Path(str(url.database))))
     event.listen(engine, "connect", lambda connection, _: _configure(connection))
     return engine

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlmodel import col
 
 from engine.rules.document import Document
+from engine.store.blobs import DamagedStoreError
 from engine.store.chain import changes
 from engine.store.tables import AuditEvent
 from engine.workflow.access import Caller, reading
@@ -42,4 +43,7 @@ def audit_log(caller: Caller, run_id: str | None = None, limit: int | None = Non
 def check_store(caller: Caller, run_id: str | None = None) -> list[str]:
     """What has changed in the log, the records, and the blobs of one run or of all. Empty if nothing."""
     with reading(caller) as books:
-        return changes(books, run_id and run_record(books, run_id).id)
+        try:
+            return changes(books, run_id and run_record(books, run_id).id)
+        except DamagedStoreError as error:
+            return [str(error)]

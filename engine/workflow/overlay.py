@@ -12,14 +12,16 @@ UNPAIRED = (
 _MATCH = ["stage", "match"]
 
 
-def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame) -> pl.DataFrame:
-    """Pairing decisions that the run has yet to take in. Each new match, and each parted row, is an item."""
+def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame, unused: int) -> pl.DataFrame:
+    """Pairing decisions that the run has yet to take in.
+
+    Each new match, and each parted row, is an item, numbered from `unused`.
+    """
     rows = rows.with_columns(
         state=pl.lit("open"), decision=pl.lit(None, pl.Int64), decided_by=pl.lit(None, pl.String)
     )
     if waiting.is_empty():
         return rows
-    unused = rows.select(pl.max_horizontal("item", "match").max()).item() + 1
     pin, place = pl.col("kind").is_in(PINS), pl.col("place")
     latest = (
         _with_effect(waiting.with_row_index("place"), rows)
@@ -59,7 +61,11 @@ def _with_effect(waiting: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     return placed.filter((pl.col("kind") != "never_pair") | paired)
 
 
-def with_settlements(rows: pl.DataFrame, marks: pl.DataFrame, lapses: pl.DataFrame) -> pl.DataFrame:
+def laid_over(rows: pl.DataFrame, marks: pl.DataFrame, lapses: pl.DataFrame) -> pl.DataFrame:
+    return _with_notes(_with_settlements(rows, marks, lapses), marks)
+
+
+def _with_settlements(rows: pl.DataFrame, marks: pl.DataFrame, lapses: pl.DataFrame) -> pl.DataFrame:
     """An item stays settled only while every row of it is. A row that joins it opens it again."""
     latest = (
         marks.filter(pl.col("kind").is_in([*SETTLES, *PINS]))
@@ -89,7 +95,7 @@ def with_settlements(rows: pl.DataFrame, marks: pl.DataFrame, lapses: pl.DataFra
     )
 
 
-def with_notes(rows: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
+def _with_notes(rows: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
     def count(kind: str) -> pl.Expr:
         return (pl.col("kind") == kind).sum()
 
@@ -103,9 +109,9 @@ def with_notes(rows: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
 
 
 def items_of(rows: pl.DataFrame) -> pl.DataFrame:
-    """Largest money first. An item goes by the row that has the most at stake."""
+    """An item goes by the row that has the most at stake."""
     leading = ("stage", "side", "source", "id", "status", "currency", "state", "decision", "decided_by")
-    items = (
+    return (
         rows.sort("at_stake", descending=True, maintain_order=True)
         .group_by("item")
         .agg(
@@ -120,7 +126,10 @@ def items_of(rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(timing=pl.when("timing").then(pl.lit("overdue")).otherwise(pl.lit("not_yet_due")))
         .join(values(rows, "item"), on="item")
     )
-    return items.sort("at_stake", "value", "item", descending=[True, True, False])
+
+
+def largest_first(items: pl.DataFrame) -> pl.DataFrame:
+    return items.sort("at_stake", "value", "item", descending=[True, True, False], nulls_last=True)
 
 
 def values(rows: pl.DataFrame, by: str) -> pl.DataFrame:

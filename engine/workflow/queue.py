@@ -1,5 +1,6 @@
 """The exception queue: a run's open rows as they stand after people's decisions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -12,7 +13,7 @@ from engine.workflow.access import Caller, reading
 from engine.workflow.kinds import FORBIDS, NOTES, PINS
 from engine.workflow.marks import LASTING, ROW, lapses_from, marks_of
 from engine.workflow.open_rows import among, outcome_rows
-from engine.workflow.overlay import items_of, with_notes, with_pairings, with_settlements
+from engine.workflow.overlay import items_of, laid_over, largest_first, with_pairings
 from engine.workflow.parts import OPEN_ROWS, any_viewer, stored_frame, stored_result
 from engine.workflow.runs import Run, run_from
 from engine.workflow.series import Series, in_force, run_record, series_of
@@ -83,25 +84,43 @@ def _overlaid(caller: Caller, run_id: str, seen: int) -> tuple[pl.DataFrame, pl.
         decisions = in_force([each for each in history_of(series_of(books, run), run) if each.number <= seen])
         marks = marks_of(books, [each for each in decisions if each.day == run.day])
         earlier = marks_of(books, [each for each in decisions if each.day < run.day and each.kind in NOTES])
-    waiting = marks.filter(pl.col("kind").is_in([*PINS, *FORBIDS]), pl.col("decision") > run.number)
-    rows = with_pairings(_open_and_unmatched(caller, run, waiting), waiting)
-    rows = with_settlements(rows, marks, lapses_from(run.lapses))
-    rows = with_notes(rows, pl.concat([_still_about(earlier, rows), marks]))
-    return rows, items_of(rows)
-
-
-def _open_and_unmatched(caller: Caller, run: RunRecord, waiting: pl.DataFrame) -> pl.DataFrame:
-    """The run's matched rows are loaded only between an unmatch and the revision that takes it in."""
     rows = stored_frame(caller, run, OPEN_ROWS)
-    unmatched = waiting.filter(kind="unmatch").join(rows, on=ROW, how="anti")
-    parted = (
-        outcome_rows(stored_result(caller, run), str(stage), among(marks), run.day)
-        for (stage,), marks in unmatched.group_by("stage", maintain_order=True)
+    marks = pl.concat([_still_about(earlier, rows), marks])
+    waiting = marks.filter(pl.col("kind").is_in([*PINS, *FORBIDS]), pl.col("decision") > run.number)
+    # A click should cost what has been decided, not what is open, so only those items are worked out again.
+    touched = pl.col("item").is_in(rows.filter(pl.col("key").is_in(marks["key"].implode()))["item"].implode())
+    decided = pl.concat(
+        [rows.filter(touched), *_unmatched(caller, run, rows, waiting)], how="vertical_relaxed"
     )
-    return pl.concat([rows, *parted], how="vertical_relaxed")
+    unused = (rows.select(pl.max_horizontal("item", "match").max()).item() or 0) + 1
+    decided = laid_over(with_pairings(decided, waiting, unused), marks, lapses_from(run.lapses))
+    rows, items = (frame.filter(~touched) for frame in _undecided(caller, run.id))
+    items = largest_first(pl.concat([items, items_of(decided)], how="vertical_relaxed"))
+    return pl.concat([rows, decided], how="vertical_relaxed"), items
+
+
+@lru_cache(CACHED_QUEUES)
+def _undecided(caller: Caller, run_id: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    with reading(caller) as books:
+        run, nothing = run_record(books, run_id), marks_of(books, [])
+    rows = laid_over(
+        with_pairings(stored_frame(caller, run, OPEN_ROWS), nothing, 0), nothing, lapses_from([])
+    )
+    return rows, largest_first(items_of(rows))
+
+
+def _unmatched(
+    caller: Caller, run: RunRecord, rows: pl.DataFrame, waiting: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """The run's matched rows are loaded only between an unmatch and the revision that takes it in."""
+    for (stage,), marks in waiting.filter(kind="unmatch").group_by("stage", maintain_order=True):
+        if (matched := marks.join(rows, on=ROW, how="anti")).height:
+            yield outcome_rows(stored_result(caller, run), str(stage), among(matched), run.day)
 
 
 def _still_about(earlier: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """An earlier day's notes follow a row that is brought forward, but not a new row that reuses its id."""
-    dated = rows.select(*LASTING, pl.col("date").cast(pl.String))
+    dated = rows.filter(pl.col("key").is_in(earlier["key"].implode())).select(
+        *LASTING, pl.col("date").cast(pl.String)
+    )
     return earlier.join(dated, on=dated.columns, how="semi", nulls_equal=True, maintain_order="left")

@@ -17,7 +17,7 @@ from engine.store.blobs import CHUNK_BYTES, DamagedStoreError, get_blob, pack, p
 from engine.store.database import MIGRATIONS, SCHEMA_REVISION, StoreError, open_store
 from engine.store.frames import frame_from, parquet_bytes
 from engine.store.tables import BlobChunk
-from engine.workflow.access import Role, writing
+from engine.workflow.access import Role, local_caller, writing
 from engine.workflow.integrity import check_store
 from engine.workflow.runs import load_manifest
 from tests.ledgers import file_of
@@ -130,6 +130,12 @@ def test_a_change_behind_the_products_back_is_named(ann, table, statement, named
     assert check_store(ann) == []
     tamper(ann, table, statement.format(bank=file_of(BANK).sha256))
     assert named.format(run=run.id) in " ".join(check_store(ann, run.id))
+
+
+def test_a_record_that_is_no_longer_json_is_a_change_and_no_crash(tmp_path):
+    run = stored(caller := local_caller(f"sqlite:///{tmp_path}/tieout.db"))
+    tamper(caller, "run", "UPDATE run SET summary = 'edited'")
+    assert check_store(caller, run.id) == ["A record has changed and is no longer JSON: 'edited'."]
 
 
 def test_a_damaged_input_is_never_handed_out(ann):

@@ -34,12 +34,12 @@ class Decoy:
     origin: Ints | slice
 
 
-def decoys_for(contest: Contest) -> tuple[str, list[Decoy]]:
+def decoys_for(contest: Contest, count: int) -> tuple[str, list[Decoy]]:
     """What was done, and the decoys.
 
     Shifting dates is best, since it keeps each key with its amounts: a till's takings, a plan's price.
     """
-    count = DECOYS if len(contest.b) < MANY_ITEMS else DECOYS_OF_MANY_ITEMS
+    count = count if len(contest.b) < MANY_ITEMS else DECOYS_OF_MANY_ITEMS
     if shifted := _shifted(contest, count):
         return "dates shifted", _typical(shifted)
     tier = contest.tier

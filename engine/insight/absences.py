@@ -1,0 +1,67 @@
+"""Rows that are open because their partners are not in the files. No rule can mend that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from math import lgamma, log
+
+import polars as pl
+
+from engine.insight.edits import Fix
+from engine.insight.leads import LEAST_TO_SHARE, label_of
+from engine.pipeline.items import MISSING
+from engine.pipeline.result import Result
+from engine.rules.ruleset import Stage
+from engine.rules.tier import SideName, other
+
+OF_A_DAY = 0.9  # of its rows must be open for a day to be missing
+FLUKE = 0.001  # the chance, at most, that some day would look so empty by luck
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Open rows with one explanation."""
+
+    kind: str
+    title: str
+    advice: str
+    lines: pl.DataFrame
+    fix: Fix | None = None
+
+
+def absences(result: Result, stage: Stage, side: SideName, lines: pl.DataFrame) -> Iterator[Group]:
+    """`lines` are the side's rows that nothing else explains."""
+    own, theirs = label_of(result, stage, side), label_of(result, stage, other(side))
+    if not (repeats := lines.filter(reason="DUPLICATE_KEY")).is_empty():
+        advice = "Each is a row exported twice, or a real double charge. Check it at its source."
+        yield Group("duplicate", f"{own} repeats a reference and its amount", advice, repeats)
+    outcomes = result.flow.side_outcomes(stage.name, side).select("status", "date")
+    dates, missing = outcomes.filter(pl.col("status") != "filtered")["date"], lines.filter(MISSING)
+    if not 0 < 2 * missing.height <= len(dates):  # A partner is missed only where most rows have one.
+        return
+    last = result.flow.side_outcomes(stage.name, other(side))["date"].max()
+    early = (pl.col("due") > last).fill_null(False) if last else pl.lit(False)
+    if (waiting := missing.filter(early)).height >= LEAST_TO_SHARE:
+        advice = f"They should be in the next file of {theirs}."
+        yield Group("cut_off", f"{theirs} ends on {last!s}, before these partners are due", advice, waiting)
+    missing = missing.filter(~early)
+    for day in _empty_days(dates, missing):
+        advice = f"Add the file of {theirs} that covers that day, and run again."
+        yield Group(
+            "missing_day", f"{theirs} has nothing for {day} of {own}", advice, missing.filter(date=day)
+        )
+
+
+def _empty_days(dates: pl.Series, missing: pl.DataFrame) -> list[date]:
+    days = dates.value_counts(name="rows")
+    counts = days.join(missing.group_by("date").len("open"), on="date").sort("date")
+    empty = counts.filter(pl.col("open") >= OF_A_DAY * pl.col("rows"), pl.col("open") >= LEAST_TO_SHARE)
+    usual = float((missing.height - empty["open"].sum() + 1) / (len(dates) - empty["rows"].sum() + 2))
+    return [
+        day for day, rows, count in empty.rows() if _log_odds(rows, count, usual) < log(FLUKE / days.height)
+    ]
+
+
+def _log_odds(rows: int, count: int, usual: float) -> float:
+    """A bound on the chance that so many of a day's rows are open, if each is as often as usual."""
+    return lgamma(rows + 1) - lgamma(count + 1) - lgamma(rows - count + 1) + count * log(usual)

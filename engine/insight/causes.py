@@ -1,0 +1,105 @@
+"""A run's open rows, grouped by what explains them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+import polars as pl
+
+from engine.insight.absences import Group, absences
+from engine.insight.amount_leads import factors_of_100, flipped_signs, small_differences, transposed_digits
+from engine.insight.date_leads import lags, swapped_dates
+from engine.insight.edits import Fix
+from engine.insight.fee_leads import fees
+from engine.insight.key_leads import lost_zeros, prefixes, unmapped_values
+from engine.insight.leads import Lead, Scene, explained_by
+from engine.insight.leftovers import Leftovers
+from engine.match.arrays import Ints
+from engine.rules.tier import GROUPED_SIDES, SIDES
+
+# A row gets the first cause that explains it, so those that are hardest to meet by chance come first.
+DETECTORS: tuple[Callable[[Scene], Iterator[Lead]], ...] = (
+    lost_zeros,
+    prefixes,
+    flipped_signs,
+    factors_of_100,
+    swapped_dates,
+    fees,
+    small_differences,
+    transposed_digits,
+    lags,
+    unmapped_values,
+)
+MAX_OF_A_KIND = 5  # for one tier, such as a rate for each card scheme
+
+_ROW = ["stage", "side", "row"]
+_DECLINED = ["INVALID_VALUE", "AMBIGUOUS", "SEARCH_LIMIT", "MISMATCH", "UNPAIRED"]
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`money` is what its `rows` have at stake. There is no `fix` where no rule could mend it."""
+
+    number: int
+    kind: str
+    stage: str
+    title: str
+    advice: str
+    rows: int
+    money: dict[str, Decimal]
+    fix: Fix | None
+
+
+@dataclass(frozen=True, eq=False)
+class Causes:
+    """Those with the most rows first. `rows` has every open row with its `cause`, a number or null."""
+
+    causes: tuple[Cause, ...]
+    rows: pl.DataFrame
+
+
+def causes_of(leftovers: Leftovers) -> Causes:
+    stages = [stage.name for stage in leftovers.result.rule_set.stages]
+    found = sorted(
+        (each for stage in stages for each in _in_stage(leftovers, stage)), key=lambda f: -f.lines.height
+    )
+    rows = leftovers.rows.select(*_ROW, "item", "currency", "at_stake")
+    numbered = [each.lines.select(*_ROW, cause=pl.lit(n, pl.UInt32)) for n, each in enumerate(found, 1)]
+    blank = rows.clear().select(*_ROW, cause=pl.lit(None, pl.UInt32))
+    rows = rows.join(pl.concat([blank, *numbered]), on=_ROW, how="left", maintain_order="left")
+    # One fault that shows in several stages has one cause.
+    rows = rows.with_columns(pl.coalesce("cause", pl.col("cause").min().over("item")))
+    causes = (_cause(number, each, rows.filter(cause=number)) for number, each in enumerate(found, 1))
+    return Causes(tuple(causes), rows.select(*_ROW, "item", "cause"))
+
+
+def _cause(number: int, found: Group, rows: pl.DataFrame) -> Cause:
+    money = dict(rows.group_by("currency").agg(pl.col("at_stake").sum()).sort("currency").iter_rows())
+    return Cause(
+        number, found.kind, found.lines["stage"][0], found.title, found.advice, rows.height, money, found.fix
+    )
+
+
+def _in_stage(leftovers: Leftovers, stage: str) -> Iterator[Group]:
+    board, lines = leftovers.board(stage), pl.concat(leftovers.lines(stage, side) for side in SIDES)
+    unpaired = (pl.col("status") == "exception") & ~pl.col("reason").cast(pl.String).is_in(_DECLINED)
+    open_rows = lines.select(unpaired).to_series().to_numpy(writable=True)
+    tiers = [tier for tier in board.stage.enabled_tiers if tier.mode in GROUPED_SIDES]
+    if all(open_rows[board.span(side)].any() for side in SIDES):
+        for detector in DETECTORS:
+            for tier in tiers:
+                for lead, pairs, rows in _followed(detector, Scene(leftovers.result, board, tier, open_rows)):
+                    yield Group(lead.kind, lead.title, lead.advice, lines[rows], lead.fix(pairs))
+    for side in SIDES:
+        yield from absences(leftovers.result, board.stage, side, lines.filter(open_rows, side=side))
+
+
+def _followed(detector: Callable[[Scene], Iterator[Lead]], scene: Scene) -> Iterator[tuple[Lead, int, Ints]]:
+    """The best lead, then the best on the rows left, and so on. Each closes its rows in the scene."""
+    for _ in range(MAX_OF_A_KIND):
+        tried = ((lead, *explained_by(lead)) for lead in detector(scene))
+        best = max(tried, key=lambda each: each[1], default=None)
+        if best is None or not best[1]:
+            return
+        scene.open_rows[best[2]] = False
+        yield best

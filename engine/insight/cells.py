@@ -1,0 +1,180 @@
+"""What a tier would match at each of many settings, from one search for candidates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+import numpy as np
+
+from engine.insight.chance import chance_matches, chosen, doubt_of
+from engine.insight.odds import lone
+from engine.insight.settings import Setting, tier_at
+from engine.match.arrays import EMPTY, Ints, Mask, first_equal, least, marked, renumber, total
+from engine.match.assignment import Floats
+from engine.match.board import Board
+from engine.match.candidates import Candidates, find_candidates
+from engine.match.conditions import amount_holds, date_holds
+from engine.match.days import days_between
+from engine.match.items import Items
+from engine.match.matches import Matches, from_pairs
+from engine.match.reasons import differing
+from engine.match.tiers import contest_for, match_tier
+from engine.rules.tier import Tier, Window
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`matches` includes suggestions. `accepted` adds their differences, whatever the sign, by currency."""
+
+    amount: Decimal | None
+    days: int | None
+    matches: int
+    ambiguous: int
+    chance_matches: float
+    accepted: dict[str, Decimal]
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(self.amount, self.days)
+
+
+def cells_of(board: Board, tier: Tier, open_rows: Mask, settings: list[Setting]) -> tuple[str, list[Cell]]:
+    """The kind of decoy, and a cell for each setting. Tolerances come in rising order."""
+    solve = _each_by_itself if tier.mode == "subset_sum" else _from_one_search
+    return solve(board, tier, open_rows, settings)
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """Line `i` stands for `matches[i]` matches in one currency."""
+
+    matches: Ints
+    doubt: Floats
+    gap: Ints
+    currency: Ints
+
+    def __getitem__(self, kept: Ints | Mask) -> "_Tally":
+        return _Tally(self.matches[kept], self.doubt[kept], self.gap[kept], self.currency[kept])
+
+    def by(self, group: Ints, size: int) -> "_Tally":
+        sums = (total(group, each, size) for each in (self.matches, self.doubt, self.gap))
+        return _Tally(*sums, least(group, self.currency, size))
+
+
+def _cell(board: Board, setting: Setting, ambiguous: int, *tallies: _Tally) -> Cell:
+    gaps = sum(total(each.currency, each.gap, len(board.currencies)).astype(object) for each in tallies)
+    accepted = zip(board.currencies, gaps, strict=True)
+    return Cell(
+        *setting,
+        matches=int(sum(each.matches.sum() for each in tallies)),
+        ambiguous=ambiguous,
+        chance_matches=round(float(sum(each.doubt.sum() for each in tallies)), 2),
+        accepted={name: Decimal(f"{gap}e-{board.scale}") for name, gap in accepted if gap},
+    )
+
+
+def _each_by_itself(
+    board: Board, tier: Tier, open_rows: Mask, settings: list[Setting]
+) -> tuple[str, list[Cell]]:
+    """A subset sum has no candidate pairs to share between settings."""
+    cells = []
+    for setting in settings:
+        tuned = tier_at(tier, setting)
+        matches, chance = match_tier(board, tuned, open_rows).matches, chance_matches(board, tuned, open_rows)
+        count = len(matches)
+        currency = least(matches.which, board.currency[matches.rows], count)
+        tally = _Tally(
+            np.ones(count, np.int64), np.full(count, chance.share), abs(matches.difference), currency
+        )
+        cells.append(_cell(board, setting, 0, tally[_agreeing(board, matches)]))
+    return chance.decoy, cells
+
+
+def _from_one_search(
+    board: Board, tier: Tier, open_rows: Mask, settings: list[Setting]
+) -> tuple[str, list[Cell]]:
+    """A pair that stands alone at the widest setting is a match at every setting that it passes."""
+    tiers = [tier_at(tier, setting) for setting in settings]
+    found = find_candidates(contest_for(board, _widest(tiers), open_rows))
+    contest, left, right = found.contest, found.left, found.right
+    decoy, doubt = doubt_of(found)
+    gap, currency = abs(contest.difference(left, right)), board.currency[contest.a.row[left]]
+    pairs = _Tally(np.ones(len(left), np.int64), doubt, gap, currency)
+    alone, level = lone(found), _levels(found, tiers)
+    # Lone pairs that pass and fail together are counted together, by the first of them.
+    apart = days_between(contest.a.business_day[left], contest.b.business_day[right])
+    sure = np.flatnonzero(alone)
+    if board.stage.compare:
+        sure = sure[_agreeing(board, from_pairs(contest, left[sure], right[sure]))]
+    group, size = renumber(first_equal(level[sure], apart[sure], currency[sure]))
+    lone_pairs, first = pairs[sure].by(group, size), least(group, sure, size)
+    tangled_pairs, tangles = pairs[~alone], _compact(found.where(~alone))
+    tried = np.concatenate([first, np.flatnonzero(~alone)])
+    solved: dict[bytes, tuple[Ints, Mask]] = {}
+    cells = []
+    for setting, passes in zip(settings, _passing(found, tried, level, tiers), strict=True):
+        kept = passes[size:]
+        if (name := np.packbits(kept).tobytes()) not in solved:
+            solved[name] = _solved(tangles.where(kept))
+        pair, ambiguous = solved[name]
+        tallies = lone_pairs[passes[:size]], tangled_pairs[np.flatnonzero(kept)[pair]]
+        cells.append(_cell(board, setting, int(ambiguous.sum()), *tallies))
+    return decoy, cells
+
+
+def _solved(tangles: Candidates) -> tuple[Ints, Mask]:
+    """The candidate pairs that become matches, and which of those are ambiguous."""
+    picks, contest = chosen(tangles), tangles.contest
+    agreeing = _agreeing(contest.board, from_pairs(contest, picks.left, picks.right))
+    return picks.pair[agreeing], picks.ambiguous[agreeing]
+
+
+def _agreeing(board: Board, matches: Matches) -> Mask:
+    """A pair that differs in a field under `compare` is an exception, and no match."""
+    differ = (differing(board, pair, matches.rows, matches.which) for pair in board.stage.compare)
+    return ~marked(np.concatenate([EMPTY, *differ]), len(matches))
+
+
+def _widest(tiers: list[Tier]) -> Tier:
+    windows = [tier.window for tier in tiers if tier.window]
+    hull = Window(min(w.earliest for w in windows), max(w.latest for w in windows)) if windows else None
+    return replace(tiers[-1], window=hull)
+
+
+def _levels(found: Candidates, tiers: list[Tier]) -> Ints:
+    """For each pair, how many of the tolerances are too tight for it."""
+    level = np.zeros(len(found.left), np.int64)
+    failing = np.flatnonzero(found.contest.difference(found.left, found.right))
+    for tolerance in dict.fromkeys(tier.tolerance for tier in tiers):
+        contest = replace(found.contest, tier=replace(found.contest.tier, tolerance=tolerance))
+        failing = failing[~amount_holds(contest, found.left[failing], found.right[failing])]
+        level[failing] += 1
+    return level
+
+
+def _passing(found: Candidates, pairs: Ints, level: Ints, tiers: list[Tier]) -> Iterator[Mask]:
+    """For each tier, which of these pairs it takes."""
+    tolerances, level = list(dict.fromkeys(tier.tolerance for tier in tiers)), level[pairs]
+    in_time = {
+        window: date_holds(replace(found.contest, tier=tier), found.left[pairs], found.right[pairs])
+        for window, tier in {tier.window: tier for tier in tiers}.items()
+    }
+    return ((level <= tolerances.index(tier.tolerance)) & in_time[tier.window] for tier in tiers)
+
+
+def _compact(found: Candidates) -> Candidates:
+    """Without the items that are in no pair, so that choosing costs only what the tangles do."""
+
+    def side(items: Items, twin: Ints, ends: Ints) -> tuple[Items, Ints, Ints]:
+        kept = np.flatnonzero(marked(ends, len(items))[twin])
+        return only(items, kept), np.searchsorted(kept, ends), np.searchsorted(kept, twin[kept])
+
+    a, left, twin_a = side(found.contest.a, found.twin_a, found.left)
+    b, right, twin_b = side(found.contest.b, found.twin_b, found.right)
+    return Candidates(replace(found.contest, a=a, b=b), left, right, twin_a, twin_b)
+
+
+def only(items: Items, kept: Ints) -> Items:
+    """Groups still point into the one list of members."""
+    arrays = {name: each for name, each in vars(items).items() if isinstance(each, np.ndarray)}
+    return replace(items, **{name: each[kept] for name, each in arrays.items() if name != "members"})

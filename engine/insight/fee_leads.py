@@ -1,0 +1,123 @@
+"""A fee that one side keeps back: a rate, a fixed sum, or both."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import partial
+
+import numpy as np
+
+from engine.insight.edits import Fix, number
+from engine.insight.leads import ANY_AMOUNT, LEAST_TO_SHARE, Lead, Scene, commonest, with_amounts
+from engine.match.amounts import minor_digits
+from engine.match.arrays import Ints, Mask
+from engine.match.assignment import Floats
+from engine.match.candidates import pairs_in, search
+from engine.match.conditions import Contest
+from engine.match.items import fee_on
+from engine.rules.tier import SIDES, Fee, SideName, Tolerance, other
+
+MOST_PCT = 15
+PAIRS_LOOKED_AT = 30_000
+FIXED_PARTS = (*range(101), 150, 200, 250, 300, 500, 1_000)  # in the currency's smallest coin
+PEAKS = 3
+RATE_STEPS = 100_000  # A rate is found to a thousandth of a per cent, which a rate with tax on it needs.
+NEAR_MISS = 5  # coins
+LEAST_FOR_TWO_FIGURES = 6
+
+
+@dataclass(frozen=True)
+class _Guess:
+    rate: int
+    fixed: int
+
+
+def fees(scene: Scene) -> Iterator[Lead]:
+    board = scene.board
+    if not all(board.amount_fields) or not board.size:
+        return
+    digits = minor_digits(board.currencies[commonest(board.currency)[0]])
+    a, b = (amounts.astype(float) * 10.0 ** (digits - board.scale) for amounts in _near_amounts(scene))
+    for gross_side, gross, net in zip(SIDES, (a, b), (b, a), strict=True):
+        kept = (gross > net) & (net > gross / 2)
+        if kept.sum() >= LEAST_TO_SHARE and (guess := _best_guess(gross, gross - net, kept)):
+            fee = Fee((Decimal(guess.rate) * 100 / RATE_STEPS), Decimal(guess.fixed).scaleb(-digits))
+            yield _lead(scene, gross_side, fee)
+
+
+def _near_amounts(scene: Scene) -> tuple[Ints, Ints]:
+    """Of pairs that pass all but the amount. Where those are many, of an even sample of the closer ones."""
+    for tolerance in (Tolerance("any"), Tolerance("pct", Decimal(MOST_PCT))):
+        contest = scene.contest(replace(scene.tier, tolerance=tolerance, fee=None))
+        ranges = search(contest, np.arange(len(contest.a)), np.arange(len(contest.b)))
+        if (stride := int(ranges.count.sum()) // PAIRS_LOOKED_AT + 1) == 1:
+            break
+    skipped = np.ones(len(contest.a), bool)
+    skipped[np.lexsort((contest.a.day, contest.a.amount))[::stride]] = False
+    left, right = pairs_in(contest, ranges.without(skipped))
+    return contest.a.amount[left], contest.b.amount[right]
+
+
+def _best_guess(gross: Floats, gap: Floats, kept: Mask) -> _Guess | None:
+    """The fee that most pairs bear to the coin. Of equals, the plainest."""
+    guesses = list(_guesses(gross[kept], gap[kept]))
+    best = max(
+        guesses,
+        key=lambda g: (_evidence(g, gross, gap), not (g.rate and g.fixed), -len(str(g.rate).rstrip("0"))),
+    )
+    return best if _evidence(best, gross, gap) >= 0 else None
+
+
+def _guesses(gross: Floats, gap: Floats) -> Iterator[_Guess]:
+    """For each fixed part, the rate that most pairs vote for, and the rates just beside the best of those."""
+    yield _Guess(0, commonest(np.rint(gap).astype(np.int64))[0])
+    votes = {
+        fixed: commonest(np.rint((gap - fixed) / gross * RATE_STEPS / 10).astype(np.int64))
+        for fixed in FIXED_PARTS
+    }
+    for fixed in dict.fromkeys([0, *sorted(votes, key=lambda each: -votes[each][1])[:PEAKS]]):
+        rates = range(votes[fixed][0] * 10 - 10, votes[fixed][0] * 10 + 11)
+        yield from (_Guess(rate, fixed) for rate in rates if 0 < rate <= MOST_PCT * RATE_STEPS / 100)
+
+
+def _evidence(guess: _Guess, gross: Floats, gap: Floats) -> float:
+    """Exact fits, less what is needed. Rounding noise fits a figure as often as the figures beside it."""
+    off = abs(gap - np.floor(gross * guess.rate / RATE_STEPS + guess.fixed + 0.5))
+    fits = (off < 0.5) & (gap > 0)
+    beside = ((off >= 0.5) & (off <= NEAR_MISS)).sum() / (2 * NEAR_MISS)
+    needed = LEAST_FOR_TWO_FIGURES if guess.rate and guess.fixed else LEAST_TO_SHARE
+    return float(fits.sum() - needed - 4 * beside)
+
+
+def _lead(scene: Scene, gross: SideName, fee: Fee) -> Lead:
+    figures = [
+        *([f"{fee.pct.normalize():f}%"] if fee.pct else []),
+        *([f"{fee.fixed:f}"] if fee.fixed else []),
+    ]
+    charge = " plus ".join(figures)
+    return Lead(
+        kind="fee_rate" if fee.pct else "fixed_fee",
+        title=f"{scene.label(other(gross))} is net of a fee of {charge}",
+        advice="Check the fee against the contract before a rule accepts it.",
+        contest=_net_of(scene, gross, fee),
+        fix=partial(_expect_fee, scene, gross, fee, charge),
+    )
+
+
+def _net_of(scene: Scene, gross: SideName, fee: Fee) -> Contest:
+    """A board counts in the currency's coins only if its stage has a fee, so this one is given one."""
+    tier, stage = replace(scene.tier, tolerance=Tolerance(), fee=None), scene.board.stage
+    charging = replace(tier, fee=fee)
+    board = replace(scene.board, stage=replace(stage, tiers=(*stage.tiers, charging)))
+    contest = replace(scene, board=board).contest(tier)
+    rows = (contest.a if gross == "a" else contest.b).row
+    return with_amounts(contest, gross, lambda amount: amount - fee_on(board, charging, amount, rows))
+
+
+def _expect_fee(scene: Scene, gross: SideName, fee: Fee, charge: str, _: int) -> Fix | None:
+    """A tier can take a fee only off side A."""
+    if gross == "b":
+        return scene.for_review(ANY_AMOUNT)
+    parts = {name: number(value) for name, value in (("pct", fee.pct), ("fixed", fee.fixed)) if value}
+    options = {"fee": parts, "amount_tolerance": None}
+    return scene.with_tier(f"fee of {charge}", f"expects a fee of {charge}", options)

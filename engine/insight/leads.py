@@ -1,0 +1,122 @@
+"""A lead is a guess at why some rows are open. It holds if, so corrected, they match beyond chance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from engine.errors import LimitError
+from engine.insight.chance import chance_among, identified
+from engine.insight.edits import Fix, with_last_tier
+from engine.match.arrays import EMPTY, Ints, Mask
+from engine.match.board import Board
+from engine.match.candidates import Candidates, find_candidates
+from engine.match.choose import choose
+from engine.match.conditions import Contest
+from engine.match.matches import from_pairs
+from engine.match.tiers import contest_for
+from engine.pipeline.result import Result
+from engine.rules.document import Document
+from engine.rules.ruleset import Stage
+from engine.rules.tier import SideName, Tier
+
+LEAST_TO_SHARE = 3  # pairs, for a cause with a figure of its own, such as a rate or a lag
+LEAST_WITHOUT_REFERENCE = 8
+MOST_BY_CHANCE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One tier, and the rows that no cause has yet explained."""
+
+    result: Result
+    board: Board
+    tier: Tier
+    open_rows: Mask
+
+    def contest(self, tier: Tier | None = None) -> Contest:
+        return contest_for(self.board, tier or self.tier, self.open_rows)
+
+    def with_rows(self, side: SideName, rows: pl.DataFrame) -> "Scene":
+        return replace(
+            self, board=replace(self.board, a=rows) if side == "a" else replace(self.board, b=rows)
+        )
+
+    def label(self, side: SideName) -> str:
+        return label_of(self.result, self.board.stage, side)
+
+    def is_the_rule(self, pairs: int) -> bool:
+        """Whether these pairs outnumber the stage's matches, so that the fault is the whole file's."""
+        stage = next(each for each in self.result.summary["stages"] if each["stage"] == self.board.stage.name)
+        return bool(pairs > sum(stage["tiers"].values()))
+
+    def with_tier(self, name: str, what: str, options: Document) -> Fix:
+        document = with_last_tier(self.result.rule_set, self.board.stage, self.tier, name, options)
+        return Fix(f"Add a last tier, like {self.tier.name!r}, that {what}.", document)
+
+    def for_review(self, options: Document) -> Fix | None:
+        """No rule mends a slip on some rows alone, but their references can put them before a person."""
+        if not (self.board.stage.text_keys(self.tier) or self.tier.text):
+            return None
+        what = "suggests rows whatever their " + ("amounts" if "amount_tolerance" in options else "dates")
+        return self.with_tier("for review", what, options | {"outcome": "suggested"})
+
+
+def label_of(result: Result, stage: Stage, side: SideName) -> str:
+    source = result.rule_set.sources[stage.side(side).source]
+    return source.label or source.name
+
+
+ANY_AMOUNT: Document = {"amount_tolerance": {"type": "any"}}
+
+
+@dataclass(frozen=True, eq=False)
+class Lead:
+    """`contest` is the tier's with the fault put right. `fix` is given how many pairs the lead explains.
+
+    Where no contest can say what the fault is, `only` picks its pairs from among those of one reference.
+    """
+
+    kind: str
+    title: str
+    advice: str
+    contest: Contest
+    fix: Callable[[int], Fix | None]
+    least: int = LEAST_TO_SHARE
+    only: Callable[[Candidates], Mask] | None = None
+
+
+def explained_by(lead: Lead) -> tuple[int, Ints]:
+    """How many pairs the lead makes, and their rows. None at all unless chance cannot account for them."""
+    contest = replace(lead.contest, tier=replace(lead.contest.tier, on_ambiguous="match"))
+    if (found := within_limits(contest)) is None:
+        return 0, EMPTY
+    if lead.only:
+        found = found.where(lead.only(found) & identified(contest, found.left))
+    choice = choose(found)
+    pairs = len(choice.left)
+    least = lead.least if identified(contest, choice.left).all() else max(lead.least, LEAST_WITHOUT_REFERENCE)
+    if pairs < least or (not lead.only and chance_among(found).share > MOST_BY_CHANCE):
+        return 0, EMPTY
+    return pairs, from_pairs(contest, choice.left, choice.right).rows
+
+
+def within_limits(contest: Contest) -> Candidates | None:
+    """A guess that makes more candidates than a run would allow explains nothing."""
+    try:
+        return find_candidates(contest)
+    except LimitError:
+        return None
+
+
+def with_amounts(contest: Contest, side: SideName, change: Callable[[Ints], Ints]) -> Contest:
+    if side == "a":
+        return replace(contest, a=replace(contest.a, amount=change(contest.a.amount)))
+    return replace(contest, b=replace(contest.b, amount=change(contest.b.amount)))
+
+
+def commonest(values: Ints) -> tuple[int, int]:
+    """The value, and how often it occurs."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return (int(distinct[counts.argmax()]), int(counts.max())) if len(values) else (0, 0)

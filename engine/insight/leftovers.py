@@ -1,0 +1,61 @@
+"""A run's open rows as small boards, so that explaining them costs nothing for the rows that matched."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations, product
+
+import polars as pl
+
+from engine.match.board import Board
+from engine.pipeline.columns import ROW
+from engine.pipeline.manifest import Pairing
+from engine.pipeline.result import Result
+from engine.rules.tier import SIDES, SideName
+
+
+@dataclass(frozen=True, eq=False)
+class Leftovers:
+    """`rows` is laid out as `Result.open_rows` is. With `pairings`, it also needs each row's `key`."""
+
+    result: Result
+    rows: pl.DataFrame
+    pairings: tuple[Pairing, ...] = ()
+    _boards: dict[str, Board] = field(default_factory=dict, init=False, repr=False)
+
+    def lines(self, stage: str, side: SideName) -> pl.DataFrame:
+        """Aligned with that side of `board`."""
+        return self.rows.filter(stage=stage, side=side).sort("row")
+
+    def board(self, stage: str) -> Board:
+        if stage not in self._boards:
+            self._boards[stage] = self.board_of(
+                stage, {side: self.lines(stage, side)["row"] for side in SIDES}
+            )
+        return self._boards[stage]
+
+    def board_of(self, stage_name: str, rows: Mapping[SideName, pl.Series]) -> Board:
+        """A board of just these rows, open or not, which are given by their places in their sources."""
+        stage = self.result.rule_set.stage(stage_name)
+        a, b = (self.result.side_rows(stage_name, side) for side in SIDES)
+        a, b = (
+            frame.select(ROW, *stage.side(side).fields, r"^:(problem:.*|file|line)$")[
+                frame[ROW].search_sorted(rows[side])
+            ]
+            for frame, side in zip((a, b), SIDES, strict=True)
+        )
+        board = Board(stage, a, b, self.result.calendar)
+        return replace(board, forbidden=tuple(self._forbidden(board)))
+
+    def _forbidden(self, board: Board) -> Iterator[tuple[int, int]]:
+        pairings = [p for p in self.pairings if p.kind == "forbid" and p.stage == board.stage.name]
+        if not pairings:
+            return
+        in_a, in_b = (self._places(board, s, {key for p in pairings for key in getattr(p, s)}) for s in SIDES)
+        for pairing in pairings:
+            a, b = [in_a[k] for k in pairing.a if k in in_a], [in_b[k] for k in pairing.b if k in in_b]
+            yield from product(a, b) if pairing.a and pairing.b else combinations(a + b, 2)
+
+    def _places(self, board: Board, side: SideName, keys: set[str]) -> dict[str, int]:
+        named = self.rows.filter(pl.col("key").is_in(keys), stage=board.stage.name, side=side)
+        places = board.frame(side).select(row=ROW).with_row_index(offset=board.span(side).start)
+        return dict(named.join(places, on="row").select("key", "index").iter_rows())

@@ -1,0 +1,106 @@
+"""The rows that look most like a given row's partner."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from engine.insight.leftovers import Leftovers
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints
+from engine.match.assignment import Floats
+from engine.match.board import Board, fold
+from engine.match.days import NO_DAY
+from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
+from engine.pipeline.columns import ROW
+from engine.rules.ruleset import Stage
+from engine.rules.tier import SIDES, FieldPair, SideName, other
+
+MAX_ROWS_OF_A_BATCH = 5_000
+MAX_REVERSALS = 2
+
+
+def namesakes(leftovers: Leftovers, stage: Stage, side: SideName, values: dict[str, Any]) -> Ints:
+    """The other side's rows with this row's identity, wherever they ended. One may have been taken."""
+    wanted = {key.of(other(side)): values[key.of(side)] for key in stage.identity}
+    if not wanted or None in wanted.values():
+        return EMPTY
+    rows = leftovers.result.side_rows(stage.name, other(side)).select(ROW, *wanted)
+    for name, value in wanted.items():
+        rows = rows.filter(_equal(rows[name], value))
+    grouped = stage.leading_tier and other(side) in stage.leading_tier.grouped_sides
+    return (
+        as_ints(rows[ROW])
+        if rows.height <= (MAX_ROWS_OF_A_BATCH if grouped else MAX_ROWS_OF_AN_IDENTIFIER)
+        else EMPTY
+    )
+
+
+def _equal(column: pl.Series, value: Any) -> pl.Series:
+    """Plain text is compared without folding a copy of the whole column."""
+    if not isinstance(value, str):
+        return (column == value).fill_null(False)
+    if not value.isascii():
+        return (fold(column) == value.upper()).fill_null(False)
+    found = column.str.contains_any([value], ascii_case_insensitive=True)
+    return (found & (column.str.len_bytes() == len(value))).fill_null(False)
+
+
+def nearest(board: Board, side: SideName, place: int, limit: int) -> Ints:
+    """Places on the board, best first. A likeness counts for as much as it is rare among the rows."""
+    rows = board.rows(other(side), np.ones(board.size, bool))
+    distances = list(_distances(board, side, place, rows))
+    if not (distances and len(rows)):
+        return EMPTY
+    surprise = np.sum([_surprise(distance) for distance in distances], axis=0)
+    close = rows[surprise >= np.sort(surprise)[-limit:][0]]
+    order = np.lexsort((board.content_rank(other(side), close), -surprise[close - rows[0]]))
+    return close[order[:limit]]
+
+
+def _surprise(distance: Floats | Mask) -> Floats:
+    as_close = pl.Series(distance.astype(float)).rank("max").to_numpy()
+    return np.log((len(distance) + 1) / as_close)
+
+
+def _distances(board: Board, side: SideName, place: int, rows: Ints) -> Iterator[Floats | Mask]:
+    stage, own = board.stage, board.frame(side).row(place - board.span(side).start, named=True)
+    theirs = board.frame(other(side))
+    tiers = [tier for tier in stage.tiers if tier.sides == SIDES]
+    fields = [*stage.identity, *(pair for tier in tiers for pair in (*tier.keys, *tier.unless_different))]
+    for pair in dict.fromkeys(fields):
+        if pair not in (board.amount_fields, board.date_fields) and own[pair.of(side)] is not None:
+            yield ~_equal(theirs[pair.of(other(side))], own[pair.of(side)]).to_numpy()
+    for pair in dict.fromkeys(tier.text.fields for tier in tiers if tier.text):
+        yield _words_apart(pair, side, own, theirs)
+    if all(board.amount_fields):
+        # Sizes are compared, so that a partner with the wrong sign is found.
+        yield abs(abs(board.amount[rows]) - abs(board.amount[place])).astype(float)
+    if board.day[place] != NO_DAY:
+        yield abs(board.day[rows] - board.day[place]).astype(float)
+
+
+def _words_apart(pair: FieldPair, side: SideName, own: dict[str, Any], theirs: pl.DataFrame) -> Floats:
+    words = pl.Series([own[pair.of(side)] or ""]).str.extract_all(r"\w{3,}")[0]
+    found = theirs[pair.of(other(side))].str.extract_many(words.to_list(), ascii_case_insensitive=True)
+    return -as_ints(found.list.join("").str.len_chars(), 0).astype(float)
+
+
+def reversals(board: Board, side: SideName, place: int) -> Ints:
+    """Rows of its own side that an offset tier might set against it."""
+    rows = board.rows(side, np.sign(board.amount) * np.sign(board.amount[place]) < 0)
+    found = [EMPTY]
+    for block in (board.block(tier) for tier in board.stage.tiers if tier.sides == (side,)):
+        alike = rows[(block[rows] == block[place]) & (block[rows] != NONE)]
+        found.append(alike[np.argsort(abs(board.amount[alike] + board.amount[place]))[:MAX_REVERSALS]])
+    return np.unique(np.concatenate(found))
+
+
+def batch_mates(board: Board, places: Ints) -> Ints:
+    """The rows that some tier could group with these."""
+    found = [places]
+    for tier in (tier for tier in board.stage.tiers if tier.grouped_sides):
+        block = board.block(tier)
+        mates = np.isin(block, block[places]) & (block != NONE)
+        found += [board.rows(side, mates) for side in tier.grouped_sides]
+    return np.unique(np.concatenate(found))

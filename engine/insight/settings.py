@@ -1,0 +1,121 @@
+"""A tier's two dials, its amount tolerance and its date window, and the settings worth trying."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+
+from engine.insight.edits import number, window_option, with_tier
+from engine.match.arrays import Mask
+from engine.match.assignment import Floats
+from engine.match.board import Board
+from engine.match.candidates import find_candidates
+from engine.match.days import days_between, distance
+from engine.match.tiers import common, contest_for
+from engine.rules.document import Document
+from engine.rules.ruleset import RuleSet
+from engine.rules.tier import Tier, Tolerance, Window
+
+AMOUNT_STEPS = 11
+DAY_STEPS = (0, 1, 2, 3, 4, 5, 7, 10, 14, 21, 30)
+LEAST_DAYS = 5
+COVERED = 0.95  # of the differences seen between rows of one reference
+LEAST_SHARE, MOST_SHARE = 0.01, 0.1  # The widest tolerance, beside the median amount.
+
+
+Rung = TypeVar("Rung", int, Decimal)
+
+
+class Setting(NamedTuple):
+    """`amount` is a percentage where the tier's tolerance is one. None leaves a dial as it is."""
+
+    amount: Decimal | None
+    days: int | None
+
+
+def unit_of(tier: Tier) -> Literal["abs", "pct"]:
+    return "pct" if tier.tolerance.type == "pct" else "abs"
+
+
+def window_at(tier: Tier, days: int) -> Window:
+    """A window that leans one way, as a settlement lag does, keeps its near end and moves its far one."""
+    earliest, latest = tier.window or (0, 0)
+    if earliest == -latest:
+        return Window(-days, days)
+    if latest > -earliest:
+        return Window(max(-days, min(earliest, days)), days)
+    return Window(-days, min(days, max(latest, -days)))
+
+
+def tier_at(tier: Tier, setting: Setting) -> Tier:
+    amount, days = setting
+    return replace(
+        tier,
+        tolerance=tier.tolerance if amount is None else Tolerance(unit_of(tier), amount),
+        window=tier.window if days is None else window_at(tier, days),
+    )
+
+
+def setting_of(tier: Tier) -> Setting:
+    """None for a dial that is open all the way."""
+    amount = None if tier.tolerance.type == "any" else tier.tolerance.value
+    return Setting(amount, max(map(abs, tier.window)) if tier.window else None)
+
+
+def with_setting(rule_set: RuleSet, stage_name: str, tier_name: str, setting: Setting) -> Document:
+    """The rule set's document with the tier at this setting, switched on, and without an amount key."""
+    stage = rule_set.stage(stage_name)
+    tier = stage.tier(tier_name)
+    options: Document = {"enabled": None}
+    if setting.amount is not None:
+        options["amount_tolerance"] = {"type": unit_of(tier), "value": number(setting.amount)}
+    if setting.days is not None:
+        options["date_window_days"] = window_option(window_at(tier, setting.days))
+    return with_tier(rule_set, stage, tier, options)
+
+
+def default_axes(board: Board, tier: Tier, open_rows: Mask) -> tuple[list[Decimal], list[int]]:
+    """Round settings up to the differences that the data shows, and the tier's own."""
+    gaps, days = _differences(board, tier, open_rows)
+    typical = 100.0 if unit_of(tier) == "pct" else max(typical_amounts(board, open_rows).values(), default=0)
+    widest = min(max(_most(gaps), LEAST_SHARE * typical), MOST_SHARE * typical)
+    smallest = -2 if unit_of(tier) == "pct" else -board.scale
+    rungs = [digit * Decimal(10) ** power for power in range(smallest, 16) for digit in (1, 2, 5)]
+    amounts = _up_to(rungs, widest)[-AMOUNT_STEPS:]
+    own = setting_of(tier)
+    return (
+        sorted({Decimal(0), *amounts, own.amount or Decimal(0)}),
+        sorted({*_up_to(DAY_STEPS, max(_most(days), LEAST_DAYS, (own.days or 0) + 1)), own.days or 0}),
+    )
+
+
+def typical_amounts(board: Board, open_rows: Mask) -> dict[str, float]:
+    sizes = pl.DataFrame({"code": board.currency, "size": abs(board.amount).astype(float)}).filter(open_rows)
+    medians = sizes.group_by("code").agg(pl.col("size").median()).iter_rows()
+    return {board.currencies[code]: size / 10**board.scale for code, size in medians}
+
+
+def _differences(board: Board, tier: Tier, open_rows: Mask) -> tuple[Floats, Floats]:
+    """Between rows that share a reference. A tier that has none shows none."""
+    if tier.mode == "subset_sum" or not board.stage.text_keys(tier):
+        return np.zeros(0), np.zeros(0)
+    loose = replace(tier, tolerance=Tolerance("any"), window=None)
+    found = find_candidates(contest_for(board, loose, open_rows & ~common(board, tier)))
+    contest, left, right = found.contest, found.left, found.right
+    gaps = abs(contest.difference(left, right)).astype(float)
+    hundredth = np.maximum(abs(contest.a.amount[left]).astype(float), 1) / 100
+    days = distance(days_between(contest.a.business_day[left], contest.b.business_day[right]))
+    return gaps / (hundredth if unit_of(tier) == "pct" else 10**board.scale), days.astype(float)
+
+
+def _most(differences: Floats) -> float:
+    return float(np.quantile(differences[differences > 0], COVERED)) if differences.any() else 0.0
+
+
+def _up_to(rungs: Iterable[Rung], top: float) -> list[Rung]:
+    """As far as the first that reaches it."""
+    ladder = list(rungs)
+    return ladder[: sum(rung < top for rung in ladder) + 1]

@@ -1,0 +1,178 @@
+"""Why an open row has no match: its nearest candidates, what each fails, and the least that would mend it."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from engine.errors import NotFoundError
+from engine.ingest.reading import FILE, LINE
+from engine.insight.edits import Fix
+from engine.insight.leftovers import Leftovers
+from engine.insight.nearest import batch_mates, namesakes, nearest, reversals
+from engine.insight.verdicts import Verdict, verdicts_of
+from engine.match.arrays import Ints, as_ints
+from engine.match.board import Board
+from engine.pipeline.columns import ROW
+from engine.rules.tier import SIDES, SideName, other
+
+CANDIDATES = 5
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`row` is the place in its source, and `amount` has its side's sign."""
+
+    side: SideName
+    source: str
+    row: int
+    id: str | None
+    file: str
+    line: int
+    status: str
+    reason: str | None
+    amount: Decimal | None
+    currency: str
+    date: date | None
+    fields: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return f"{self.source} {self.id}" if self.id else f"{self.source} line {self.line}"
+
+
+@dataclass(frozen=True)
+class Near:
+    """A verdict from each tier that could pair such rows."""
+
+    row: Shown
+    verdicts: tuple[Verdict, ...]
+
+
+@dataclass(frozen=True)
+class WhyNot:
+    """`fix` is the smallest change to a tier that makes the likeliest partner a candidate, if any does."""
+
+    row: Shown
+    candidates: tuple[Near, ...]
+    advice: str
+    fix: Fix | None
+
+
+def why_not(leftovers: Leftovers, stage: str, side: SideName, row: int, limit: int = CANDIDATES) -> WhyNot:
+    board = _neighbourhood(leftovers, stage, side, row, limit)
+    place = _place(board, side, row)
+    partners = nearest(board, side, place, limit).tolist()
+    undoing = reversals(board, side, place).tolist()
+    verdicts: dict[int, list[Verdict]] = {each: [] for each in (*partners, *undoing)}
+    for tier in (tier for tier in board.stage.tiers if side in tier.sides):
+        others = undoing if tier.mode == "offset" else partners
+        first = board.amount[place] > 0 if tier.mode == "offset" else side == "a"
+        pairs = [(place, each) if first else (each, place) for each in others]
+        for each, verdict in zip(
+            others, verdicts_of(leftovers.result.rule_set, board, tier, pairs), strict=True
+        ):
+            verdicts[each].append(verdict)
+    own = _shown(leftovers, board, place)
+    candidates = [
+        Near(_shown(leftovers, board, each), tuple(told)) for each, told in verdicts.items() if told
+    ]
+    candidates = sorted(candidates, key=lambda near: _fewest_failures(near) > 1)
+    return WhyNot(own, tuple(candidates), *_advice(own, candidates))
+
+
+def _neighbourhood(leftovers: Leftovers, stage_name: str, side: SideName, row: int, limit: int) -> Board:
+    """The row, the open rows most like it with their batches, and closed rows that have its identity."""
+    board = leftovers.board(stage_name)
+    place = _place(board, side, row)
+    near = np.concatenate([[place], nearest(board, side, place, limit), reversals(board, side, place)])
+    places = batch_mates(board, near)
+    rows = {each: _source_rows(board, each, places) for each in SIDES}
+    values = board.frame(side).row(place - board.span(side).start, named=True)
+    rows[other(side)] = np.union1d(rows[other(side)], namesakes(leftovers, board.stage, side, values))
+    return leftovers.board_of(stage_name, {each: pl.Series(rows[each], dtype=pl.UInt32) for each in SIDES})
+
+
+def _source_rows(board: Board, side: SideName, places: Ints) -> Ints:
+    span = board.span(side)
+    return as_ints(
+        board.frame(side)[ROW].gather(places[(span.start <= places) & (places < span.stop)] - span.start)
+    )
+
+
+def _place(board: Board, side: SideName, row: int) -> int:
+    found = np.flatnonzero(as_ints(board.frame(side)[ROW]) == row)
+    if not len(found):
+        raise NotFoundError(f"Row {row} of side {side.upper()} is not open in stage {board.stage.name!r}.")
+    return int(found[0] + board.span(side).start)
+
+
+def _shown(leftovers: Leftovers, board: Board, place: int) -> Shown:
+    side: SideName = "a" if place < board.a.height else "b"
+    stage, values = board.stage, board.frame(side).row(place - board.span(side).start, named=True)
+    line = leftovers.rows.filter(stage=stage.name, side=side, row=values[ROW])
+    if line.is_empty():
+        outcomes = leftovers.result.flow.side_outcomes(stage.name, side)
+        line = outcomes[int(outcomes["row"].search_sorted(values[ROW]))]
+    return Shown(
+        side=side,
+        source=stage.side(side).source,
+        row=values[ROW],
+        id=values.get("id"),
+        file=values[FILE],
+        line=values[LINE],
+        **line.select("status", "reason", "amount", "currency", "date").row(0, named=True),
+        fields={name: values[name] for name in stage.side(side).fields},
+    )
+
+
+def _fewest_failures(near: Near) -> int:
+    """A key that differs is a worse sign than an amount or a date that does."""
+    return min(
+        len(verdict.failures) if verdict.fix is None and len(verdict.failures) != 1 else 1
+        for verdict in near.verdicts
+    )
+
+
+def _advice(own: Shown, candidates: list[Near]) -> tuple[str, Fix | None]:
+    if own.reason == "INVALID_VALUE":
+        return (
+            "A value on this row cannot be read, so no tier tried it. Correct the file or its template.",
+            None,
+        )
+    if not candidates:
+        return "The other side has no open row to pair it with.", None
+    best = candidates[0]
+    verdict = min(best.verdicts, key=lambda each: (bool(each.failures), each.fix is None, len(each.failures)))
+    lead = f"The nearest is {best.row.name}"
+    if closed := _unavailable(best.row):
+        return f"{lead}, but {closed}", None
+    if not verdict.failures:
+        return f"{lead}, and tier {verdict.tier!r} accepts the pair. {_despite(own)}", None
+    faults = " ".join(failure.sentence for failure in verdict.failures)
+    remedy = (
+        verdict.fix.description
+        if verdict.fix
+        else "No tolerance bridges that. If they are one, match them by hand."
+    )
+    return f"{lead}. {faults} {remedy}", verdict.fix
+
+
+def _unavailable(row: Shown) -> str | None:
+    if row.reason == "INVALID_VALUE":
+        return "a value on it cannot be read. Correct the file or its template."
+    return {
+        "matched": "it is matched to another row. If that is wrong, unmatch it.",
+        "filtered": "it is left out of the stage, by a filter or as a repeat of an earlier file.",
+    }.get(row.status)
+
+
+def _despite(own: Shown) -> str:
+    if own.status == "suggested":
+        return "Confirm or reject the suggestion."
+    if own.reason == "MISMATCH":
+        return "A field that the stage compares differs."
+    return "It has a rival, so a person must choose: match the right rows by hand."

@@ -1,0 +1,188 @@
+"""Trying a change of rules on stored runs, and keeping it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import lru_cache
+
+import polars as pl
+
+from engine.errors import NotFoundError, TieoutError
+from engine.insight.chance import Chance, chance_by_tier
+from engine.insight.changes import Changes, changes_between
+from engine.insight.contradictions import contradictions
+from engine.insight.edits import Fix, fixed
+from engine.insight.grid import Grid, Tuning, grid_of
+from engine.pipeline.boards import board_for
+from engine.pipeline.keys import row_keys
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.progress import OnProgress, Progress, ignore
+from engine.pipeline.result import Result
+from engine.pipeline.run import read_sources, run
+from engine.rules.ruleset import RuleSet
+from engine.workflow.access import Caller, reading
+from engine.workflow.decided import decided_rows
+from engine.workflow.documents import Saved, load_document, maps_used_by, save_document
+from engine.workflow.explain import as_decided, pairings_of
+from engine.workflow.kinds import FORBIDS, PINS, SETTLES
+from engine.workflow.marks import LASTING
+from engine.workflow.reconcile import start_run
+from engine.workflow.runs import Run, find_run, list_runs, load_manifest, load_result
+from engine.workflow.series import run_record, series_of
+
+CACHED_GRIDS = 32
+RUNS_TESTED = 12
+
+_WORDS = dict.fromkeys(PINS, "together") | dict.fromkeys(FORBIDS, "apart")
+_WORDS |= {kind: "closed" for kind, state in SETTLES.items() if state != "open"}
+
+
+@dataclass(frozen=True, eq=False)
+class BackTest:
+    """`changes` keeps people's pairings, as a rerun would. `contradictions` has a line for each decision
+    that the new rules, left to themselves, go against. With an `error`, they could not run on its files.
+    """
+
+    run: Run
+    changes: Changes | None = None
+    contradictions: pl.DataFrame | None = None
+    error: str | None = None
+
+
+def run_grid(
+    caller: Caller,
+    run_id: str,
+    stage: str,
+    tier: str,
+    amounts: Sequence[Decimal] | None = None,
+    days: Sequence[int] | None = None,
+) -> Grid:
+    tuning = Tuning(
+        stage, tier, None if amounts is None else tuple(amounts), None if days is None else tuple(days)
+    )
+    return _grid(*as_decided(caller, run_id), tuning)
+
+
+@lru_cache(CACHED_GRIDS)
+def _grid(caller: Caller, run_id: str, _decided: int, tuning: Tuning) -> Grid:
+    result = _feeding(caller, run_id)
+    return grid_of(result.flow, result.calendar, pairings_of(caller, run_id), tuning)
+
+
+def run_chance(caller: Caller, run_id: str) -> dict[str, dict[str, Chance]]:
+    """By stage and tier."""
+    return _chance(*as_decided(caller, run_id))
+
+
+@lru_cache(CACHED_GRIDS)
+def _chance(caller: Caller, run_id: str, _decided: int) -> dict[str, dict[str, Chance]]:
+    result, pairings = _feeding(caller, run_id), pairings_of(caller, run_id)
+    boards = (board_for(result.flow, stage, result.calendar, pairings) for stage in result.rule_set.stages)
+    return {board.stage.name: chance_by_tier(board) for board in boards}
+
+
+def _feeding(caller: Caller, run_id: str) -> Result:
+    """A pairing decision that the run has yet to take in changes the rows that reach later stages."""
+    result = load_result(caller, run_id)
+    chained = any(stage.a.feed or stage.b.feed for stage in result.rule_set.stages)
+    waiting = chained and find_run(caller, run_id).state != "current"
+    return _as_it_stands(caller, run_id)[1] if waiting else result
+
+
+def _as_it_stands(caller: Caller, run_id: str) -> tuple[Manifest, Result]:
+    """The run with any pairing decisions that it has yet to take in."""
+    stored = load_manifest(caller, run_id)
+    manifest = replace(stored, pairings=pairings_of(caller, run_id))
+    return manifest, load_result(caller, run_id) if manifest.pairings == stored.pairings else run(manifest)
+
+
+def compare_runs(caller: Caller, before_id: str, after_id: str) -> Changes:
+    return changes_between(load_result(caller, before_id), load_result(caller, after_id))
+
+
+def preview_fix(caller: Caller, run_id: str, fix: Fix, progress: OnProgress | None = None) -> Changes:
+    """What a real run of the same files gains and loses by it. Nothing is stored."""
+    manifest, before = _as_it_stands(caller, find_run(caller, run_id).id)
+    return changes_between(before, run(_changed(caller, manifest, fix), progress))
+
+
+def _changed(caller: Caller, manifest: Manifest, fix: Fix) -> Manifest:
+    """A value map that the run did not use is taken as it is today."""
+    changed = fixed(manifest, fix)
+    with reading(caller) as books:
+        return replace(changed, value_maps={**maps_used_by(books, changed.rule_set), **changed.value_maps})
+
+
+def save_fix(caller: Caller, run_id: str, fix: Fix) -> list[Saved]:
+    """Refused if the rule set has moved on since the run, as the fix would undo the later edit."""
+    found, saved = find_run(caller, run_id), []
+    if fix.rule_set != load_result(caller, found.id).rule_set.document:
+        saved.append(
+            save_document(caller, "rule_set", fix.rule_set, fix.description, found.rule_set_version or 0)
+        )
+    for name, added in fix.value_maps.items():
+        latest = load_document(caller, "value_map", name)
+        body = latest.body | {"values": {**latest.body["values"], **added}}
+        saved.append(save_document(caller, "value_map", body, fix.description, latest.version))
+    return saved
+
+
+def apply_fix(caller: Caller, run_id: str, fix: Fix, progress: OnProgress | None = None) -> Run:
+    """Save it, and run the day's files again by it."""
+    with reading(caller) as books:
+        record = run_record(books, run_id)
+        series_of(books, record).refuse_if_locked(record.day)
+        series_of(books, record).refuse_if_replaced(record)
+    save_fix(caller, record.id, fix)
+    manifest = fixed(load_manifest(caller, record.id), fix)
+    return start_run(caller, manifest.rule_set, manifest.files, record.day, record.account, progress)
+
+
+def back_test(
+    caller: Caller, rule_set: RuleSet, limit: int = RUNS_TESTED, progress: OnProgress | None = None
+) -> list[BackTest]:
+    """The newest stored runs of its name, each by itself, with the rows that were brought forward to it."""
+    runs, tests = list_runs(caller, rule_set.name, limit=limit), []
+    if not runs:
+        raise NotFoundError(f"There is no stored run of a rule set called {rule_set.name!r} to test it on.")
+    for done, each in enumerate(runs):
+        (progress or ignore)(Progress(f"Testing on {each.day}", 0, done / len(runs)))
+        try:
+            tests.append(_tested(caller, each, Fix("", rule_set.document)))
+        except TieoutError as error:
+            tests.append(BackTest(each, error=str(error)))
+    return tests
+
+
+def _tested(caller: Caller, stored: Run, fix: Fix) -> BackTest:
+    old, before = _as_it_stands(caller, stored.id)
+    new = _changed(caller, old, fix)
+    readings = read_sources(new)
+    changes = unaided = changes_between(before, run(new, readings=readings))
+    if old.pairings:
+        unaided = changes_between(
+            run(replace(old, pairings=())), run(replace(new, pairings=()), readings=readings)
+        )
+    return BackTest(stored, changes, contradictions(unaided, _said(caller, stored.id, before)))
+
+
+def _said(caller: Caller, run_id: str, result: Result) -> pl.DataFrame:
+    """The decisions that hold, with each row's place in this run. The last word on a row counts."""
+    word, number = pl.col("word"), pl.col("decision")
+    marks = decided_rows(caller, run_id).filter(
+        pl.col("lapse").is_null(), pl.col("kind").is_in([*_WORDS, *SETTLES])
+    )
+    marks = marks.with_columns(
+        word=pl.col("kind").replace_strict(_WORDS, default=None, return_dtype=pl.String)
+    )
+    marks = marks.filter((word == "apart") | (word.is_not_null() & (number == number.max().over(LASTING))))
+    places = [
+        row_keys(result.source_rows[source])
+        .to_frame()
+        .with_row_index("row")
+        .with_columns(source=pl.lit(source))
+        for source in marks["source"].unique()
+    ]
+    if not places:
+        return marks.with_columns(row=pl.lit(0, pl.UInt32))
+    return marks.join(pl.concat(places), on=["source", "key"])

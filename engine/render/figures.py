@@ -15,7 +15,7 @@ import polars as pl
 from engine.insight.bridge import Bridge
 from engine.match.outcomes import STATUSES
 from engine.pipeline.result import Result
-from engine.pipeline.totals import FIRST_OF_MATCH
+from engine.pipeline.tally import FIRST_OF_MATCH
 from engine.render.masking import masked_text
 from engine.render.wording import Wording, counted, money, plain
 from engine.rules.document import Document

@@ -26,6 +26,11 @@ _GROUPED = (
 _LONG_GROUPED = rf"[0-9]{{4}}(?:{_GAP}[0-9]{{4}}){{3}}{_GAP}[0-9]{{1,3}}"
 _SUSPECT = rf"(?:^|[^0-9])[2-68][0-9]{{3}}(?:{_GAP}?[0-9]){{9}}"
 _STRETCH = rf"(?:[A-Za-z]+[^A-Za-z0-9]{{0,3}})?[0-9](?:{_GAP}?[0-9]){{12,}}"
+# A hash, a long fraction, or an IBAN.
+_NO_CARD = (
+    r"[0-9a-f]{32,}|\b0\.[0-9]+"
+    r"|\b[A-Z]{2}[0-9]{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){4,7}(?: [A-Z0-9]{1,3})?)\b"
+)
 _NAMES_A_CARD = r"(?i)card|(?:^|[^a-z])(?:pan|cc|visa|amex)(?:[^a-z]|$)"
 _NAMES_AN_ID = re.compile(r"(?i)(?:id|ref|reference|key|rrn|utr|arn)(?:[^a-z]|$)")
 _DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
@@ -45,7 +50,7 @@ def masked_text(text: str) -> str:
 
 def card_numbers(column: pl.Series) -> pl.Series:
     """The distinct card numbers in a column of text, as they are written there."""
-    numbers = _numbers(column.filter(column.str.contains(_SUSPECT)))
+    numbers = _numbers(column.filter(column.str.contains(_SUSPECT)).str.replace_all(_NO_CARD, "#"))
     numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]))
     digits, valid = pl.col("digits"), pl.col("valid")
     # One id in ten passes the check digit by chance, and every card does.

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from engine.insight.bridge import Bar, Bridge
-from engine.match.amounts import minor_digits
+from engine.insight.words import counted as counted
+from engine.insight.words import money as money
+from engine.insight.words import moneys as moneys
 from engine.rules.ruleset import RuleSet
 
 WORDS = {
@@ -15,6 +16,7 @@ WORDS = {
     "card_last4": "Card last 4",
     "age_days": "Age in days",
     "not_yet_due": "Not yet due",
+    "write_offs": "Write-offs",
     "gate_failed": "A gate failed",
     "sha256": "SHA-256",
     "exception_rate_pct": "Exception rate, %",
@@ -111,21 +113,3 @@ class Wording:
 def plain(name: str) -> str:
     text = " ".join("ID" if word == "id" else word for word in name.split("_")).strip()
     return WORDS.get(name) or text[:1].upper() + text[1:]
-
-
-def money(amount: Decimal | str | int, currency: str | None = "", signed: bool = False) -> str:
-    """Such as `AUD -1,234.50`. It has the currency's decimals, and more only where the amount has."""
-    exact = Decimal(amount)
-    own = len(f"{exact:f}".partition(".")[2].rstrip("0"))
-    sign = "+" if signed and exact else ""
-    figure = f"{exact if exact else abs(exact):{sign},.{max(own, minor_digits(currency or ''))}f}"
-    return f"{currency} {figure}" if currency else figure
-
-
-def moneys(amounts: Mapping[str, Decimal] | Mapping[str, str]) -> str:
-    """Currencies are listed and never added together."""
-    return "; ".join(money(amount, currency) for currency, amount in sorted(amounts.items())) or money(0)
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,78 @@
+"""How a notebook shows things: masked, as text and never as markup, and the same in Jupyter and in HTML."""
+
+import html
+import json
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import polars as pl
+from IPython.display import publish_display_data
+
+from engine.render.listings import Listing
+from engine.render.masking import masked, masked_text
+from engine.render.wording import Wording
+
+MAX_ROWS = 200
+
+
+def show(
+    *things: "str | go.Figure | pd.DataFrame | pl.DataFrame | Listing", words: Wording | None = None
+) -> None:
+    for thing in things:
+        if isinstance(thing, go.Figure):
+            fragment = thing.to_html(
+                full_html=False, include_plotlyjs=False, config={"displayModeBar": False}
+            )
+            # Jupyter draws the JSON, and an exported page the fragment.
+            _publish(fragment, **{"application/vnd.plotly.v1+json": json.loads(thing.to_json())})
+        elif isinstance(thing, str):
+            _publish(f'<p class="tex2jax_ignore">{html.escape(masked_text(thing))}</p>')
+        else:
+            _publish(_table(thing, words or Wording()))
+
+
+def _publish(markup: str, **others: Any) -> None:
+    publish_display_data({"text/html": markup, **others})  # type: ignore[no-untyped-call]
+
+
+def _table(given: pd.DataFrame | pl.DataFrame | Listing, words: Wording) -> str:
+    if isinstance(given, pd.DataFrame):
+        cells = given.astype(object).where(given.notna(), None)
+        given = pl.DataFrame([_column(str(name), list(cells[name])) for name in cells])
+    listing = given if isinstance(given, Listing) else Listing(given, {})
+    table = masked(listing.table).head(MAX_ROWS)
+    if table.is_empty():
+        return "<p>None.</p>"
+    aligns = ["left" if dtype in (pl.String, pl.Date, pl.Boolean) else "right" for dtype in table.dtypes]
+    lines = [("th", [listing.headers.get(name) or words.word(name) for name in table.columns])]
+    lines += [("td", list(map(_text, row))) for row in table.iter_rows()]
+    rows = (
+        "".join(
+            f'<{tag} style="text-align:{align}">{html.escape(text)}</{tag}>'
+            for text, align in zip(texts, aligns, strict=True)
+        )
+        for tag, texts in lines
+    )
+    more = (
+        f"<p>The first {MAX_ROWS} of {listing.table.height:,} lines.</p>"
+        if listing.table.height > MAX_ROWS
+        else ""
+    )
+    return f'<div class="table tex2jax_ignore"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>{more}'
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    """Counts and amounts in one column each keep their own decimals."""
+    mixed = len({type(value) for value in values if value is not None}) > 1
+    return pl.Series(name, values, pl.Object if mixed else None)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "NO"
+    if isinstance(value, Decimal | int | float):
+        return f"{value:,f}" if isinstance(value, Decimal) else f"{value:,}"
+    return value.isoformat() if isinstance(value, date) else "" if value is None else str(value)

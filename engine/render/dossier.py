@@ -1,0 +1,66 @@
+"""A stored run with what people have done about it: all that a report is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from engine.insight.journal import CLEARING, journal_lines
+from engine.pipeline.result import Result
+from engine.render.wording import Wording
+from engine.rules.document import Document
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dossier:
+    """`rows` and `items` are the queue's. `run`, `period` and `decisions` are those records as documents."""
+
+    result: Result
+    words: Wording
+    business_name: str
+    run: Document
+    period: Document
+    rows: pl.DataFrame
+    items: pl.DataFrame
+    set_aside: pl.DataFrame
+    decisions: Sequence[Document]
+
+    @property
+    def heading(self) -> str:
+        account = f" ({self.run['account']})" if self.run["account"] else ""
+        subject = f"{self.words.word(self.run['rule_set'])}{account}, {self.run['day']:%d %B %Y}"
+        return f"{self.business_name}: {subject}" if self.business_name else subject
+
+
+def journal_table(dossier: Dossier) -> pl.DataFrame:
+    """An account takes its name from the tenant's labels, such as `fees` or `gateway_clearing`."""
+    words, rule_set = dossier.words, dossier.result.rule_set
+    why = {each["number"]: each["reason"] for each in dossier.decisions}
+    reason = pl.col("decision").replace_strict(why, default=None, return_dtype=pl.String)
+    written_off = dossier.rows.filter(state="written_off").select(
+        "stage", "side", "row", "at_stake", memo=pl.format("{} (decision {})", reason, "decision")
+    )
+    lines = journal_lines(dossier.result, written_off)
+    expenses = {name: words.word(name) for name in lines["account"].unique()}
+    clearing = {
+        name: words.labels.get(f"{name}_{CLEARING}") or f"{words.source(name)} {CLEARING}"
+        for name in rule_set.sources
+    }
+    account, stage = (
+        pl.col("account"),
+        pl.col("stage").replace({s.name: words.stage(s.name) for s in rule_set.stages}),
+    )
+    return lines.select(
+        "entry",
+        date=pl.repeat(dossier.run["day"], pl.len()),
+        account=pl.when(account == CLEARING)
+        .then(pl.col("source").replace(clearing))
+        .otherwise(account.replace(expenses)),
+        debit="debit",
+        credit="credit",
+        currency="currency",
+        location="location",
+        memo=pl.concat_str(stage, pl.col("memo").replace("", None), separator=": ", ignore_nulls=True),
+        rows="rows",
+        run=pl.repeat(dossier.run["id"], pl.len()),
+    )

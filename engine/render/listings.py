@@ -1,0 +1,201 @@
+"""A stage's rows for a reader: the two sides next to each other, each with its own file's columns."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from engine.ingest.headers import folded
+from engine.ingest.reading import FILE, LINE, OWN, problem_column
+from engine.pipeline.columns import ROW, optional, stacked
+from engine.pipeline.result import Result
+from engine.pipeline.sentences import explained
+from engine.pipeline.tables import reference
+from engine.render.dossier import Dossier
+from engine.render.wording import Wording, plain
+from engine.rules.ruleset import Side, Stage
+from engine.rules.template import Field
+from engine.rules.tier import SIDES
+
+MAX_DATE_CHARS = 11  # Anything longer has a time of day too.
+_DECIMAL = r"^-?(?:0|[1-9][0-9]{0,8})\.[0-9]{2}$"
+_LEADS = pl.col(":nth") == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A table, and the headers of those of its columns that are not named by a word of the product."""
+
+    table: pl.DataFrame
+    headers: dict[str, str]
+
+
+def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr) -> Listing:
+    """A match's figures stand on its first line alone, so that their columns add up."""
+    lines = _side_by_side(result.outcomes[stage.name], which)
+    tiers = {tier: plain(tier) for tier in lines["tier"].unique().drop_nulls()}
+    lead = lines.select(
+        reference(result, stage, "M", "match").alias("match_id"),
+        pl.col("tier").cast(pl.String).replace(tiers),
+        *(pl.when(_LEADS).then(name).alias(name) for name in ("difference", "fee", "days_apart")),
+        ambiguous=pl.when("ambiguous").then(pl.lit("Yes")),
+    )
+    unused = [name for name in ("fee", "ambiguous") if not (lines[name].cast(pl.Float64) != 0).any()]
+    return _with_sides(result, words, stage, lead.drop(unused), lines)
+
+
+def exceptions(dossier: Dossier, stage: Stage) -> Listing:
+    result, words = dossier.result, dossier.words
+    sentences = explained(result, stage.name).group_by(pl.col("first").alias(":unit"))
+    queued = dossier.rows.filter(stage=stage.name).select(
+        "side", "row", "state", "timing", "age_days", "owner", "decision", "at_stake"
+    )
+    outcomes = result.outcomes[stage.name].with_row_index(":place").filter(status="exception")
+    outcomes = outcomes.with_columns(pl.col("side").cast(pl.String))
+    outcomes = outcomes.join(queued, on=["side", "row"], how="left", maintain_order="left")
+    outcomes = outcomes.with_columns(pl.col("at_stake").sum().over(pl.coalesce("match", ":place")))
+    lines = _side_by_side(outcomes, pl.lit(True)).join(
+        sentences.agg(pl.col("sentence").str.join(" ")), on=":unit", how="left", maintain_order="left"
+    )
+    lead = lines.select(
+        pl.col("reason").cast(pl.String).replace(words.reasons(stage.name)),
+        state=in_words(lines["state"], plain).fill_null("See another stage"),
+        timing=pl.when(state="open").then(in_words(lines["timing"], plain)),
+        age_days="age_days",
+        at_stake=pl.when(_LEADS).then("at_stake"),
+        difference=pl.when(_LEADS).then("difference"),
+        owner="owner",
+        decision="decision",
+        explanation=pl.when(_LEADS).then("sentence"),
+        match_id=reference(result, stage, "M", "match"),
+    )
+    unused = [name for name in ("owner", "decision") if not lead[name].count()]
+    return _with_sides(result, words, stage, lead.drop(unused), lines)
+
+
+def duplicates(result: Result, words: Wording) -> pl.DataFrame:
+    """Rows that share an identity on their own side, whether or not they matched."""
+    return stacked(
+        _placed(result, words, stage.side(side).source, rows).with_columns(
+            group=rows.select(reference(result, stage, "D", "duplicate")).to_series(),
+            stage=pl.lit(words.stage(stage.name)),
+            status=in_words(rows["status"], plain),
+            currency=rows["currency"].cast(pl.String),
+            amount=rows["amount"],
+        )
+        for stage in result.rule_set.stages
+        for side in SIDES
+        for rows in [
+            result.flow.side_outcomes(stage.name, side).drop_nulls("duplicate").sort("duplicate", "row")
+        ]
+    ).select("group", "stage", pl.exclude("group", "stage"))
+
+
+def findings(result: Result, words: Wording) -> pl.DataFrame:
+    parts = [
+        pl.concat(
+            [
+                rows.select("check"),
+                _placed(result, words, str(source), rows),
+                rows.select("currency", "expected", "found", difference="amount"),
+            ],
+            how="horizontal",
+        )
+        for (source,), rows in result.findings.group_by("source", maintain_order=True)
+    ]
+    return stacked(parts) if parts else pl.DataFrame()
+
+
+def set_aside(dossier: Dossier) -> pl.DataFrame:
+    rows = dossier.set_aside.select("source", "file", "line", "id", "date", "reference", "currency", "amount")
+    return rows.with_columns(in_words(rows["source"], dossier.words.source))
+
+
+def in_words(codes: pl.Series, word: Callable[[str], str]) -> pl.Series:
+    return codes.cast(pl.String).replace({code: word(code) for code in codes.unique().drop_nulls()})
+
+
+def _placed(result: Result, words: Wording, source: str, lines: pl.DataFrame) -> pl.DataFrame:
+    rows = result.source_rows[source][lines["row"]]
+    return rows.select(
+        pl.repeat(words.source(source), pl.len()).alias("source"),
+        pl.col(FILE).alias("file"),
+        pl.col(LINE).alias("line"),
+        *(optional(rows, name) for name in ("id", "txn_date", "location", "reference")),
+    )
+
+
+def _side_by_side(outcomes: pl.DataFrame, which: pl.Expr) -> pl.DataFrame:
+    """The nth row of a match's side A beside the nth of its side B. `:a` and `:b` are their source rows."""
+    rows = outcomes if ":place" in outcomes.columns else outcomes.with_row_index(":place")
+    rows = rows.filter(which).drop("alternatives").with_columns(pl.coalesce("match", ":place").alias(":unit"))
+    sides = [rows.filter(side=side).sort(":unit", maintain_order=True) for side in SIDES]
+    place = pl.int_range(pl.len())
+    nth = place - pl.when(pl.col(":unit").is_first_distinct()).then(place).forward_fill()
+    a, b = (side.with_columns(nth.alias(":nth")) for side in sides)
+    line = [":unit", ":nth"]
+    paired = a.with_columns(pl.col("row").alias(":a")).join(
+        b.select(*line, pl.col("row").alias(":b")), on=line, how="left"
+    )
+    extra = b.join(a, on=line, how="anti").with_columns(pl.col("row").alias(":b"))
+    return stacked([paired, extra]).sort(line)
+
+
+def _with_sides(
+    result: Result, words: Wording, stage: Stage, lead: pl.DataFrame, lines: pl.DataFrame
+) -> Listing:
+    columns, headers = lead.get_columns(), {}
+    for side, label in words.sides(stage.name).items():
+        rows = result.side_rows(stage.name, side)
+        places = rows[ROW].search_sorted(lines[f":{side}"]).set(lines[f":{side}"].is_null(), None)
+        for column in _shown(rows, stage.side(side), result.rule_set.report.columns, words):
+            headers[name := f"{len(columns)} {column.name}"] = f"{label}: {column.name}"
+            columns.append(column.gather(places).alias(name))
+    return Listing(pl.DataFrame(columns), headers)
+
+
+def _shown(rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording) -> Iterator[pl.Series]:
+    """The report's columns, the file's own, the fields worked out from those, and where the row is."""
+    own = {name: rows[name].alias(name.removeprefix(OWN)) for name in rows.columns if name.startswith(OWN)}
+    worked_out = {}
+    for field in side.fields.values():
+        if name := _own_column(field, rows):
+            own[name] = rows[field.name].alias(own[name].name)
+            worked_out[field.name] = name
+        elif field.value is None or field.name == "currency" or field.name in first:
+            own[field.name] = rows[field.name].alias(words.word(field.name))
+    headers = [column.name.casefold() for column in own.values()]
+    for name in dict.fromkeys([*(worked_out.get(name, name) for name in first), *own]):
+        if name in own and name.startswith(OWN):
+            yield own[name] if name in worked_out.values() else _numbers_typed(own[name])
+        elif name in own:
+            twice = headers.count(own[name].name.casefold()) > 1
+            yield own[name].alias(f"{own[name].name} as read") if twice else own[name]
+    if rows[FILE].n_unique() > 1:
+        yield rows[FILE].alias("File")
+    yield rows[LINE].alias("Line")
+
+
+def _own_column(field: Field, rows: pl.DataFrame) -> str | None:
+    """The file's column that the field is no more than a typed copy of."""
+    aliases = [folded(alias) for alias in field.columns]
+    found = [
+        name for name in rows.columns if name.startswith(OWN) and folded(name.removeprefix(OWN)) in aliases
+    ]
+    unreadable = field.type != "text" and problem_column(field.name) in rows.columns
+    if len(found) != 1 or field.steps or field.sign or field.minor_units or unreadable:
+        return None
+    cells = rows[found[0]]
+    if rows[field.name].filter(cells.is_null()).count():  # It was carried from a partner.
+        return None
+    if field.type == "date" and (cells.str.strip_suffix(" 00:00:00").str.len_bytes() > MAX_DATE_CHARS).any():
+        return None
+    return found[0]
+
+
+def _numbers_typed(column: pl.Series) -> pl.Series:
+    """A column that no field reads is numbers only if every cell is plainly an amount."""
+    is_money = (
+        column.count() and column.head(1).str.contains(_DECIMAL).all() and column.str.contains(_DECIMAL).all()
+    )
+    return column.cast(pl.Decimal(38, 2)) if is_money else column

@@ -1,0 +1,202 @@
+"""The summary tables of a report, in the tenant's words. The workbook and the notebooks both show them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+import polars as pl
+
+from engine.insight.bridge import Bridge
+from engine.match.amounts import minor_digits
+from engine.match.outcomes import STATUSES
+from engine.pipeline.columns import stacked
+from engine.pipeline.result import Result
+from engine.pipeline.totals import rate_pct
+from engine.render.wording import Wording, money, plain
+from engine.rules.document import Document
+from engine.rules.tier import SIDES
+
+MONEY_SHOWN = ("matched", "suggested", "unmatched", "filtered")
+OUT_OF_DATE = {
+    "needs_revision": "Pairing decisions have been made since this run, and its figures do not have them yet.",
+    "stale": "An earlier day has changed since this run, so what it brought forward is out of date.",
+    "replaced": "A later revision has replaced this run.",
+}
+
+
+def table_of(lines: Iterable[Document]) -> pl.DataFrame:
+    """Each column of amounts has as many decimals as its longest."""
+    listed = list(lines)
+    return pl.DataFrame(listed, infer_schema_length=None) if listed else pl.DataFrame()
+
+
+def amount_in(text: Decimal | str, currency: str) -> Decimal:
+    """With its currency's decimals, however the file wrote it."""
+    return Decimal(money(text, currency).removeprefix(currency).replace(",", ""))
+
+
+def by_stage(result: Result, words: Wording) -> pl.DataFrame:
+    return table_of(line for stage in result.summary["stages"] for line in _sides(stage, words))
+
+
+def _sides(stage: Document, words: Wording) -> Iterator[Document]:
+    """A side's counts are of all its currencies, so they stand on its first line alone."""
+    for side, source in words.sides(stage["stage"]).items():
+        counts = {"rows": stage[side]["rows"], **_counts(stage[side])}
+        for currency, sums in (stage["totals"] or {"": {}}).items():
+            amounts = {f"{n}_amount": amount_in(sums.get(f"{n}_{side}", 0), currency) for n in MONEY_SHOWN}
+            yield {
+                "stage": words.stage(stage["stage"]),
+                "source": source,
+                **counts,
+                "currency": currency,
+                **amounts,
+            }
+            counts = dict.fromkeys(counts)
+
+
+def _counts(line: Document) -> Document:
+    counts = {status: line[status] for status in STATUSES}
+    in_play = sum(counts.values()) - counts["filtered"]
+    return counts | {"match_rate_pct": rate_pct(counts["matched"], in_play) if in_play else None}
+
+
+def by_tier(result: Result, words: Wording) -> pl.DataFrame:
+    return table_of(
+        {
+            "stage": words.stage(stage["stage"]),
+            "tier": plain(line["tier"]),
+            "matches": stage["tiers"].get(line["tier"], 0),
+            "matched_rows": line["matched"],
+            "suggested_rows": line["suggested"],
+        }
+        for stage in result.summary["stages"]
+        for line in stage["by_tier"]
+    )
+
+
+def by_location(result: Result, words: Wording) -> pl.DataFrame:
+    return table_of(
+        {"stage": words.stage(stage["stage"]), "location": place["location"] or "(none)", **line}
+        for stage in result.summary["stages"]
+        for place in stage["by_location"]
+        for line in _unmatched(place, list(stage["totals"]))
+    )
+
+
+def _unmatched(place: Document, currencies: Sequence[str]) -> Iterator[Document]:
+    counts = _counts(place)
+    for currency in sorted({*place["unmatched_a"], *place["unmatched_b"]}) or currencies[:1]:
+        sums = {
+            f"unmatched_{s}": amount_in(place[f"unmatched_{s}"].get(currency, 0), currency) for s in SIDES
+        }
+        yield {**counts, "currency": currency, **sums}
+        counts = dict.fromkeys(counts)
+
+
+def by_reason(result: Result, words: Wording) -> pl.DataFrame:
+    """Of the exceptions that the run left, where one fault counts once."""
+    left = result.open_rows.filter(status="exception")
+    sums = left.group_by("stage", "reason", "currency").agg(pl.len(), pl.col("at_stake").sum())
+    return table_of(
+        {
+            "stage": words.stage(stage),
+            "reason": words.reason(reason, stage),
+            "rows": rows,
+            "currency": currency,
+            "at_stake": amount_in(at_stake, currency),
+        }
+        for stage, reason, currency, rows, at_stake in sums.sort(
+            -pl.col("at_stake"), "stage", "reason"
+        ).rows()
+    )
+
+
+def gates(result: Result, words: Wording) -> pl.DataFrame:
+    return table_of(
+        {
+            "gate": " ".join(filter(None, [words.word(gate["metric"]), gate["currency"]])),
+            "where": gate.get("file") or words.stage(gate["stage"]),
+            "found": round(Decimal(gate["value"]), max(2, minor_digits(gate["currency"]))),
+            "limit": amount_in(gate["max"], ""),
+            "result": "Passed" if gate["passed"] else "FAILED" if gate["severity"] == "fail" else "Warning",
+        }
+        for gate in result.summary["gates"]
+    )
+
+
+def files(result: Result, words: Wording) -> pl.DataFrame:
+    return table_of(
+        {
+            "source": words.source(file["source"]),
+            "file": file["name"],
+            "rows": None if number else file["rows"],
+        }
+        | {"currency": currency, "total": amount_in(total, currency), "sha256": file["sha256"]}
+        for file in result.summary["files"]
+        for number, (currency, total) in enumerate((file["totals"] or {"": 0}).items())
+    )
+
+
+def bridge_table(bridge: Bridge, words: Wording) -> pl.DataFrame:
+    return table_of(
+        {
+            "step": words.bar(bar),
+            "stage": words.stage(bar.stage) if bar.stage else None,
+            "count": None if bar.kind == "unexplained" else bar.count,
+            "currency": bridge.currency,
+            "amount": amount_in(bar.amount, bridge.currency),
+        }
+        for bar in bridge.bars
+    )
+
+
+def aging(items: pl.DataFrame) -> pl.DataFrame:
+    """The queue's items that are still open."""
+    late, stake = pl.col("timing") == "overdue", pl.col("at_stake")
+    sums = (
+        items.filter(state="open")
+        .group_by("currency", "aging")
+        .agg(items=pl.len(), not_yet_due=stake.filter(~late).sum(), overdue=stake.filter(late).sum())
+        .sort("currency", "aging", nulls_last=True)
+    )
+    age = pl.col("aging").cast(pl.String).fill_null("No date").alias("age")
+    parts = [sums.select(age, "items", "currency", "not_yet_due", "overdue")]
+    whole = sums.group_by("currency").agg(pl.col("items", "not_yet_due", "overdue").sum())
+    lines = stacked([*parts, whole.with_columns(age=pl.lit("All ages"))])
+    return lines.sort("currency", maintain_order=True).with_columns(
+        at_stake=pl.col("not_yet_due") + pl.col("overdue")
+    )
+
+
+def decisions_table(decisions: Iterable[Document]) -> pl.DataFrame:
+    return table_of(
+        {"number": each["number"], "decision": plain(each["kind"]), "by": signed(each), "at": moment(each)}
+        | {name: each[name] for name in ("reason", "owner", "attachment", "items", "rows")}
+        | {"standing": plain(each["standing"]) + (f" by {each['undone_by']}" if each["undone_by"] else "")}
+        for each in decisions
+    )
+
+
+def sign_offs(period: Document) -> list[str]:
+    steps = [
+        f"{plain(step['step'])} by {signed(step)}, {moment(step)}"
+        + (f": {step['note']}" if step["note"] else ".")
+        for step in period["steps"]
+    ]
+    return [f"The period {period['first_day']} to {period['last_day']} is {period['state']}.", *steps]
+
+
+def provenance(run: Document) -> Iterator[str]:
+    version = f", version {run['rule_set_version']}" if run["rule_set_version"] else ""
+    yield f"Run {run['id']}, revision {run['revision']}, by {signed(run)}, {moment(run)}."
+    yield f"Rule set {run['rule_set']}{version}. Tieout {run['tool_version']}. Digest {run['digest']}."
+    if run["state"] in OUT_OF_DATE:
+        yield OUT_OF_DATE[run["state"]]
+
+
+def signed(record: Document) -> str:
+    return str(record["actor"]) + ("" if record["authenticated"] else " (not signed in)")
+
+
+def moment(record: Document) -> str:
+    return f"{str(record['at'])[:16].replace('T', ' ')} UTC"

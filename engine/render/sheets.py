@@ -1,0 +1,173 @@
+"""Tables as the sheets of a workbook, within Excel's limits on names, rows, text, digits and dates."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from itertools import count
+from typing import Any
+
+import polars as pl
+from rustpy_xlsxwriter import Format, write_worksheets
+
+MAX_SHEET_ROWS = 1_048_576
+MAX_NAME_CHARS = 31
+MAX_CELL_CHARS = 32_767
+MAX_DIGITS = 15
+FIRST_DAY = date(1900, 3, 1)
+NARROWEST, WIDEST = 8, 60
+ROWS_MEASURED = 2_000
+ROWS_FROZEN = 6  # More would fill a small screen.
+INK, MUTED = "#1F3A5F", "#55626F"
+DATE_FORMAT = "yyyy-mm-dd"
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`above` is a title and lines of text over the table.
+
+    `totals` are rows to set in bold. Their only figure is in the last column.
+    """
+
+    name: str
+    table: pl.DataFrame
+    headers: Mapping[str, str] = field(default_factory=dict)
+    above: Sequence[str] = ()
+    totals: Sequence[int] = ()
+
+    @property
+    def header_row(self) -> int:
+        return len(self.above) + 1 if self.above else 0
+
+
+def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:
+    """Text is written as text, so nothing in it is ever a formula."""
+    parts = [part for sheet in sheets for part in _continued(_fit_for_excel(sheet))]
+    names = distinct((_legal(part.name) for part in parts), MAX_NAME_CHARS)
+    options: dict[str, Any] = {}
+    for name, part in zip(names, parts, strict=True):
+        for option, value in _layout(part).items():
+            options.setdefault(option, {})[name] = value
+    tables = [(name, _as_floats(part.table)) for name, part in zip(names, parts, strict=True)]
+    write_worksheets(tables, content := io.BytesIO(), **options)
+    return content.getvalue()
+
+
+def distinct(names: Iterable[str], most_chars: int) -> list[str]:
+    """Excel takes two names that differ only in case for the same, and counts their length in UTF-16."""
+    taken: dict[str, str] = {}
+    for name in names:
+        endings = (f" ({number})" if number > 1 else "" for number in count(1))
+        tries = (_cut(name, most_chars - len(ending)) + ending for ending in endings)
+        free = next(each for each in tries if each.casefold() not in taken)
+        taken[free.casefold()] = free
+    return list(taken.values())
+
+
+def number_format(column: pl.Series) -> str:
+    if isinstance(column.dtype, pl.Decimal):
+        figure = "#,##0" + ("." + "0" * column.dtype.scale if column.dtype.scale else "")
+        return f"{figure};-{figure}"
+    if column.dtype.is_numeric():
+        return "0.0" if column.dtype.is_float() else "#,##0"
+    return DATE_FORMAT if column.dtype == pl.Date else "General"
+
+
+def width_of(column: pl.Series) -> float:
+    """The header wraps, so only its longest word has to fit, beside the filter's button."""
+    sample = column.gather_every(max(len(column) // ROWS_MEASURED, 1))
+    if column.dtype.is_numeric():
+        sample = pl.concat([column.sort().drop_nulls().head(1), column.top_k(1)])
+    longest = max(sample.cast(pl.String).str.len_chars().drop_nulls(), default=0)
+    fitted = longest * (1.35 if column.dtype.is_numeric() else 1.1) + 2
+    header = max(len(column.name) / 2 + 5, max(map(len, column.name.split()), default=0) + 4)
+    return float(min(max(fitted, header, NARROWEST), WIDEST))
+
+
+def _cut(name: str, most_chars: int) -> str:
+    return name.encode("utf-16-le")[: 2 * most_chars].decode("utf-16-le", "ignore").rstrip(" '")
+
+
+def _legal(name: str) -> str:
+    tidy = " ".join(re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", name).split()).strip("' ") or "Sheet"
+    return f"{tidy} sheet" if tidy.casefold() == "history" else tidy  # Excel keeps that name for itself.
+
+
+def _continued(sheet: Sheet) -> Iterator[Sheet]:
+    room = MAX_SHEET_ROWS - sheet.header_row - 1
+    for start in range(0, max(sheet.table.height, 1), room):
+        yield replace(sheet, table=sheet.table.slice(start, room))
+
+
+def _fit_for_excel(sheet: Sheet) -> Sheet:
+    headers = distinct((sheet.headers.get(name, name) for name in sheet.table.columns), MAX_CELL_CHARS)
+    columns = (_cells(column).alias(name) for column, name in zip(sheet.table, headers, strict=True))
+    return replace(sheet, table=pl.DataFrame(columns))
+
+
+def _cells(column: pl.Series) -> pl.Series:
+    """A column that Excel would round or misdate goes in as text."""
+    if isinstance(column.dtype, pl.Decimal):
+        digits = column.filter(column.to_physical().abs() >= 10**MAX_DIGITS).cast(pl.String)
+        significant = digits.str.replace_all(r"\D", "").str.strip_chars("0").str.len_bytes()
+        return column.cast(pl.String) if (significant > MAX_DIGITS).any() else column
+    if column.dtype == pl.Date:
+        return column.cast(pl.String) if (column < FIRST_DAY).any() else column
+    if column.dtype.is_numeric():
+        return column
+    text = column.cast(pl.String)
+    return text.str.head(MAX_CELL_CHARS // 2) if (text.str.len_chars() > MAX_CELL_CHARS).any() else text
+
+
+def _as_floats(table: pl.DataFrame) -> pl.DataFrame:
+    """A cell holds a float, and to 15 digits the nearest one shows the very same figure."""
+    return pl.DataFrame(c.cast(pl.Float64) if c.dtype.is_decimal() else c for c in table)
+
+
+def _layout(sheet: Sheet) -> dict[str, object]:
+    table, top = sheet.table, sheet.header_row
+    widths = [width_of(column) for column in table]
+    header = Format().set_bold().set_font_color("#FFFFFF").set_background_color(INK).set_text_wrap()
+    total = Format().set_bold().set_border_top("thin").set_num_format(number_format(table[:, -1]))
+    texts = [column.name for column in table if column.dtype == pl.String]
+    return {
+        "header_row": top,
+        "header_format": header.set_align("center").set_align("vertical_center"),
+        "row_heights": {top: 32, **_heights(sheet.above, sum(widths))},
+        "merge_ranges": [
+            (n, 0, n, max(table.width - 1, 1), text, _text_format(n)) for n, text in enumerate(sheet.above)
+        ],
+        "freeze_panes": {"row": top + 1} if top <= ROWS_FROZEN else {},
+        "autofilter": bool(table.height and not sheet.totals),
+        "column_widths": widths,
+        "column_formats": {c.name: f for c in table if (f := _column_format(c, bool(sheet.above)))},
+        "row_formats": {top + 1 + row: total for row in sheet.totals},
+        "ignore_errors": texts if table.height else [],
+        "sheet_view": {"gridlines": not sheet.above},
+        "page_setup": {
+            "landscape": True,
+            "fit_to_pages": (1, 0),
+            "repeat_rows": top,
+            "footer": "&L&A&RPage &P of &N",
+        },
+    }
+
+
+def _column_format(column: pl.Series, is_summary: bool) -> Format | None:
+    if column.dtype == pl.String:
+        return Format().set_text_wrap().set_indent(1).set_align("top") if is_summary else None
+    figures = Format().set_num_format(number_format(column))
+    return figures.set_align("top") if is_summary else figures
+
+
+def _text_format(line: int) -> Format:
+    text = Format().set_text_wrap().set_align("top")
+    return text.set_font_color(MUTED) if line else text.set_bold().set_font_size(14).set_font_color(INK)
+
+
+def _heights(lines: Sequence[str], width: float) -> dict[int, float]:
+    """A merged cell does not grow to fit its text."""
+    return {
+        n: (15 if n else 22) * (1 + len(text) * (1 if n else 1.4) // width) for n, text in enumerate(lines)
+    }

@@ -1,0 +1,118 @@
+"""A run as a workbook that a controller can send on as it is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from engine.insight.bridge import bridges
+from engine.render import listings, sections
+from engine.render.dossier import Dossier
+from engine.render.masking import masked, masked_text
+from engine.render.sheets import Sheet, xlsx_bytes
+from engine.render.wording import counted, moneys
+from engine.rules.ruleset import Stage
+
+MAX_WARNINGS = 20
+
+
+def workbook_bytes(dossier: Dossier, full_card_numbers: bool = False) -> bytes:
+    sheets = (_worded(sheet, dossier) for sheet in _sheets(dossier))
+    return xlsx_bytes(sheets if full_card_numbers else map(_masked, sheets))
+
+
+def _sheets(dossier: Dossier) -> Iterator[Sheet]:
+    result, words = dossier.result, dossier.words
+    yield Sheet("Summary", sections.by_stage(result, words), above=[dossier.heading, *_headlines(dossier)])
+    for name in result.rule_set.report.sections:
+        yield from (sheet for sheet in _section(dossier, name) if sheet.table.height)
+    for stage in result.rule_set.stages:
+        yield from _stage_sheets(dossier, stage)
+    records = (
+        Sheet("Decisions", sections.decisions_table(dossier.decisions)),
+        Sheet("Duplicates", listings.duplicates(result, words)),
+        Sheet("Set aside", listings.set_aside(dossier)),
+        Sheet("Files", sections.files(result, words), above=["Files", *sections.provenance(dossier.run)]),
+    )
+    yield from (sheet for sheet in records if sheet.table.height)
+
+
+def _headlines(dossier: Dossier) -> Iterator[str]:
+    summary, left = dossier.result.summary, dossier.items.filter(state="open")
+    yield f"{summary['totals']['match_rate_pct']}% of rows matched. Still open: {_worth(left)}."
+    if left.height:
+        late = pl.col("timing") == "overdue"
+        yield f"Overdue: {_worth(left.filter(late))}. Not yet due: {_worth(left.filter(~late))}."
+    yield from sections.sign_offs(dossier.period)
+    if notice := sections.OUT_OF_DATE.get(dossier.run["state"]):
+        yield notice
+    failed = (g for g in summary["gates"] if not g["passed"] and g["severity"] == "fail")
+    yield from (f"A gate failed: {gate['message']}" for gate in failed)
+    yield from (f"Warning: {warning}" for warning in summary["warnings"][:MAX_WARNINGS])
+    if (more := len(summary["warnings"]) - MAX_WARNINGS) > 0:
+        yield f"And {counted(more, 'more warning')}."
+
+
+def _worth(items: pl.DataFrame) -> str:
+    sums = items.group_by("currency").agg(pl.col("at_stake").sum())
+    return f"{counted(items.height, 'item')}, {moneys(dict(sums.iter_rows()))}" if items.height else "none"
+
+
+def _section(dossier: Dossier, name: str) -> Iterator[Sheet]:
+    result, words = dossier.result, dossier.words
+
+    def titled(title: str, table: pl.DataFrame, note: str) -> Sheet:
+        return Sheet(title, table, above=[title, dossier.heading, note])
+
+    match name:
+        case "tier_breakdown":
+            yield titled(
+                "By tier", sections.by_tier(result, words), "Tiers run in order. Rows are of both sides."
+            )
+        case "location_summary":
+            note = "Rows are of both sides. Side A is a stage's first source, and side B its second."
+            yield titled(f"By {words.word('location').lower()}", sections.by_location(result, words), note)
+        case "reasons":
+            note = "Exceptions as the run left them. A fault that shows in several stages counts once."
+            yield titled("By reason", sections.by_reason(result, words), note)
+        case "bridge":
+            yield from _bridge_sheets(dossier)
+        case "aging":
+            yield titled(
+                "Aging", sections.aging(dossier.items), "Items that are still open, after decisions."
+            )
+        case "gates":
+            yield titled("Gates", sections.gates(result, words), "Checks on the quality of the data.")
+        case "findings":
+            yield Sheet("Findings", listings.findings(result, words))
+
+
+def _bridge_sheets(dossier: Dossier) -> Iterator[Sheet]:
+    found = bridges(dossier.result)
+    for bridge in found:
+        table, title = sections.bridge_table(bridge, dossier.words), dossier.words.bridge(bridge)
+        totals = [number for number, bar in enumerate(bridge.bars) if bar.kind == "total"]
+        table = table.with_columns(pl.when(~pl.int_range(pl.len()).is_in(totals)).then("count"))
+        name = f"Bridge {bridge.currency}" if len(found) > 1 else "Bridge"
+        yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading], totals=totals)
+
+
+def _stage_sheets(dossier: Dossier, stage: Stage) -> Iterator[Sheet]:
+    result, words, status = dossier.result, dossier.words, pl.col("status")
+    label = f" {words.stage(stage.name)}" if len(result.rule_set.stages) > 1 else ""
+    matched = listings.matches(result, words, stage, status == "matched")
+    yield Sheet(stage.matched_sheet or f"Matched{label}", matched.table, matched.headers)
+    if (result.outcomes[stage.name]["status"] == "suggested").any():
+        suggested = listings.matches(result, words, stage, status == "suggested")
+        yield Sheet(f"Suggested{label}", suggested.table, suggested.headers)
+    unmatched = listings.exceptions(dossier, stage)
+    yield Sheet(stage.unmatched_sheet or f"Unmatched{label}", unmatched.table, unmatched.headers)
+
+
+def _worded(sheet: Sheet, dossier: Dossier) -> Sheet:
+    words = {name: dossier.words.word(name) for name in sheet.table.columns}
+    return replace(sheet, headers={**words, **sheet.headers})
+
+
+def _masked(sheet: Sheet) -> Sheet:
+    return replace(sheet, table=masked(sheet.table), above=list(map(masked_text, sheet.above)))

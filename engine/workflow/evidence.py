@@ -1,0 +1,135 @@
+"""Evidence packs, verification, and notebooks on the store."""
+
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from sqlmodel import col
+
+from engine.errors import TieoutError
+from engine.pipeline.run import run
+from engine.render import pack
+from engine.render.dossier import Dossier
+from engine.render.exports import OutputError
+from engine.render.files import drafted
+from engine.render.masking import masked_text
+from engine.render.verify import Verdict, verify_replay
+from engine.rules.document import Document
+from engine.store.tables import AuditEvent
+from engine.workflow.access import Caller, Role, reading, writing
+from engine.workflow.decided import load_attachment
+from engine.workflow.integrity import check_store
+from engine.workflow.reports import journal_csv, load_dossier, workbook
+from engine.workflow.runs import load_manifest, load_result
+from engine.workflow.series import run_record, series_of
+
+SAMPLE_SIZE = 25
+
+
+class VerificationError(TieoutError):
+    code = "VERIFICATION_FAILED"
+
+
+def verify_run(caller: Caller, run_id: str) -> Verdict:
+    """The record is checked first: only an intact one says anything about the version that replays it."""
+    if changes := check_store(caller, run_id):
+        return Verdict("changed", changes)
+    result, manifest = load_result(caller, run_id), load_manifest(caller, run_id)
+    verdict = verify_replay(result.summary, manifest.sha256, result.outcomes, lambda: run(manifest))
+    verdict.notes.append("The audit log, the records and this run's stored files are as they were written.")
+    return verdict
+
+
+def gather(caller: Caller, run_id: str, folder: Path, full_card_numbers: bool = False) -> Dossier:
+    """A pack's records, which are what the audit notebook reads."""
+    if changes := check_store(caller, run_id):
+        raise VerificationError("\n  ".join(["The store has been changed, so it is no evidence:", *changes]))
+    dossier = load_dossier(caller, run_id)
+    log = _log_of_day(caller, dossier, full_card_numbers)
+    pack.write_records(folder, dossier, load_manifest(caller, dossier.run["id"]), log, full_card_numbers)
+    return dossier
+
+
+def write_pack(
+    caller: Caller,
+    run_id: str,
+    folder: Path,
+    full_card_numbers: bool = False,
+    seed: int = 1,
+    sample_size: int = SAMPLE_SIZE,
+) -> str:
+    """Gives the pack's seal. If anything does not tie, there is no pack."""
+    from engine.render.notebooks import NotebookError, execute, page_of
+
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise OutputError(f"{folder} is not an empty folder. A pack needs one to itself.")
+    with drafted(folder) as draft:
+        draft.mkdir()
+        dossier = gather(caller, run_id, draft, full_card_numbers)
+        _add_reports(caller, dossier, draft, full_card_numbers)
+        try:
+            execute(
+                "audit",
+                {"pack": ".", "seed": seed, "sample_size": sample_size},
+                draft / pack.NOTEBOOK,
+                draft,
+                {},
+            )
+        except NotebookError as error:
+            raise VerificationError(str(error)) from None
+        (draft / pack.PAGE).write_bytes(page_of(draft / pack.NOTEBOOK, masked_text(dossier.heading)))
+        seal = pack.seal(draft)
+    with writing(caller, Role.VIEWER) as books:
+        books.log("pack.made", dossier.run["id"], sha256=seal, full_card_numbers=full_card_numbers)
+    return seal
+
+
+def pack_zip(caller: Caller, run_id: str) -> bytes:
+    """For a download."""
+    with TemporaryDirectory() as scratch, ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        write_pack(caller, run_id, folder := Path(scratch) / "evidence")
+        for path in sorted(folder.rglob("*")):
+            archive.write(path, path.relative_to(scratch))
+    return content.getvalue()
+
+
+def run_notebook(caller: Caller, name: str, parameters: Mapping[str, object], out: Path) -> None:
+    """The notebook opens the store as a local user does, under the caller's name."""
+    from engine.render.notebooks import execute, page_of
+
+    with reading(caller, Role.SUPERADMIN):
+        url = caller.store.engine.url.render_as_string(hide_password=False)
+    env = {"TIEOUT_DB": url, "TIEOUT_TENANT": caller.tenant, "TIEOUT_ACTOR": caller.actor}
+    with drafted(out) as draft:
+        execute(name, parameters, draft, Path.cwd(), env)
+        if out.suffix.lower() == ".html":
+            draft.write_bytes(page_of(draft, name))
+
+
+def _add_reports(caller: Caller, dossier: Dossier, folder: Path, full_card_numbers: bool) -> None:
+    run_id = dossier.run["id"]
+    (folder / pack.WORKBOOK).write_bytes(workbook(caller, run_id, full_card_numbers))
+    if dossier.run["state"] == "current":
+        (folder / pack.JOURNAL).write_bytes(journal_csv(caller, run_id))
+    # An attachment may be a scan, in which no card number can be found or masked.
+    for decision in (each for each in dossier.decisions if each["attachment"] and full_card_numbers):
+        pack.write_file(
+            folder, "attachments", decision["number"], load_attachment(caller, decision["number"])
+        )
+
+
+def _log_of_day(caller: Caller, dossier: Dossier, full_card_numbers: bool) -> list[Document]:
+    """The entries of the day's revisions and of its period's sign-off, as they were hashed."""
+    with reading(caller, Role.FINANCE_ADMIN if full_card_numbers else Role.VIEWER) as books:
+        record = run_record(books, dossier.run["id"])
+        runs = {each.id for each in series_of(books, record).revisions if each.day == record.day}
+        events = books.find(
+            AuditEvent, col(AuditEvent.run).in_(runs | {s["run"] for s in dossier.period["steps"]})
+        )
+        entries = [event.model_dump(mode="json", exclude_none=True, warnings=False) for event in events]
+    texts = (json.dumps(entry["details"], ensure_ascii=False) for entry in entries)
+    marks = ({} if full_card_numbers or masked_text(text) == text else {"masked": True} for text in texts)
+    return [entry | mark for entry, mark in zip(entries, marks, strict=True)]

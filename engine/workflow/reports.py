@@ -1,0 +1,56 @@
+"""The workbook and the journal of a stored run, from the store alone."""
+
+from dataclasses import asdict
+
+from engine.errors import UsageError
+from engine.render.dossier import Dossier, journal_table
+from engine.render.exports import csv_bytes
+from engine.render.masking import masked
+from engine.render.wording import Wording
+from engine.workflow.access import Caller, Role, writing
+from engine.workflow.decided import list_decisions
+from engine.workflow.kept import kept_or_made
+from engine.workflow.periods import period_of
+from engine.workflow.profile import load_profile
+from engine.workflow.queue import load_queue, set_aside_rows
+from engine.workflow.runs import find_run, load_result
+
+
+def load_dossier(caller: Caller, run_id: str) -> Dossier:
+    queue, profile = load_queue(caller, run_id), load_profile(caller)
+    result, run_id = load_result(caller, queue.run.id), queue.run.id
+    repeats = any(source["set_aside"] for source in result.summary["totals"]["sources"].values())
+    return Dossier(
+        result=result,
+        words=Wording(result.rule_set, profile.labels),
+        business_name=profile.business_name,
+        run=asdict(queue.run),
+        period=asdict(period_of(caller, run_id)),
+        rows=queue.rows,
+        items=queue.items,
+        set_aside=set_aside_rows(caller, run_id) if repeats else queue.rows.clear(),
+        decisions=[asdict(decision) for decision in list_decisions(caller, run_id)],
+    )
+
+
+def workbook(caller: Caller, run_id: str, full_card_numbers: bool = False) -> bytes:
+    """One with full card numbers is never kept, and the log says who asked for it."""
+    from engine.render.workbook import workbook_bytes
+
+    run_id = find_run(caller, run_id).id
+    if not full_card_numbers:
+        return kept_or_made(caller, run_id, "workbook", lambda: workbook_bytes(load_dossier(caller, run_id)))
+    with writing(caller, Role.FINANCE_ADMIN) as books:
+        books.log("cards.revealed", run_id)
+    return workbook_bytes(load_dossier(caller, run_id), full_card_numbers)
+
+
+def journal_csv(caller: Caller, run_id: str) -> bytes:
+    """Entries go into the books, so they come only from a run that is up to date."""
+    dossier = load_dossier(caller, run_id)
+    if dossier.run["state"] != "current":
+        raise UsageError(
+            f"Run {dossier.run['id']} is out of date ({dossier.run['state'].replace('_', ' ')}), so its journal "
+            f"would be too. `tieout runs revise {dossier.run['id']}` gives the current revision."
+        )
+    return csv_bytes(masked(journal_table(dossier)))

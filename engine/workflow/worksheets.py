@@ -1,0 +1,151 @@
+"""Sending open items out on a worksheet, and taking the answers back as decisions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from engine.errors import InvalidDocumentError, NotFoundError
+from engine.ingest.headers import folded
+from engine.ingest.reading import InputFile
+from engine.render.wording import plain
+from engine.render.worksheet import ACTIONS, CODE, Answer, answers_in, item_codes, worksheet_bytes
+from engine.rules.document import did_you_mean
+from engine.workflow.access import MAX_NAME_CHARS, MAX_NOTE_CHARS, Caller, ConflictError, Role, reading
+from engine.workflow.decided import Decision, decided_rows
+from engine.workflow.decisions import NEED_A_REASON, Request, decide
+from engine.workflow.marks import LASTING
+from engine.workflow.queue import load_queue
+from engine.workflow.reports import load_dossier
+from engine.workflow.selection import DecisionError
+from engine.workflow.series import run_record, series_of
+
+_CODE = re.compile(r"(.+)-([0-9a-f]{12})")
+_KINDS = {folded(kind): kind for kind in ACTIONS} | {
+    "resolved": "resolve",
+    "ignored": "ignore",
+    "writtenoff": "write_off",
+    "confirmed": "confirm",
+    "rejected": "reject",
+}
+
+Wish = tuple[str, str, str | None]  # kind, reason, owner
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`answered` counts the lines that were filled in. `skipped` says why any of them changed nothing."""
+
+    answered: int
+    decisions: list[Decision] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+def worksheet(caller: Caller, run_id: str, location: str | None = None) -> bytes:
+    dossier = load_dossier(caller, run_id)
+    known = {line["location"] for stage in dossier.result.summary["stages"] for line in stage["by_location"]}
+    known |= set(dossier.rows["location"].drop_nulls().unique())
+    if location is not None and location.lower() not in {each.lower() for each in known}:
+        raise NotFoundError(f"This run has no rows at {location!r}. {did_you_mean(location, sorted(known))}")
+    return worksheet_bytes(dossier, location)
+
+
+def import_worksheet(caller: Caller, file: InputFile) -> Imported:
+    """A worksheet that is filled in wrongly changes nothing. Importing one twice does no more than once."""
+    answers = answers_in(file)
+    if problems := [f"{answer.place}: {fault}" for answer in answers for fault in _faults(answer)]:
+        raise InvalidDocumentError(file.name, problems)
+    by_run = defaultdict[str, list[Answer]](list)
+    for answer in answers:
+        by_run[answer.code.rpartition("-")[0]].append(answer)
+    imported = Imported(len(answers))
+    current = {sent: _current_revision(caller, sent) for sent in by_run}
+    found = [
+        (current[sent], _rows_answered(caller, sent, current[sent], own, imported))
+        for sent, own in by_run.items()
+    ]
+    for run_id, rows in found:
+        for wish, own in _wishes(rows, decided_rows(caller, run_id), imported).items():
+            _grant(caller, run_id, wish, own, imported)
+    return imported
+
+
+def _kind(answer: Answer) -> str | None:
+    """A note with no action is a comment."""
+    return _KINDS.get(folded(answer.action)) if answer.action else "comment" if answer.note else None
+
+
+def _faults(answer: Answer) -> Iterator[str]:
+    if not _CODE.fullmatch(answer.code):
+        yield f"{CODE} is {answer.code!r}, which is not one that Tieout wrote."
+    if answer.action and not _kind(answer):
+        yield f"{answer.action!r} is no action. Choose one of: {', '.join(map(plain, ACTIONS))}."
+    if _kind(answer) in NEED_A_REASON and not answer.note:
+        yield f"{answer.action!r} needs a note that says why."
+    if len(answer.note) > MAX_NOTE_CHARS or len(answer.owner) > MAX_NAME_CHARS:
+        yield f"a note can have {MAX_NOTE_CHARS:,} characters, and a name {MAX_NAME_CHARS}."
+
+
+def _current_revision(caller: Caller, run_id: str) -> str:
+    with reading(caller, Role.ANALYST) as books:
+        run = run_record(books, run_id)
+        series = series_of(books, run)
+        series.refuse_if_locked(run.day)
+        return series.runs[run.day].id
+
+
+def _rows_answered(
+    caller: Caller, sent: str, current: str, answers: Sequence[Answer], imported: Imported
+) -> dict[Answer, pl.DataFrame]:
+    rows = load_queue(caller, current).rows
+    places = {code: place for place, code in enumerate(item_codes(rows))}
+    found, actions = {}, defaultdict[str, set[str | None]](set)
+    for answer in answers:
+        actions[answer.code].add(_kind(answer))
+        if (place := places.get(answer.code.rpartition("-")[2])) is None:
+            imported.skipped.append(
+                f"{answer.place}: the item has cleared or changed since the worksheet was made."
+            )
+            continue
+        found[answer] = rows[place]
+        if sent == current and answer.line and re.sub(r"\D", "", answer.line) != str(rows["line"][place]):
+            fault = "the item code belongs to another line. Were only some of the columns sorted?"
+            raise InvalidDocumentError("The worksheet", [f"{answer.place}: {fault}"])
+        if len(actions[answer.code] - {None, "comment"}) > 1:
+            raise InvalidDocumentError(
+                "The worksheet", [f"{answer.place}: an earlier line has another action for this item."]
+            )
+    return found
+
+
+def _wishes(
+    rows: dict[Answer, pl.DataFrame], decided: pl.DataFrame, imported: Imported
+) -> dict[Wish, dict[Answer, pl.DataFrame]]:
+    """Lines that say the same make one decision. What is on the record already is left out."""
+    said = set(decided.filter(pl.col("lapse").is_null()).select(*LASTING, "kind", "reason").iter_rows())
+    wishes = defaultdict[Wish, dict[Answer, pl.DataFrame]](dict)
+    for answer, row in rows.items():
+        if (owner := " ".join(answer.owner.split())) and owner != row["owner"].item():
+            wishes["assign", "", owner][answer] = row
+        if (kind := _kind(answer)) and (*row.select(LASTING).row(0), kind, answer.note) in said:
+            imported.skipped.append(f"{answer.place}: this has been imported before.")
+        elif kind:
+            wishes[kind, answer.note, None][answer] = row
+    return wishes
+
+
+def _grant(
+    caller: Caller, run_id: str, wish: Wish, rows: dict[Answer, pl.DataFrame], imported: Imported
+) -> None:
+    """A line that is refused, as one over the write-off limit is, does not hold up the others."""
+    kind, reason, owner = wish
+    request = Request(kind, pl.concat(rows.values()), reason, owner)  # type: ignore[arg-type]
+    try:
+        imported.decisions.append(decide(caller, run_id, request))
+    except (ConflictError, DecisionError) as error:
+        if len(rows) == 1:
+            imported.skipped.append(f"{next(iter(rows)).place}: {error}")
+        for answer in rows if len(rows) > 1 else ():
+            _grant(caller, run_id, wish, {answer: rows[answer]}, imported)

@@ -85,7 +85,7 @@ def _weak(board: Board, tier: Tier, matches: Matches) -> Mask:
 
 
 def telling_keys(stage: Stage, tier: Tier) -> tuple[FieldPair, ...]:
-    """The keys whose value may be common: its text keys, or failing those, any that single rows must share."""
+    """The keys whose value may be common: its text keys, or else any that single rows must share."""
     summed = tier.mode not in ("one_to_one", "offset")
     return stage.text_keys(tier) or tuple(key for key in tier.keys if not (summed and stage.is_amount(key)))
 

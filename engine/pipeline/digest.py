@@ -24,6 +24,11 @@ def digest_of_blocks(manifest_sha256: str, outcomes: Mapping[str, Iterable[pl.Da
     return hashlib.sha256(canonical([manifest_sha256, stages])).hexdigest()
 
 
+def digested(outcomes: pl.DataFrame) -> pl.DataFrame:
+    """The columns that the digest covers."""
+    return outcomes.select(*NAMED, *NUMBERED, "difference")
+
+
 def _column_hashes(blocks: Iterable[pl.DataFrame]) -> list[object]:
     hashes, count = [hashlib.sha256() for _ in (*NAMED, *NUMBERED, "difference")], 0
     for block in blocks:

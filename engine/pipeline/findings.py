@@ -30,7 +30,11 @@ NO_FINDINGS = pl.DataFrame(
 
 def findings_of(rule_set: RuleSet, source_rows: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """One line for each breach. `amount` is what was found less what was expected."""
-    found = (_breaches(check, source_rows[check.source], rule_set) for check in rule_set.checks)
+    found = (
+        _breaches(check, source_rows[check.source], rule_set)
+        for check in rule_set.checks
+        if check.source in source_rows
+    )
     return stacked([NO_FINDINGS, *found])
 
 

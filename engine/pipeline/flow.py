@@ -38,9 +38,8 @@ class Flow:
 
     def partner_values(self, stage: str, side: SideName, fields: Sequence[str]) -> pl.DataFrame:
         """Aligned with `side_rows`: what each row's partners have in those fields."""
-        offered = offered_values(
-            self.side_rows(stage, other(side)), self.side_outcomes(stage, other(side)), fields
-        )
+        offered = self.side_outcomes(stage, other(side)).select("match")
+        offered = offered.hstack(offers(self.side_rows(stage, other(side)), fields))
         return taken_values(self.side_outcomes(stage, side).select("match"), offered)
 
     def locations(self, stage: str, side: SideName) -> pl.Series:
@@ -78,16 +77,15 @@ def borrows_location(stage: Stage, side: SideName) -> bool:
     return "location" in stage.side(other(side)).fields.keys() - stage.side(side).fields.keys()
 
 
-def offered_values(rows: pl.DataFrame, outcomes: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
-    """The fields, and their problems, of the rows that are in a match."""
+def offers(rows: pl.DataFrame, fields: Sequence[str]) -> list[pl.Series]:
+    """The fields, and their problems, as partners know them."""
     names = [*fields, *(problem_column(name) for name in fields if problem_column(name) in rows.columns)]
-    return rows.select(*(pl.col(n).alias(PARTNER + n) for n in names), match=outcomes["match"]).drop_nulls(
-        "match"
-    )
+    return [rows[name].alias(PARTNER + name) for name in names]
 
 
 def taken_values(lines: pl.DataFrame, offered: pl.DataFrame) -> pl.DataFrame:
     """The lines, each with what is offered under its `match`."""
+    offered = offered.drop_nulls("match")
     if not offered["match"].is_unique().all():
         offered = offered.group_by("match").agg(
             _merged(*column) for column in offered.drop("match").schema.items()

@@ -1,9 +1,9 @@
 """What a run found. Everything here is derived from the few things that the store keeps."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
 
@@ -15,6 +15,8 @@ from engine.rules.tier import SideName
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +40,20 @@ class Result:
     def side_rows(self, stage: str, side: SideName) -> pl.DataFrame:
         """The side's rows with their carried fields, aligned with its outcomes."""
         return self.flow.side_rows(stage, side)
+
+    def source_blocks(self, source: str, task: Callable[[pl.DataFrame], T]) -> Iterator[T]:
+        """What the task makes of all a source's rows, a block at a time. In memory they are one block."""
+        yield task(self.source_rows[source])
+
+    def side_blocks(
+        self, stage: str, side: SideName, task: Callable[[pl.DataFrame, pl.DataFrame], T]
+    ) -> Iterator[T]:
+        """The same for a side's rows and their outcomes."""
+        yield task(self.side_rows(stage, side), self.flow.side_outcomes(stage, side))
+
+    def in_whole(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Lines with a `source` and a `row`, numbered as the whole run numbers them."""
+        return lines
 
     @cached_property
     def open_rows(self) -> pl.DataFrame:

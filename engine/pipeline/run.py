@@ -1,7 +1,8 @@
 """A run: a pure function of its manifest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
 
 import polars as pl
 
@@ -29,6 +30,38 @@ from engine.rules.tier import Tier
 
 READ, MATCHED = 0.4, 0.9  # How far through a run is when each of these is done.
 SOURCES_AT_ONCE = 2
+
+
+class Runner(Protocol):
+    """Where a run is performed: in memory, or on a cluster."""
+
+    def read(self, manifest: Manifest, progress: OnProgress | None = None) -> Mapping[str, Reading]: ...
+
+    def run(
+        self,
+        manifest: Manifest,
+        progress: OnProgress | None,
+        readings: Mapping[str, Reading],
+        asked_for: Mapping[str, Collection[str]],
+    ) -> Result:
+        """The result has at hand at least its open rows, and those whose lasting keys are `asked_for`."""
+
+
+class InMemory:
+    def read(self, manifest: Manifest, progress: OnProgress | None = None) -> Mapping[str, Reading]:
+        return read_sources(manifest, progress)
+
+    def run(
+        self,
+        manifest: Manifest,
+        progress: OnProgress | None,
+        readings: Mapping[str, Reading],
+        asked_for: Mapping[str, Collection[str]],
+    ) -> Result:
+        return run(manifest, progress, readings)
+
+
+IN_MEMORY: Runner = InMemory()
 
 
 def run(

@@ -1,10 +1,13 @@
 """The two tables of a run: every row's outcome, and every exception."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 import polars as pl
 
 from engine.ingest.reading import FILE, LINE
+from engine.match.amounts import scale_of
 from engine.pipeline.columns import optional, stacked
 from engine.pipeline.items import OPEN
 from engine.pipeline.result import Result
@@ -28,21 +31,40 @@ TRAILING = (
 
 
 def rows_table(result: Result, detail: Literal["all", "exceptions"] = "all") -> pl.DataFrame:
-    return stacked(
-        _side_lines(result, stage, side, detail) for stage in result.rule_set.stages for side in SIDES
-    )
+    return pl.concat(rows_in_blocks(result, detail))
 
 
-def reference(result: Result, stage: Stage, letter: str, column: str) -> pl.Expr:
+def rows_in_blocks(result: Result, detail: str) -> Iterator[pl.DataFrame]:
+    """Every block has the same columns, with the decimals of the stage that has most."""
+    money = pl.Decimal(38, scale_of(outcomes["amount"] for outcomes in result.outcomes.values()))
+    for number, stage in enumerate(result.rule_set.stages, 1):
+        for side in SIDES:
+            lines = partial(_side_lines, stage, number, side, money)
+            if detail == "all":
+                yield from result.side_blocks(stage.name, side, lines)
+            else:
+                rows, outcomes = (
+                    result.side_rows(stage.name, side),
+                    result.flow.side_outcomes(stage.name, side),
+                )
+                wanted = outcomes.select(OPEN).to_series()
+                yield lines(_origin(rows).filter(wanted), outcomes.filter(wanted))
+
+
+def reference(stage_number: int, letter: str, column: str) -> pl.Expr:
     """How a match, question or duplicate group is written: S2-M17 starts at the second stage's 17th row."""
-    return pl.format(f"S{result.rule_set.stages.index(stage) + 1}-{letter}{{}}", pl.col(column) + 1)
+    return pl.format(f"S{stage_number}-{letter}{{}}", pl.col(column) + 1)
 
 
-def _side_lines(result: Result, stage: Stage, side: SideName, detail: str) -> pl.DataFrame:
-    rows = result.side_rows(stage.name, side)
-    origin = rows.select(file=FILE, line=LINE, id=optional(rows, "id").cast(pl.String))
-    lines = result.flow.side_outcomes(stage.name, side).hstack(origin)
-    return (lines if detail == "all" else lines.filter(OPEN)).select(
+def _origin(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select(FILE, LINE, optional(rows, "id").cast(pl.String))
+
+
+def _side_lines(
+    stage: Stage, number: int, side: SideName, money: pl.Decimal, rows: pl.DataFrame, outcomes: pl.DataFrame
+) -> pl.DataFrame:
+    lines = outcomes.hstack(_origin(rows).rename({FILE: "file", LINE: "line"}))
+    return lines.select(
         pl.repeat(stage.name, pl.len()).alias("stage"),
         pl.col("side").cast(pl.String),
         pl.repeat(stage.side(side).source, pl.len()).alias("source"),
@@ -50,16 +72,15 @@ def _side_lines(result: Result, stage: Stage, side: SideName, detail: str) -> pl
         "line",
         "id",
         pl.col("status", "reason", "tier").cast(pl.String),
-        reference(result, stage, "M", "match").alias("match_id"),
+        reference(number, "M", "match").alias("match_id"),
         "ambiguous",
-        "amount",
-        "difference",
+        pl.col("amount", "difference").cast(money),
         pl.col("currency").cast(pl.String).replace("", None),
         "date",
-        "fee",
+        pl.col("fee").cast(money),
         "days_apart",
-        reference(result, stage, "Q", "question").alias("question_id"),
-        reference(result, stage, "D", "duplicate").alias("duplicate_id"),
+        reference(number, "Q", "question").alias("question_id"),
+        reference(number, "D", "duplicate").alias("duplicate_id"),
     )
 
 

@@ -12,6 +12,7 @@ from engine.ingest.dates import order_of
 from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import read_source
 from engine.ingest.reading import InputFile, problem
+from engine.ingest.steps import ValueMaps
 from engine.ingest.suggest.candidates import money_field, numbers_of
 from engine.ingest.suggest.profiles import Profile, profiles_of
 from engine.ingest.suggest.roles import date_field
@@ -93,7 +94,13 @@ def _read(source: str, file: InputFile, answers: Answers) -> Draft:
     template = template_for(table, answers, others=True)
     if not table.grid.is_statement:
         template["fields"] |= dict(_other_figures(table, template["fields"]))
-    rows = read_source(template_from(template), [file]).rows
+    return draft_from(source, template, file)
+
+
+def draft_from(
+    source: str, template: Document, file: InputFile, value_maps: ValueMaps | None = None
+) -> Draft:
+    rows = read_source(template_from(template), [file], value_maps).rows
     usable = (pl.when(problem(rows, name).is_null()).then(name) for name in template["fields"])
     return Draft(source, template, rows.select(usable))
 

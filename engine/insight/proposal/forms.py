@@ -17,6 +17,7 @@ CODE = r"[\pL\pN](?:[\pL\pN_/-]*[\pL\pN])?"
 
 ALNUM, DIGITS, STRIP_ZEROS = Step("alnum"), Step("digits"), Step("strip_zeros")
 Steps = tuple[Step, ...]
+_ORIGINS = ("columns", "value", "derive")
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,10 @@ class Form:
             return draft, self.field
         while name in draft.fields:
             name += "_"
-        steps = {"steps": [_document(step) for step in self.steps]} if self.steps else {}
-        document = {"columns": draft.fields[self.field]["columns"], **steps}
+        own = draft.fields[self.field]
+        document = {key: own[key] for key in _ORIGINS if key in own} or {"columns": [self.field]}
+        if steps := [*own.get("steps", ()), *map(_document, self.steps)]:
+            document["steps"] = steps
         return draft.with_field(name, document, self.values(draft.rows)), name
 
 

@@ -4,16 +4,18 @@ import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from engine.errors import UsageError
 from engine.ingest.reading import InputFile
 from engine.ingest.suggest.template import Answers
-from engine.insight.proposal.drafts import Draft, draft_of
+from engine.insight.proposal.drafts import NET, Draft, draft_of
 from engine.insight.proposal.evidence import evidence
 from engine.insight.proposal.ladder import ladder
 from engine.insight.proposal.relation import Relation, relation_of
 from engine.insight.proposal.trials import chosen_tiers
 from engine.rules.document import Document
+from engine.rules.template import template_from
 from engine.rules.tier import SIDES
 
 STAGE = "a_vs_b"
@@ -38,16 +40,23 @@ class Proposal:
 def propose(a: InputFile, b: InputFile, answers: Answers | None = None) -> Proposal:
     """Raises OpenQuestionError for a file that can be read in two ways, until `answers` settles it."""
     with ThreadPoolExecutor(len(SIDES)) as pool:
-        drafts = list(pool.map(lambda source, file: draft_of(source, file, answers or {}), SIDES, (a, b)))
-    relation = relation_of(*drafts)
+        return propose_between(*pool.map(partial(draft_of, answers=answers or {}), SIDES, (a, b)))
+
+
+def propose_between(a: Draft, b: Draft) -> Proposal:
+    relation = relation_of(a, b)
     if not (relation.keys or relation.amounts):
         raise NothingToMatchError(
-            f"{a.name} and {b.name} share no column of references, and do not both have amounts. "
+            "The two files share no column of references, and do not both have amounts. "
             "See how each is read with `tieout inspect`."
         )
     trials = chosen_tiers(relation, list(ladder(relation)))
     tiers = [trial.tier | {"description": evidence(relation, trial)} for trial in trials]
-    return Proposal(_document(relation, _named_apart(tiers) or [_unfounded(relation)]))
+    stage = _stage(relation, _named_apart(tiers) or [_unfounded(relation)])
+    grown = {draft.source: draft for draft in (relation.a, relation.b)}
+    sources = {each.source: {"template": _template(each, grown[each.source], stage)} for each in (a, b)}
+    name = "_vs_".join(each.template["name"][:MAX_NAME_CHARS] for each in (a, b))
+    return Proposal({"name": name, "sources": sources, "stages": [stage]})
 
 
 def _named_apart(tiers: Sequence[Document]) -> list[Document]:
@@ -69,19 +78,15 @@ def _unfounded(relation: Relation) -> Document:
     }
 
 
-def _document(relation: Relation, tiers: list[Document]) -> Document:
-    references = [list(key.fields) for key in relation.keys[:1] if key.link.is_reference]
-    stage = {
+def _stage(relation: Relation, tiers: list[Document]) -> Document:
+    """Only a reference gives a row an identity: two rows of one name need not be the same payment."""
+    return {
         "stage": STAGE,
         "side_a": _side(relation, relation.a, 0),
         "side_b": _side(relation, relation.b, 1),
-        "identity": references,
+        "identity": [list(key.fields) for key in relation.keys[:1] if key.link.is_reference],
         "tiers": tiers,
     }
-    drafts = sorted((relation.a, relation.b), key=lambda draft: draft.source)
-    name = "_vs_".join(draft.template["name"][:MAX_NAME_CHARS] for draft in drafts)
-    sources = {draft.source: {"template": _template(draft, stage)} for draft in drafts}
-    return {"name": name, "sources": sources, "stages": [stage]}
 
 
 def _side(relation: Relation, draft: Draft, index: int) -> Document:
@@ -93,16 +98,15 @@ def _side(relation: Relation, draft: Draft, index: int) -> Document:
     return side | ({"negate": True} if relation.negated[index] else {})
 
 
-def _template(draft: Draft, stage: Document) -> Document:
-    """Fields that were made for a tier that was not kept go, and columns that no tier needs may be absent."""
+def _template(first: Draft, grown: Draft, stage: Document) -> Document:
+    """A field that was made for a tier that was not kept goes. A column that no tier needs may be absent."""
     text = json.dumps(stage)
-    used = {name for name in draft.fields if json.dumps(name) in text or name in _BUILT_IN}
-    used |= {
-        part.removeprefix("-") for name in used for part in draft.fields[name].get("derive", {}).get("of", ())
-    }
+    used = {name for name in grown.fields if json.dumps(name) in text or name in _BUILT_IN}
+    typed = template_from(grown.template).fields
+    used |= {part for name in used for part in typed[name].parts}
     fields = {
-        name: field if name in used else field | {"optional": True}
-        for name, field in draft.fields.items()
-        if name in used or not ("steps" in field or "derive" in field)
+        name: field if name in used or "columns" not in field else field | {"optional": True}
+        for name, field in grown.fields.items()
+        if name in used or (name in first.fields and name != NET)
     }
-    return draft.template | {"fields": fields}
+    return grown.template | {"fields": fields}

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.insight.chance import Chance, chance_among, chance_matches
+from engine.insight.chance import DIGITS, Chance, chance_matches, chosen, doubt_of
+from engine.insight.decoys import DECOYS
 from engine.insight.proposal.drafts import Draft
 from engine.insight.proposal.ladder import Rung
 from engine.insight.proposal.relation import Relation
 from engine.match.arrays import Ints, marked
 from engine.match.board import Board
-from engine.match.candidates import find_candidates, search
+from engine.match.candidates import Candidates, find_candidates, search
 from engine.match.tiers import contest_for, match_tier, settle
 from engine.rules.document import Document
 from engine.rules.ruleset import Side, Stage
@@ -23,6 +24,7 @@ MAX_CHANCE_TO_SUGGEST = 0.35
 # Decoys that find nothing among a few rows do not show that there is nothing to find.
 UNSEEN_CHANCE = 0.02
 MAX_TIERS = 20
+FEW_ROWS, DECOYS_OF_FEW_ROWS = 1_000, 8
 # Far below the matcher's own budget, so that next month's larger files still fit.
 PAIRS_PER_ROW, PAIRS_OF_SMALL_FILES = 5, 100_000
 MAX_MEAN_POOL = 25
@@ -92,20 +94,27 @@ def _suggest(board: Board, rung: Rung) -> Trial | None:
 
 def _trials(board: Board, name: str, variants: Sequence[Document], least_matches: int) -> Iterator[Trial]:
     """The first variant is the loosest, so if it finds nothing the others are not tried."""
+    decoys = DECOYS_OF_FEW_ROWS if board.size <= FEW_ROWS else DECOYS
     for variant in variants:
         document = {"name": name} | variant
         if not _is_affordable(board, tier := tier_from(document)):
             continue
         if tier.mode == "subset_sum":
-            matches, candidates = match_tier(board, tier, board.eligible).matches, None
-        else:
-            candidates = find_candidates(contest_for(board, tier, board.eligible))
-            matches = settle(candidates).matches
-            if not len(candidates.left):
-                return
-        if len(matches) >= least_matches:
-            chance = chance_among(candidates) if candidates else chance_matches(board, tier, board.eligible)
-            yield Trial(document, chance, matches.rows)
+            matches = match_tier(board, tier, board.eligible).matches
+            if len(matches) >= least_matches:
+                yield Trial(document, chance_matches(board, tier, board.eligible), matches.rows)
+            continue
+        candidates = find_candidates(contest_for(board, tier, board.eligible))
+        if not len(candidates.left):
+            return
+        if len(matches := settle(candidates).matches) >= least_matches:
+            yield Trial(document, _chance(candidates, decoys), matches.rows)
+
+
+def _chance(candidates: Candidates, decoys: int) -> Chance:
+    (decoy, doubt), made = doubt_of(candidates, decoys), chosen(candidates)
+    pairs = made.pair[~made.ambiguous] if candidates.contest.tier.on_ambiguous == "defer" else made.pair
+    return Chance(len(pairs), round(float(doubt[pairs].sum()), DIGITS), decoy)
 
 
 def _is_affordable(board: Board, tier: Tier) -> bool:

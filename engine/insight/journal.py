@@ -40,7 +40,7 @@ def journal_lines(result: Result, written_off: pl.DataFrame) -> pl.DataFrame:
 
 
 def _payer(rule_set: RuleSet, stage: Stage) -> tuple[str, int]:
-    """Money goes from A to B, unless the roles say otherwise. With it, the sign that makes B less A a gain."""
+    """Money goes from A to B, unless the roles say otherwise. The sign makes B less A a gain."""
     a, b = (rule_set.sources[side.source].role for side in (stage.a, stage.b))
     backwards = a in MONEY_FLOW and b in MONEY_FLOW and MONEY_FLOW.index(a) > MONEY_FLOW.index(b)
     return (stage.b.source, -1) if backwards else (stage.a.source, 1)
@@ -89,7 +89,7 @@ def _deductions(result: Result, stage: Stage, rows: pl.DataFrame) -> Iterator[pl
 
 
 def _goes_to_net(rule_set: RuleSet, stage: Stage) -> bool:
-    """Only the first stage to use the net figure of a source that states a fee, so that none is booked twice."""
+    """Only the first stage to use the net of a source that states a fee, so that none is booked twice."""
     side, fields = stage.a, rule_set.sources[stage.a.source].template.fields
     if not ("fee" in fields and fields["fee"].is_numeric and side.amount in fields):
         return False

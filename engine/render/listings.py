@@ -18,7 +18,7 @@ from engine.rules.template import Field
 from engine.rules.tier import SIDES
 
 MAX_DATE_CHARS = 11  # Anything longer has a time of day too.
-_DECIMAL = r"^-?(?:0|[1-9][0-9]{0,8})\.[0-9]{2}$"
+_DECIMAL = r"^-?(?:0|[1-9][0-9]{0,8}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})\.[0-9]{2}$"
 _LEADS = pl.col(":nth") == 0
 
 
@@ -35,7 +35,7 @@ def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr) -> Lis
     lines = _side_by_side(result.outcomes[stage.name], which)
     tiers = {tier: plain(tier) for tier in lines["tier"].unique().drop_nulls()}
     lead = lines.select(
-        reference(result, stage, "M", "match").alias("match_id"),
+        _reference(result, stage, "M", "match").alias("match_id"),
         pl.col("tier").cast(pl.String).replace(tiers),
         *(pl.when(_LEADS).then(name).alias(name) for name in ("difference", "fee", "days_apart")),
         ambiguous=pl.when("ambiguous").then(pl.lit("Yes")),
@@ -67,7 +67,7 @@ def exceptions(dossier: Dossier, stage: Stage) -> Listing:
         owner="owner",
         decision="decision",
         explanation=pl.when(_LEADS).then("sentence"),
-        match_id=reference(result, stage, "M", "match"),
+        match_id=_reference(result, stage, "M", "match"),
     )
     unused = [name for name in ("owner", "decision") if not lead[name].count()]
     return _with_sides(result, words, stage, lead.drop(unused), lines)
@@ -77,7 +77,7 @@ def duplicates(result: Result, words: Wording) -> pl.DataFrame:
     """Rows that share an identity on their own side, whether or not they matched."""
     return stacked(
         _placed(result, words, stage.side(side).source, rows).with_columns(
-            group=rows.select(reference(result, stage, "D", "duplicate")).to_series(),
+            group=rows.select(_reference(result, stage, "D", "duplicate")).to_series(),
             stage=pl.lit(words.stage(stage.name)),
             status=in_words(rows["status"], plain),
             currency=rows["currency"].cast(pl.String),
@@ -113,6 +113,10 @@ def set_aside(dossier: Dossier) -> pl.DataFrame:
 
 def in_words(codes: pl.Series, word: Callable[[str], str]) -> pl.Series:
     return codes.cast(pl.String).replace({code: word(code) for code in codes.unique().drop_nulls()})
+
+
+def _reference(result: Result, stage: Stage, letter: str, column: str) -> pl.Expr:
+    return reference(result.rule_set.stages.index(stage) + 1, letter, column)
 
 
 def _placed(result: Result, words: Wording, source: str, lines: pl.DataFrame) -> pl.DataFrame:
@@ -183,10 +187,12 @@ def _own_column(field: Field, rows: pl.DataFrame) -> str | None:
         name for name in rows.columns if name.startswith(OWN) and folded(name.removeprefix(OWN)) in aliases
     ]
     unreadable = field.type != "text" and problem_column(field.name) in rows.columns
-    if len(found) != 1 or field.steps or field.sign or field.minor_units or unreadable:
+    if len(found) != 1 or field.sign or field.minor_units or unreadable:
         return None
     cells = rows[found[0]]
     if rows[field.name].filter(cells.is_null()).count():  # It was carried from a partner.
+        return None
+    if field.steps and not cells.equals(rows[field.name]):
         return None
     if field.type == "date" and (cells.str.strip_suffix(" 00:00:00").str.len_bytes() > MAX_DATE_CHARS).any():
         return None
@@ -198,4 +204,4 @@ def _numbers_typed(column: pl.Series) -> pl.Series:
     is_money = (
         column.count() and column.head(1).str.contains(_DECIMAL).all() and column.str.contains(_DECIMAL).all()
     )
-    return column.cast(pl.Decimal(38, 2)) if is_money else column
+    return column.str.replace_all(",", "").cast(pl.Decimal(38, 2)) if is_money else column

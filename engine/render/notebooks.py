@@ -23,10 +23,11 @@ PAGE = """<!doctype html>
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
 <title>{title}</title><style>{style}</style><script>{plotly}</script></head>
-<body><label for="code">Show the code</label> <input type="checkbox" id="code"><main>{body}</main></body></html>
+<body><label for="code">Show the code</label> <input type="checkbox" id="code">
+<main>{body}</main></body></html>
 """
 STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2733; max-width: 1100px; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2733; max-width: 1100px; margin: auto; padding: 2em }
 h1, h2 { color: #1f3a5f } h2 { margin-top: 1.8em; border-bottom: 1px solid #d5dce4 }
 .prompt, .anchor-link, #code:not(:checked) ~ main .input { display: none }
 .input pre, .output_text pre { background: #f4f6f9; padding: .7em; overflow-x: auto; font-size: 13px }

@@ -62,8 +62,8 @@ def redacted(manifest: Manifest, result: Result) -> Redacted:
         if _replays(copy, manifest.sha256, result):
             return copy
     raise MaskingError(
-        "This run's rules depend on the hidden digits of card numbers, so masked copies of its inputs do not "
-        "replay to the same outcomes. A pack of it needs --full-card-numbers, and must be handled as card data."
+        "This run's rules depend on the hidden digits of card numbers, so masked inputs do not "
+        "replay to the same outcomes. Its pack needs --full-card-numbers, and is then card data."
     )
 
 

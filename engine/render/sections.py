@@ -17,7 +17,7 @@ from engine.rules.tier import SIDES
 
 MONEY_SHOWN = ("matched", "suggested", "unmatched", "filtered")
 OUT_OF_DATE = {
-    "needs_revision": "Pairing decisions have been made since this run, and its figures do not have them yet.",
+    "needs_revision": "Pairing decisions have been made since this run, and are not in its figures yet.",
     "stale": "An earlier day has changed since this run, so what it brought forward is out of date.",
     "replaced": "A later revision has replaced this run.",
 }
@@ -114,7 +114,7 @@ def by_reason(result: Result, words: Wording) -> pl.DataFrame:
 def gates(result: Result, words: Wording) -> pl.DataFrame:
     return table_of(
         {
-            "gate": " ".join(filter(None, [words.word(gate["metric"]), gate["currency"]])),
+            "gate": ", ".join(filter(None, [words.word(gate["metric"]), gate["currency"]])),
             "where": gate.get("file") or words.stage(gate["stage"]),
             "found": round(Decimal(gate["value"]), max(2, minor_digits(gate["currency"]))),
             "limit": amount_in(gate["max"], ""),
@@ -122,6 +122,16 @@ def gates(result: Result, words: Wording) -> pl.DataFrame:
         }
         for gate in result.summary["gates"]
     )
+
+
+def warnings(summary: Document) -> list[str]:
+    """Failed gates come first. A gate's message names its metric, which a reader needs in words."""
+    failed = [gate for gate in summary["gates"] if not gate["passed"]]
+    worded = {g["message"]: g["message"].replace(g["metric"], plain(g["metric"]), 1) for g in failed}
+    return [
+        *(f"A gate failed: {worded[gate['message']]}" for gate in failed if gate["severity"] == "fail"),
+        *(f"Warning: {worded.get(warning, warning)}" for warning in summary["warnings"]),
+    ]
 
 
 def files(result: Result, words: Wording) -> pl.DataFrame:
@@ -142,9 +152,9 @@ def bridge_table(bridge: Bridge, words: Wording) -> pl.DataFrame:
         {
             "step": words.bar(bar),
             "stage": words.stage(bar.stage) if bar.stage else None,
-            "count": None if bar.kind == "unexplained" else bar.count,
-            "currency": bridge.currency,
-            "amount": amount_in(bar.amount, bridge.currency),
+            "count": bar.count if bar.stage else None,
+            "change": None if bar.kind == "total" else amount_in(bar.amount, bridge.currency),
+            "total": amount_in(bar.amount, bridge.currency) if bar.kind == "total" else None,
         }
         for bar in bridge.bars
     )

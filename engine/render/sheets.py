@@ -16,11 +16,11 @@ MAX_NAME_CHARS = 31
 MAX_CELL_CHARS = 32_767
 MAX_DIGITS = 15
 FIRST_DAY = date(1900, 3, 1)
-NARROWEST, WIDEST = 8, 60
+NARROWEST, WIDEST, WIDEST_PAGE = 8, 70, 240  # in characters
 ROWS_MEASURED = 2_000
 ROWS_FROZEN = 6  # More would fill a small screen.
-INK, MUTED = "#1F3A5F", "#55626F"
-DATE_FORMAT = "yyyy-mm-dd"
+INK, PALE, MUTED = "#1F3A5F", "#E8EEF5", "#55626F"
+GAP = "_W"  # In a number format, a space as wide as that letter.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +66,12 @@ def distinct(names: Iterable[str], most_chars: int) -> list[str]:
 
 
 def number_format(column: pl.Series) -> str:
+    """A gap follows each figure, or it would run into the text of the next column."""
     if isinstance(column.dtype, pl.Decimal):
-        figure = "#,##0" + ("." + "0" * column.dtype.scale if column.dtype.scale else "")
-        return f"{figure};-{figure}"
+        return f"#,##0.{'0' * column.dtype.scale}".rstrip(".") + GAP
     if column.dtype.is_numeric():
-        return "0.0" if column.dtype.is_float() else "#,##0"
-    return DATE_FORMAT if column.dtype == pl.Date else "General"
+        return ("0.0" if column.dtype.is_float() else "#,##0") + GAP
+    return "yyyy-mm-dd" + GAP if column.dtype == pl.Date else "General"
 
 
 def width_of(column: pl.Series) -> float:
@@ -80,7 +80,7 @@ def width_of(column: pl.Series) -> float:
     if column.dtype.is_numeric():
         sample = pl.concat([column.sort().drop_nulls().head(1), column.top_k(1)])
     longest = max(sample.cast(pl.String).str.len_chars().drop_nulls(), default=0)
-    fitted = longest * (1.35 if column.dtype.is_numeric() else 1.1) + 2
+    fitted = longest * (1.35 if column.dtype.is_numeric() else 1.1) + 3
     header = max(len(column.name) / 2 + 5, max(map(len, column.name.split()), default=0) + 4)
     return float(min(max(fitted, header, NARROWEST), WIDEST))
 
@@ -129,36 +129,32 @@ def _layout(sheet: Sheet) -> dict[str, object]:
     table, top = sheet.table, sheet.header_row
     widths = [width_of(column) for column in table]
     header = Format().set_bold().set_font_color("#FFFFFF").set_background_color(INK).set_text_wrap()
-    total = Format().set_bold().set_border_top("thin").set_num_format(number_format(table[:, -1]))
     texts = [column.name for column in table if column.dtype == pl.String]
+    paper = {"landscape": True, "repeat_rows": top, "footer": "&L&A&RPage &P of &N"}
     return {
         "header_row": top,
         "header_format": header.set_align("center").set_align("vertical_center"),
         "row_heights": {top: 32, **_heights(sheet.above, sum(widths))},
-        "merge_ranges": [
-            (n, 0, n, max(table.width - 1, 1), text, _text_format(n)) for n, text in enumerate(sheet.above)
-        ],
+        "merge_ranges": [(n, 0, n, table.width - 1, t, _text_format(n)) for n, t in enumerate(sheet.above)],
         "freeze_panes": {"row": top + 1} if top <= ROWS_FROZEN else {},
         "autofilter": bool(table.height and not sheet.totals),
         "column_widths": widths,
-        "column_formats": {c.name: f for c in table if (f := _column_format(c, bool(sheet.above)))},
-        "row_formats": {top + 1 + row: total for row in sheet.totals},
+        **_formats(sheet),
         "ignore_errors": texts if table.height else [],
         "sheet_view": {"gridlines": not sheet.above},
-        "page_setup": {
-            "landscape": True,
-            "fit_to_pages": (1, 0),
-            "repeat_rows": top,
-            "footer": "&L&A&RPage &P of &N",
-        },
+        "page_setup": paper | ({"fit_to_pages": (1, 0)} if sum(widths) <= WIDEST_PAGE else {}),
     }
 
 
-def _column_format(column: pl.Series, is_summary: bool) -> Format | None:
-    if column.dtype == pl.String:
-        return Format().set_text_wrap().set_indent(1).set_align("top") if is_summary else None
-    figures = Format().set_num_format(number_format(column))
-    return figures.set_align("top") if is_summary else figures
+def _formats(sheet: Sheet) -> dict[str, object]:
+    """A column's format beats a row's, so the columns that a total fills have none."""
+    figures = [column for column in sheet.table if column.dtype != pl.String]
+    total = Format().set_bold().set_background_color(PALE).set_num_format(number_format(sheet.table[:, -1]))
+    own = figures[:-1] if sheet.totals else figures
+    return {
+        "column_formats": {column.name: Format().set_num_format(number_format(column)) for column in own},
+        "row_formats": {sheet.header_row + 1 + row: total for row in sheet.totals},
+    }
 
 
 def _text_format(line: int) -> Format:

@@ -57,7 +57,9 @@ def verify_replay(
             "changed", ["The recorded outcomes and manifest do not give the run's digest.", *differences]
         )
     if differences and version != __version__:
-        note = f"The record is intact. It was made by version {version}, and this is {__version__}: verify it with that one."
+        note = (
+            f"The record is intact. Verify it with version {version}, which made it. This is {__version__}."
+        )
         return Verdict("replays_differently", differences, [note])
     if differences:
         return Verdict(
@@ -105,7 +107,8 @@ def _changed_files(pack: Pack) -> Iterator[str]:
     listed, found = pack.document(CONTENTS)["files"], hashes(pack.folder)
     for name in sorted(listed | found):
         if listed.get(name) != found.get(name):
-            yield f"{name} {'is missing' if name not in found else 'has changed' if name in listed else 'was added'}."
+            fate = "is missing" if name not in found else "has changed" if name in listed else "was added"
+            yield f"{name} {fate}."
 
 
 def _changed_inputs(pack: Pack) -> Iterator[str]:
@@ -180,4 +183,4 @@ def _row_in_words(replayed: Result, stage: str, old: Document, fresh: Document) 
     source = replayed.rule_set.stage(stage).side(fresh["side"]).source
     file, line = replayed.source_rows[source].select(FILE, LINE).row(fresh["row"])
     name = next(name for name in ("status", *old) if old[name] != fresh[name])
-    return f"The first is line {line} of {file}: its {name} is {old[name]} on record and {fresh[name]} on replay."
+    return f"First, line {line} of {file}: its {name} is {old[name]} on record and {fresh[name]} on replay."

@@ -17,6 +17,8 @@ WORDS = {
     "age_days": "Age in days",
     "not_yet_due": "Not yet due",
     "write_offs": "Write-offs",
+    "unmatched_a": "Unmatched, side A",
+    "unmatched_b": "Unmatched, side B",
     "gate_failed": "A gate failed",
     "sha256": "SHA-256",
     "exception_rate_pct": "Exception rate, %",

@@ -30,8 +30,8 @@ def _sheets(dossier: Dossier) -> Iterator[Sheet]:
         yield from _stage_sheets(dossier, stage)
     records = (
         Sheet("Decisions", sections.decisions_table(dossier.decisions)),
-        Sheet("Duplicates", listings.duplicates(result, words)),
-        Sheet("Set aside", listings.set_aside(dossier)),
+        Sheet("Duplicates", _filled(listings.duplicates(result, words))),
+        Sheet("Set aside", _filled(listings.set_aside(dossier))),
         Sheet("Files", sections.files(result, words), above=["Files", *sections.provenance(dossier.run)]),
     )
     yield from (sheet for sheet in records if sheet.table.height)
@@ -46,10 +46,9 @@ def _headlines(dossier: Dossier) -> Iterator[str]:
     yield from sections.sign_offs(dossier.period)
     if notice := sections.OUT_OF_DATE.get(dossier.run["state"]):
         yield notice
-    failed = (g for g in summary["gates"] if not g["passed"] and g["severity"] == "fail")
-    yield from (f"A gate failed: {gate['message']}" for gate in failed)
-    yield from (f"Warning: {warning}" for warning in summary["warnings"][:MAX_WARNINGS])
-    if (more := len(summary["warnings"]) - MAX_WARNINGS) > 0:
+    warnings = sections.warnings(summary)
+    yield from warnings[:MAX_WARNINGS]
+    if (more := len(warnings) - MAX_WARNINGS) > 0:
         yield f"And {counted(more, 'more warning')}."
 
 
@@ -84,7 +83,7 @@ def _section(dossier: Dossier, name: str) -> Iterator[Sheet]:
         case "gates":
             yield titled("Gates", sections.gates(result, words), "Checks on the quality of the data.")
         case "findings":
-            yield Sheet("Findings", listings.findings(result, words))
+            yield Sheet("Findings", _filled(listings.findings(result, words)))
 
 
 def _bridge_sheets(dossier: Dossier) -> Iterator[Sheet]:
@@ -92,7 +91,6 @@ def _bridge_sheets(dossier: Dossier) -> Iterator[Sheet]:
     for bridge in found:
         table, title = sections.bridge_table(bridge, dossier.words), dossier.words.bridge(bridge)
         totals = [number for number, bar in enumerate(bridge.bars) if bar.kind == "total"]
-        table = table.with_columns(pl.when(~pl.int_range(pl.len()).is_in(totals)).then("count"))
         name = f"Bridge {bridge.currency}" if len(found) > 1 else "Bridge"
         yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading], totals=totals)
 
@@ -107,6 +105,10 @@ def _stage_sheets(dossier: Dossier, stage: Stage) -> Iterator[Sheet]:
         yield Sheet(f"Suggested{label}", suggested.table, suggested.headers)
     unmatched = listings.exceptions(dossier, stage)
     yield Sheet(stage.unmatched_sheet or f"Unmatched{label}", unmatched.table, unmatched.headers)
+
+
+def _filled(table: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(column for column in table if column.count())
 
 
 def _worded(sheet: Sheet, dossier: Dossier) -> Sheet:

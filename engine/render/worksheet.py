@@ -62,7 +62,7 @@ def item_codes(rows: pl.DataFrame) -> pl.Series:
 
 
 def leading_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each item by its row with the most at stake, largest first, with the item's own figures and its code."""
+    """Each item by its row with the most at stake, largest first, with the item's worth and code."""
     whole = rows.with_columns(
         item_codes(rows),
         pl.col("location").first(ignore_nulls=True).over("item"),
@@ -96,7 +96,7 @@ def answers_in(file: InputFile) -> list[Answer]:
     found = [(grid, header) for grid in read_grids(file, Layout()) for header in _header(grid)]
     if not found:
         raise UnreadableFileError(
-            f"{file.name} is not an exception worksheet: no line has the headers {CODE!r}, 'Action' and 'Note'."
+            f"{file.name} is no exception worksheet: no line has the headers {CODE!r}, 'Action' and 'Note'."
         )
     answers = (answer for grid, (line, keys) in found for answer in _answers(grid, line, keys))
     return [answer for answer in answers if answer.action or answer.note or answer.owner]

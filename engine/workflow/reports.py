@@ -50,7 +50,7 @@ def journal_csv(caller: Caller, run_id: str) -> bytes:
     dossier = load_dossier(caller, run_id)
     if dossier.run["state"] != "current":
         raise UsageError(
-            f"Run {dossier.run['id']} is out of date ({dossier.run['state'].replace('_', ' ')}), so its journal "
-            f"would be too. `tieout runs revise {dossier.run['id']}` gives the current revision."
+            f"Run {dossier.run['id']} is out of date ({dossier.run['state'].replace('_', ' ')}), and so is "
+            f"its journal. `tieout runs revise {dossier.run['id']}` gives the current revision."
         )
     return csv_bytes(masked(journal_table(dossier)))

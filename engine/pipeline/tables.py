@@ -1,6 +1,6 @@
 """The two tables of a run: every row's outcome, and every exception."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Literal
 
@@ -37,9 +37,13 @@ def rows_table(result: Result, detail: Literal["all", "exceptions"] = "all") -> 
 def rows_in_blocks(result: Result, detail: str) -> Iterator[pl.DataFrame]:
     """Every block has the same columns, with the decimals of the stage that has most."""
     money = pl.Decimal(38, scale_of(outcomes["amount"] for outcomes in result.outcomes.values()))
-    for number, stage in enumerate(result.rule_set.stages, 1):
+    for stage in result.rule_set.stages:
+        ids = {
+            f"{name}_id": reference(result, stage, name[0].upper(), name)
+            for name in ("match", "question", "duplicate")
+        }
         for side in SIDES:
-            lines = partial(_side_lines, stage, number, side, money)
+            lines = partial(_side_lines, stage, side, money, ids)
             if detail == "all":
                 yield from result.side_blocks(stage.name, side, lines)
             else:
@@ -51,9 +55,9 @@ def rows_in_blocks(result: Result, detail: str) -> Iterator[pl.DataFrame]:
                 yield lines(_origin(rows).filter(wanted), outcomes.filter(wanted))
 
 
-def reference(stage_number: int, letter: str, column: str) -> pl.Expr:
+def reference(result: Result, stage: Stage, letter: str, column: str) -> pl.Expr:
     """How a match, question or duplicate group is written: S2-M17 starts at the second stage's 17th row."""
-    return pl.format(f"S{stage_number}-{letter}{{}}", pl.col(column) + 1)
+    return pl.format(f"S{result.rule_set.stages.index(stage) + 1}-{letter}{{}}", pl.col(column) + 1)
 
 
 def _origin(rows: pl.DataFrame) -> pl.DataFrame:
@@ -61,9 +65,14 @@ def _origin(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _side_lines(
-    stage: Stage, number: int, side: SideName, money: pl.Decimal, rows: pl.DataFrame, outcomes: pl.DataFrame
+    stage: Stage,
+    side: SideName,
+    money: pl.Decimal,
+    ids: Mapping[str, pl.Expr],
+    rows: pl.DataFrame,
+    outcomes: pl.DataFrame,
 ) -> pl.DataFrame:
-    lines = outcomes.hstack(_origin(rows).rename({FILE: "file", LINE: "line"}))
+    lines = outcomes.hstack(_origin(rows).rename({FILE: "file", LINE: "line"})).with_columns(**ids)
     return lines.select(
         pl.repeat(stage.name, pl.len()).alias("stage"),
         pl.col("side").cast(pl.String),
@@ -72,15 +81,15 @@ def _side_lines(
         "line",
         "id",
         pl.col("status", "reason", "tier").cast(pl.String),
-        reference(number, "M", "match").alias("match_id"),
+        "match_id",
         "ambiguous",
         pl.col("amount", "difference").cast(money),
         pl.col("currency").cast(pl.String).replace("", None),
         "date",
         pl.col("fee").cast(money),
         "days_apart",
-        reference(number, "Q", "question").alias("question_id"),
-        reference(number, "D", "duplicate").alias("duplicate_id"),
+        "question_id",
+        "duplicate_id",
     )
 
 

@@ -71,7 +71,7 @@ def table_rows(app, key):
 
 
 def use_table(app, key, tick=(), **view):
-    """What a click would do, such as `cursor=2, opened=True` or `sort="amount"`. `tick` is places on the page."""
+    """What a click would do, such as `cursor=2, opened=True` or `sort="amount"`. `tick` has page places."""
     ticked = {"ticked": [_tables(app)[key]["rows"][place]["id"] for place in tick]} if tick else {}
     app.session_state[view_key(key)] = replace(app.session_state[view_key(key)], **view, **ticked)
     return checked(app.run())

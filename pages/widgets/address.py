@@ -1,8 +1,7 @@
 """The run, the stage and the filters live in the address, so that a link shows what its sender saw."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
-from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -10,13 +9,15 @@ from engine.bundled import ROOT
 
 RUN = "run"
 
+Link = tuple[str, Mapping[str, str]]
+
 
 def page_file(page: str) -> str:
     return str(ROOT / "pages" / f"{page}.py")
 
 
-def link(page: str, **values: str) -> str:
-    return f"{page}?{urlencode(values)}"
+def link(page: str, **values: str) -> Link:
+    return page_file(page), values
 
 
 def go(page: str, **values: str) -> NoReturn:
@@ -32,32 +33,35 @@ def set_address(**values: str | None) -> None:
         st.query_params.from_dict(address)
 
 
-def choice(label: str, name: str, options: Mapping[str, str], default: str | None = None, **look: Any) -> str:
-    """A list to choose from. The address has the option's key, and the person sees its words."""
-    key = _bound(name, options, default)
-    st.selectbox(label, options, format_func=options.__getitem__, key=key, on_change=_writer(name), **look)
-    return str(st.session_state[key])
+def choice(
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    default: str | None = None,
+    clears: Sequence[str] = (),
+    **look: Any,
+) -> str:
+    """A list to choose from. The address has the option's key, and the person sees its words.
+
+    `clears` names the values that make no sense once the choice has changed.
+    """
+    st.selectbox(label, options, **_bound(name, options, default, clears), **look)
+    return str(st.session_state[_key(name)])
 
 
-def switch(label: str, name: str, options: Mapping[str, str], default: str | None = None) -> str:
+def switch(
+    label: str, name: str, options: Mapping[str, str], default: str | None = None, clears: Sequence[str] = ()
+) -> str:
     """As `choice`, in a row of buttons. These read Markdown, so the words must be the product's own."""
-    key = _bound(name, options, default)
-    st.segmented_control(
-        label,
-        options,
-        format_func=options.__getitem__,
-        key=key,
-        on_change=_writer(name),
-        required=True,
-        label_visibility="collapsed",
-    )
-    return str(st.session_state[key])
+    binding = _bound(name, options, default, clears)
+    st.segmented_control(label, options, **binding, required=True, label_visibility="collapsed")
+    return str(st.session_state[_key(name)])
 
 
 def search_box(label: str, name: str, **look: Any) -> str:
     st.session_state[_key(name)] = st.query_params.get(name, "")
     look |= {"icon": ":material/search:", "label_visibility": "collapsed", "placeholder": label}
-    return (st.text_input(label, key=_key(name), on_change=_writer(name), **look) or "").strip()
+    return (st.text_input(label, key=_key(name), on_change=_write, args=(name, ()), **look) or "").strip()
 
 
 def remembered_run() -> str | None:
@@ -69,22 +73,18 @@ def _key(name: str) -> str:
     return f"address-{name}"
 
 
-def _bound(name: str, options: Mapping[str, str], default: str | None) -> str:
+def _bound(
+    name: str, options: Mapping[str, str], default: str | None, clears: Sequence[str]
+) -> dict[str, Any]:
     wanted = st.query_params.get(name, default)
     st.session_state[_key(name)] = wanted if wanted in options else default or next(iter(options))
-    return _key(name)
+    return {
+        "format_func": options.__getitem__,
+        "key": _key(name),
+        "on_change": _write,
+        "args": (name, clears),
+    }
 
 
-def _writer(name: str) -> Any:
-    """Another run has other stages and rows, so nothing that was chosen within the last one is kept."""
-
-    def write() -> None:
-        value = st.session_state[_key(name)] or None
-        if name == RUN:
-            st.query_params.from_dict(
-                {RUN: value} | {k: v for k, v in st.query_params.items() if k == "view"}
-            )
-        else:
-            set_address(**{name: value})
-
-    return write
+def _write(name: str, clears: Sequence[str]) -> None:
+    set_address(**dict.fromkeys(clears) | {name: st.session_state[_key(name)] or None})

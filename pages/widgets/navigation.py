@@ -8,6 +8,7 @@ import streamlit as st
 from engine.workflow.profile import load_profile
 from pages.widgets.address import RUN, page_file, remembered_run
 from pages.widgets.caller import current_caller, name_box
+from pages.widgets.dialogs import dialog_of
 from pages.widgets.text import markup, section
 from pages.widgets.theme import HERE
 
@@ -48,7 +49,8 @@ def navigate() -> None:
     st.logo(HERE / "mark.svg")
     with st.sidebar:
         _sidebar(pages)
-    page.run()
+    with dialog_of(page.url_path):
+        page.run()
 
 
 def _page(entry: Entry) -> st.Page:

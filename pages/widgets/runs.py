@@ -1,14 +1,19 @@
 """Choosing the run that a page is about."""
 
+from collections.abc import Callable, Sequence
+
+import polars as pl
 import streamlit as st
 
 from engine.errors import NotFoundError
-from engine.render.wording import plain
+from engine.render.wording import moneys, plain
 from engine.workflow.access import Caller
 from engine.workflow.reconcile import revise_run
 from engine.workflow.runs import Run, find_run, list_runs
 from pages.widgets.address import RUN, choice, go, remembered_run, set_address
+from pages.widgets.headlines import STATE_WORDS, percent, state_of
 from pages.widgets.notices import empty_state, notice, problems_shown
+from pages.widgets.table import Column, table
 from pages.widgets.text import day_text, heading
 from pages.widgets.work import finished, start
 
@@ -30,11 +35,14 @@ def run_heading(caller: Caller, title: str, about: str = "") -> Run:
     except NotFoundError:
         _no_such_run()
         raise
-    if st.query_params.get(RUN, run.id) != run.id:  # "latest", or the start of an id
+    if st.query_params:  # A link must show this run, even after there is a later one.
         set_address(run=run.id)
     with row:
         names = {each.id: run_name(each) for each in (runs | {run.id: run}).values()}
-        choice("Run", RUN, names, run.id, label_visibility="collapsed", width=300)
+        within = [
+            name for name in st.query_params if name != "view"
+        ]  # Another run has other stages and rows.
+        choice("Run", RUN, names, run.id, within, label_visibility="collapsed", width=300)
     st.session_state["last run"] = run.id
     return run
 
@@ -50,7 +58,7 @@ def series_name(run: Run) -> str:
 
 def run_standing(caller: Caller, run: Run) -> None:
     """Says so if the run is no longer the last word on its day, and offers the way on."""
-    with st.container(), problems_shown():
+    with problems_shown():
         if revised := finished(f"rerun {run.id}"):
             _open(revised)
         if run.state == "replaced":
@@ -86,3 +94,38 @@ def _no_such_run() -> None:
     if st.button("Open the latest run"):
         st.query_params.clear()
         st.rerun()
+
+
+def runs_table(
+    runs: Sequence[Run], key: str, current: Run, on_open: Callable[[str], None], page_rows: int
+) -> None:
+    lines = [
+        {
+            "id": run.id,
+            "series": series_name(run),
+            "state": state_of(run),
+            **{name: getattr(run, name) for name in ("day", "revision", "actor", "at")},
+            **{name: run.summary["totals"][name] for name in ("match_rate_pct", "open_items")},
+            "discrepancy": moneys(run.summary["totals"]["total_discrepancy"]),
+        }
+        for run in runs
+    ]
+    columns = [
+        Column("series", "Rule set"),
+        Column("day", "Day"),
+        Column("revision", "Revision", "count"),
+        Column("state", "State", "status", lambda line: STATE_WORDS[line["state"]]),
+        Column("match_rate_pct", "Matched", "count", lambda line: percent(line["match_rate_pct"])),
+        Column("open_items", "Items raised", "count"),
+        Column("discrepancy", "Discrepancy", "money", lambda line: line["discrepancy"]),
+        Column("actor", "Run by"),
+        Column("at", "When"),
+    ]
+    table(
+        pl.DataFrame(lines, infer_schema_length=None),
+        columns,
+        key,
+        page_rows=page_rows,
+        on_open=lambda line: on_open(line["id"]),
+        current=lambda line: line["id"] == current.id,
+    )

@@ -46,7 +46,7 @@ export default function ({ data, parentElement, setStateValue }) {
   }
 
   function line(row, place) {
-    const tr = el("tr", { cursor: data.first + place });
+    const tr = el("tr", { cursor: data.first + place, current: row.current });
     const stop = (event) => event.stopPropagation();
     if (data.ticks) tr.append(el("td", { className: "tick", onclick: stop }, tickBox([row.id], "Tick this row")));
     tr.append(...row.cells.map((text, at) => cell(text, row.tones[at], data.columns[at].kind)));
@@ -67,6 +67,7 @@ export default function ({ data, parentElement, setStateValue }) {
     const [from, to, of] = [data.first + 1, data.first + data.rows.length, data.count].map((n) => n.toLocaleString("en"));
     return [
       el("span", {}, `${from} to ${to} of ${of}`),
+      el("small", {}, data.hint),
       step("«", "First page", 0),
       step("‹", "Previous page", data.first - data.size),
       step("›", "Next page", data.first + data.size),
@@ -76,7 +77,7 @@ export default function ({ data, parentElement, setStateValue }) {
 
   function mark() {
     for (const tr of box.querySelectorAll("tbody tr")) {
-      tr.ariaCurrent = box.view.opened && tr.cursor === box.view.cursor ? "true" : null;
+      tr.ariaCurrent = (tr.current ?? (box.view.opened && tr.cursor === box.view.cursor)) ? "true" : null;
     }
     for (const input of box.querySelectorAll("input")) {
       input.checked = input.ids.length > 0 && input.ids.every((id) => box.view.ticked.includes(id));

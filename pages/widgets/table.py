@@ -67,11 +67,15 @@ def table(
     opens: Literal["never", "on_click", "always"] = "never",
     tick_by: str | None = None,
     keyboard: bool = False,
+    on_open: Callable[[Row], None] | None = None,
+    current: Callable[[Row], bool] | None = None,
     empty: str = "No rows.",
+    hint: str = "",
 ) -> Picked:
     """`among` is the positions of the rows to show, and `tick_by` a column that tells rows apart.
 
     When `scope` changes, the table starts afresh. `keyboard` gives it the keys J, K and X.
+    With `on_open` a click calls that and leaves no row open, and `current` says which one to mark.
     """
     count = rows.height if among is None else len(among)
     view = _view(key, repr(scope), count, opens == "always")
@@ -80,15 +84,27 @@ def table(
     data = {
         "view": asdict(view),
         "columns": [{"name": each.name, "label": each.label, "kind": each.kind} for each in columns],
-        "rows": _lines(page, columns, tick_by),
+        "rows": _lines(page, columns, tick_by, current),
         "ticks": tick_by is not None,
-        "opens": opens != "never",
+        "opens": opens != "never" or on_open is not None,
     }
-    _draw(
-        key, data | {"count": count, "first": first, "size": page_rows, "keyboard": keyboard, "empty": empty}
-    )
+    data |= {
+        "count": count,
+        "first": first,
+        "size": page_rows,
+        "keyboard": keyboard,
+        "empty": empty,
+        "hint": hint,
+    }
+    _draw(key, data, page, on_open)
     opened = page.row(view.cursor - first, named=True) if view.opened and count else None
-    return Picked(opened, _ticked(rows, among, tick_by, view.ticked))
+    return Picked(opened, _ticked(rows, tick_by, view.ticked))
+
+
+def tick(key: str, scope: Hashable, ids: Sequence[str]) -> None:
+    """Starts the table afresh with these rows ticked."""
+    turn = st.session_state.get(view_key(key), View()).turn + 1
+    st.session_state[view_key(key)] = View(repr(scope), turn, ticked=ids)
 
 
 def untick(key: str) -> None:
@@ -131,18 +147,20 @@ def _order(values: pl.Series, among: pl.Series | None, descending: bool, depth: 
     return ordered.head(depth).collect()["place"]
 
 
-def _ticked(rows: pl.DataFrame, among: pl.Series | None, by: str | None, ids: Sequence[str]) -> pl.DataFrame:
+def _ticked(rows: pl.DataFrame, by: str | None, ids: Sequence[str]) -> pl.DataFrame:
     if not (by and ids):
         return rows.clear()
-    found = rows[by].is_in(pl.Series(ids, dtype=pl.String).cast(rows[by].dtype).implode()).arg_true()
-    return rows[found if among is None else found.filter(found.is_in(among.implode()))]
+    return rows[rows[by].is_in(pl.Series(ids, dtype=pl.String).cast(rows[by].dtype).implode()).arg_true()]
 
 
-def _lines(page: pl.DataFrame, columns: Sequence[Column], tick_by: str | None) -> list[dict[str, Any]]:
+def _lines(
+    page: pl.DataFrame, columns: Sequence[Column], tick_by: str | None, current: Callable[[Row], bool] | None
+) -> list[dict[str, Any]]:
     ids = page[tick_by].cast(pl.String) if tick_by else [None] * page.height
     return [
         {
             "id": row_id,
+            "current": current(row) if current else None,
             "cells": [_cell(row, column) for column in columns],
             "tones": [row[column.name] if column.kind == "status" else None for column in columns],
         }
@@ -168,10 +186,12 @@ def value_text(value: object) -> str:
     return day_text(value) if isinstance(value, date) else "" if value is None else str(value)
 
 
-def _draw(key: str, data: dict[str, Any]) -> None:
+def _draw(key: str, data: dict[str, Any], page: pl.DataFrame, on_open: Callable[[Row], None] | None) -> None:
     def take_view() -> None:
-        if view := st.session_state[key].get("view"):
-            st.session_state[view_key(key)] = View(**view)
+        view = View(**st.session_state[key]["view"])
+        st.session_state[view_key(key)] = replace(view, opened=view.opened and not on_open)
+        if on_open and view.opened and 0 <= (place := view.cursor - data["first"]) < page.height:
+            on_open(page.row(place, named=True))
 
     # A component is registered with the running server, so not on import. Doing it again changes nothing.
     component = st.components.v2.component("table", js=_SCRIPT, isolate_styles=False)

@@ -10,6 +10,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.render.masking import SHORTEST, masked_text
 from engine.render.wording import plain
+from pages.widgets.address import Link
+
+_FIGURE = '<div class="t-figure {}" data-tone="{}"><span>{}</span> <b>{}</b> <small>{}</small></div>'
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,8 @@ class Figure:
     value: str
     note: str = ""
     tone: str = ""
-    link: str = ""
+    link: Link | None = None
+    current: bool = False
 
 
 def markup(template: str, *values: object) -> Markup:
@@ -57,8 +61,15 @@ def facts(pairs: Mapping[str, object]) -> None:
     st.html(markup('<dl class="t-facts">{}</dl>', joined(lines)))
 
 
-def figures(*each: Figure) -> None:
-    st.html(markup('<div class="t-figures">{}</div>', joined(map(_figure, each))))
+def figures(*each: Figure, key: str = "main") -> None:
+    """A second row of them on one page needs a `key`."""
+    row = st.container(key=f"figures-{key}", horizontal=True, gap=None)
+    for figure in each:
+        with row.container(gap=None):
+            parts = "t-current" * figure.current, figure.tone, figure.label, figure.value, figure.note
+            st.html(markup(_FIGURE, *parts))
+            if figure.link:  # It is stretched over the figure, and unlike an <a> it keeps the session.
+                st.page_link(figure.link[0], label="Show these rows", query_params=dict(figure.link[1]))
 
 
 def day_text(day: date | str) -> str:
@@ -69,13 +80,6 @@ def day_text(day: date | str) -> str:
 def time_text(moment: datetime) -> str:
     local = moment.astimezone()
     return f"{day_text(local)}, {local:%H:%M %Z}"
-
-
-def _figure(figure: Figure) -> Markup:
-    inside = markup("<span>{}</span> <b>{}</b> <small>{}</small>", figure.label, figure.value, figure.note)
-    if figure.link:
-        return markup('<a href="{}" data-tone="{}">{}</a>', figure.link, figure.tone, inside)
-    return markup('<div data-tone="{}">{}</div>', figure.tone, inside)
 
 
 def _shown(value: object) -> str:

@@ -43,7 +43,7 @@ def start(name: str, perform: Callable[[OnProgress], object]) -> None:
 
 
 def finished(name: str) -> Any:
-    """None if nothing was started. Else shows progress until it ends, and gives or raises its outcome, once."""
+    """Shows progress until the work ends, and gives or raises its outcome, once. None if there is no work."""
     if (work := _under_way.get(key := _key(name))) is None:
         return None
     place = st.empty()

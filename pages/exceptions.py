@@ -1,0 +1,63 @@
+"""Exceptions: the queue, and all that can be done about it."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from engine.workflow.runs import load_result
+from engine.workflow.worklist import load_worklist
+from pages.parts.aging import aging_chart
+from pages.parts.by_hand import show_by_hand
+from pages.parts.decided import show_decisions, show_set_aside, worksheets
+from pages.parts.queue import shelf_shown, show_queue
+from pages.widgets.address import switch
+from pages.widgets.caller import current_caller
+from pages.widgets.decide import outcome_bar
+from pages.widgets.headlines import shelf_figure
+from pages.widgets.notices import notice
+from pages.widgets.runs import run_heading, run_standing
+from pages.widgets.text import figures
+
+AGING_PIXELS = 420
+SHELVES = ("overdue", "not_yet_due", "suggested", "decided")
+
+
+def show() -> None:
+    caller = current_caller()
+    run = run_heading(caller, "Exceptions")
+    result, worklist = load_result(caller, run.id), load_worklist(caller, run.id)
+    shown = shelf_shown(worklist) if st.query_params.get("view", "queue") == "queue" else None
+    figures(*(replace(shelf_figure(worklist, shelf), current=shelf == shown) for shelf in SHELVES))
+    toolbar = st.container(horizontal=True, vertical_alignment="center")
+    with toolbar:
+        view = switch(
+            "View", "view", _views(sum(s["set_aside"] for s in run.summary["totals"]["sources"].values()))
+        )
+    with st.container(key="view"):
+        if view == "queue":
+            show_queue(result, worklist, toolbar)
+        elif view == "hand":
+            show_by_hand(result, worklist, toolbar)
+        elif view == "aging":
+            aging_chart(worklist, AGING_PIXELS)
+        elif view == "aside":
+            show_set_aside(result, worklist)
+        else:
+            worksheets(caller, run, toolbar)
+            show_decisions(caller, run)
+    with st.bottom, st.container(key="standing", horizontal=True, vertical_alignment="center"):
+        outcome_bar(run.id)
+        run_standing(caller, run)
+        if run.locked:
+            notice(
+                "note",
+                "This period is signed off and locked. Reopen it under History and audit to change it.",
+            )
+
+
+def _views(set_aside: int) -> dict[str, str]:
+    aside = {"aside": f"Set aside ({set_aside:,})"} if set_aside else {}
+    return {"queue": "Queue", "hand": "Match by hand", "aging": "Aging", **aside, "decisions": "Decisions"}
+
+
+show()

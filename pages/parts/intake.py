@@ -1,0 +1,197 @@
+"""Dropped files, each in its source's slot with its proof."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from functools import partial
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from engine.errors import TieoutError
+from engine.ingest.questions import OpenQuestionError
+from engine.ingest.reading import FileProof, InputFile
+from engine.pipeline.dates import date_warnings
+from engine.render.wording import Wording
+from engine.rules.ruleset import RuleSet
+from engine.workflow.access import Caller
+from engine.workflow.documents import value_maps
+from engine.workflow.intake import Placing, placing, proofs_of, with_answer
+from engine.workflow.reconcile import start_run
+from engine.workflow.runs import runs_with_file
+from pages.widgets.caller import wording
+from pages.widgets.drafts import discard, draft
+from pages.widgets.notices import notice
+from pages.widgets.proofs import show_proof
+from pages.widgets.questions import ask
+from pages.widgets.runs import run_name
+from pages.widgets.text import badge, joined, section, text
+from pages.widgets.work import start
+
+FILES, WORK, INTAKE = "files to reconcile", "reconcile", "intake"
+
+T = TypeVar("T")
+
+
+@dataclass
+class Intake:
+    """What is known of the files so far. `rule_set` has the person's answers in it, and `basis` does not."""
+
+    basis: object
+    rule_set: RuleSet
+    chosen: dict[str, str] = field(default_factory=dict)
+    known: dict[tuple[str, ...], Any] = field(default_factory=dict)
+
+    def once(self, key: tuple[str, ...], find: Callable[[], T]) -> T | TieoutError:
+        """A file is read once, and not on every click."""
+        if key not in self.known:
+            try:
+                self.known[key] = find()
+            except TieoutError as error:
+                self.known[key] = error
+        found: T | TieoutError = self.known[key]
+        return found
+
+
+def intake_of(caller: Caller, rule_set: RuleSet, files: Sequence[InputFile]) -> Intake:
+    """An answer is about the files that it was asked of, so it goes when they have all gone."""
+    basis = (rule_set.document, value_maps(caller))
+    kept = draft(INTAKE, partial(Intake, basis, rule_set))
+    if kept.basis != basis or not {key[0] for key in kept.known} & {file.sha256 for file in files}:
+        discard(INTAKE)
+    return draft(INTAKE, partial(Intake, basis, rule_set))
+
+
+def show_slots(
+    caller: Caller, rule_set: RuleSet, files: list[InputFile], day: date | None, account: str
+) -> None:
+    intake, words = intake_of(caller, rule_set, files), wording(rule_set)
+    top, placed = st.container(horizontal=True, vertical_alignment="center"), defaultdict(list)
+    with st.container():
+        for file in files:
+            placed[_place(intake, file, files, words)].append(file)
+    grid, waiting = st.grid(2, border=True), []
+    for source in rule_set.used_sources:
+        with grid.container():
+            if not show_slot(caller, intake, source, placed[source], files, day):
+                waiting.append(words.source(source))
+    with top:
+        _verdict(waiting, placed[None], bool(files))
+        if st.button(
+            "Run", type="primary", icon=":material/play_arrow:", disabled=bool(waiting or placed[None])
+        ):
+            by_source = {source: placed[source] for source in rule_set.used_sources}
+            start(WORK, partial(start_run, caller, intake.rule_set, by_source, day, account))
+            st.rerun()
+
+
+def _verdict(waiting: list[str], unplaced: list[InputFile], any_files: bool) -> None:
+    if not any_files:
+        text("Each file finds its source by its headers. A source may have several files.", quiet=True)
+    elif waiting:
+        text(f"Still needed: {', '.join(waiting)}.", quiet=True)
+    elif unplaced:
+        text("Every source has its file. Place or remove the others to run.", quiet=True)
+    else:
+        text("Every source has its file. Check the proofs, then run.", quiet=True)
+    st.space("stretch")
+
+
+def _place(intake: Intake, file: InputFile, files: list[InputFile], words: Wording) -> str | None:
+    found = intake.once((file.sha256,), partial(placing, intake.rule_set, file))
+    if isinstance(found, Placing) and (source := intake.chosen.get(file.sha256, found.source)):
+        return source
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if isinstance(found, TieoutError):
+            notice("problem", str(found))
+        elif found.readable_as:
+            notice("warning", f"{file.name} has the headers of more than one source. Which is it?")
+            _source_box(intake, file, found, None, words)
+        else:
+            notice("problem", _misfit(file, found, words))
+        remove_button(file, files)
+    return None
+
+
+def _misfit(file: InputFile, found: Placing, words: Wording) -> str:
+    source, fit = max(found.fits.items(), key=lambda each: (len(each[1].found), -len(each[1].missing)))
+    has = f" Its columns are {', '.join([*fit.found, *fit.unused])}." if fit.found or fit.unused else ""
+    return (
+        f"{file.name} fits none of this rule set's sources. It is nearest to {words.source(source)}, "
+        f"but lacks {', '.join(fit.missing)}.{has} Remove it, or choose another rule set."
+    )
+
+
+def _source_box(intake: Intake, file: InputFile, found: Placing, source: str | None, words: Wording) -> None:
+    key, options = f"source-{file.sha256}-{source}", found.readable_as
+    st.selectbox(
+        "Source",
+        options,
+        options.index(source) if source else None,
+        words.source,
+        key=key,
+        on_change=lambda: intake.chosen.update({file.sha256: st.session_state[key]}),
+        placeholder="Choose its source",
+        label_visibility="collapsed",
+        width=170,
+    )
+
+
+def remove_button(file: InputFile, files: list[InputFile]) -> None:
+    def remove() -> None:
+        files[:] = [each for each in files if each is not file]
+
+    st.button("Remove", key=f"remove-{file.sha256}", type="tertiary", on_click=remove)
+
+
+def show_slot(
+    caller: Caller,
+    intake: Intake,
+    source: str,
+    own: list[InputFile],
+    files: list[InputFile],
+    day: date | None,
+) -> bool:
+    """Whether the source has files, and all of them can be read."""
+    words = wording(intake.rule_set)
+    if not own:
+        section(joined([words.source(source), badge("", "Waiting")], " &nbsp;"))
+        wanted = intake.rule_set.sources[source].template.fields.values()
+        headers = dict.fromkeys(each.columns[0] for each in wanted if each.columns and not each.optional)
+        text(f"A file with the columns {', '.join(headers)}.", quiet=True)
+    readable = []
+    for file in own:
+        with st.container(horizontal=True):
+            section(words.source(source), file.name)
+            if isinstance(found := intake.known.get((file.sha256,)), Placing) and len(found.readable_as) > 1:
+                _source_box(intake, file, found, source, words)
+            remove_button(file, files)
+        readable.append(_show_file(caller, intake, source, file, day))
+    return bool(own) and all(readable)
+
+
+def _show_file(caller: Caller, intake: Intake, source: str, file: InputFile, day: date | None) -> bool:
+    def answer(question: OpenQuestionError, given: str) -> None:
+        intake.rule_set = with_answer(intake.rule_set, source, file, question, given)
+        intake.known = {key: found for key, found in intake.known.items() if source not in key[1:]}
+
+    proofs = intake.once((file.sha256, source), partial(proofs_of, caller, intake.rule_set, source, file))
+    if isinstance(proofs, OpenQuestionError):
+        ask(proofs, partial(answer, proofs))
+    elif isinstance(proofs, TieoutError):
+        notice("problem", str(proofs))
+    else:
+        _show_proofs(caller, file, proofs, day)
+    return not isinstance(proofs, TieoutError)
+
+
+def _show_proofs(caller: Caller, file: InputFile, proofs: Sequence[FileProof], day: date | None) -> None:
+    for proof in proofs:
+        if proof.name != file.name:
+            text(proof.name)
+        show_proof(asdict(proof))
+        for warning in [*proof.warnings, *date_warnings([proof], day)]:
+            notice("warning", warning)
+    for run in runs_with_file(caller, file.sha256)[:1]:
+        notice("note", f"This very file was loaded before, in {run_name(run)}.")

@@ -1,0 +1,167 @@
+"""The queue: causes, their items, and the chosen item beside them."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from engine.insight.causes import Cause
+from engine.insight.edits import Fix
+from engine.pipeline.result import Result
+from engine.render.wording import Wording, counted, plain
+from engine.workflow.tuning import apply_fix, preview_fix
+from engine.workflow.worklist import Narrowing, Worklist, cause_lines, items_within, most_pressing
+from pages.parts.item import show_item, show_several, standing_of
+from pages.widgets.address import choice, search_box, set_address
+from pages.widgets.caller import current_caller, wording
+from pages.widgets.decide import last_decision
+from pages.widgets.dialogs import Dialog, close_dialog, open_dialog
+from pages.widgets.drafts import draft
+from pages.widgets.headlines import SHELF_WORDS
+from pages.widgets.notices import empty_state, notice
+from pages.widgets.table import Column, Picked, Row, table, untick
+from pages.widgets.text import section, text
+from pages.widgets.work import finished, start
+
+CAUSES_SHOWN, ITEMS_SHOWN = 4, 7
+NARROWED_BY = ("show", "stage", "age", "find", "cause")
+
+
+def shelf_shown(worklist: Worklist) -> str:
+    """A search looks through all that is open, unless the address says where."""
+    usual = "open" if st.query_params.get("find") else most_pressing(worklist)
+    return wanted if (wanted := st.query_params.get("show", "")) in SHELF_WORDS else usual
+
+
+def show_queue(result: Result, worklist: Worklist, toolbar: DeltaGenerator) -> None:
+    words = wording(result.rule_set)
+    with toolbar:
+        narrowing = _filters(result, worklist, words)
+    if items_within(worklist, narrowing).is_empty():
+        return _nothing(narrowing)
+    left, right = st.columns([10, 11])
+    with left:
+        narrowing = replace(narrowing, cause=_causes(worklist, narrowing, words))
+        picked, everything = _items(worklist, narrowing, words)
+    with right:
+        if everything:
+            show_several(worklist, worklist.items[items_within(worklist, narrowing)])
+        elif picked.ticked.height:
+            show_several(worklist, picked.ticked)
+        elif picked.row:
+            show_item(result, worklist, picked.row)
+    return None
+
+
+def _filters(result: Result, worklist: Worklist, words: Wording) -> Narrowing:
+    look = {"label_visibility": "collapsed", "width": 135}
+    text = search_box("Text or amount", "find")
+    shelf = choice("Show", "show", SHELF_WORDS, shelf_shown(worklist), clears=["cause"], **look)
+    buckets = worklist.queue.items.schema["aging"].categories  # type: ignore[attr-defined]
+    aging = choice("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}}, **look)
+    stages = {stage.name: words.stage(stage.name) for stage in result.rule_set.stages}
+    stage = (
+        choice("Stage", "stage", {"": "Every stage", **stages}, **look | {"width": 180})
+        if len(stages) > 1
+        else ""
+    )
+    return Narrowing(shelf, stage, aging, text)
+
+
+def _nothing(narrowing: Narrowing) -> None:
+    if narrowing == Narrowing():
+        empty_state(
+            "Nothing is open", "Every row has matched or been decided. Sign off under History and audit."
+        )
+        return
+    with empty_state("No item is like that", "Nothing in the queue passes these filters."):
+        st.button("Clear the filters", on_click=set_address, kwargs=dict.fromkeys(NARROWED_BY))
+
+
+def _causes(worklist: Worklist, narrowing: Narrowing, words: Wording) -> str:
+    def title(line: Row) -> str:
+        if cause := worklist.causes.get(line["cause"]):
+            return cause.title
+        own = (
+            words.reason(line["reason"], line["stage"])
+            if line["status"] == "exception"
+            else plain(line["status"])
+        )
+        several = words.rule_set and len(words.rule_set.stages) > 1
+        return f"{own} · {words.stage(line['stage'])}" if several else own
+
+    lines = cause_lines(worklist, narrowing)
+    chosen = wanted if (wanted := st.query_params.get("cause", "")) in lines["cause"] else ""
+    columns = [
+        Column("cause", "Cause", "fill", title),
+        Column("items", "Items", "count"),
+        Column("money", "Money", "money"),
+    ]
+    table(
+        lines,
+        columns,
+        "causes",
+        scope=(worklist.queue.run.id, narrowing),
+        page_rows=CAUSES_SHOWN,
+        on_open=lambda line: set_address(cause=None if line["cause"] == chosen else line["cause"]),
+        current=lambda line: bool(line["cause"] == chosen),
+    )
+    with st.container(key="advice"):
+        if cause := worklist.causes.get(chosen):
+            _advice(worklist, cause)
+    return chosen
+
+
+def _advice(worklist: Worklist, cause: Cause) -> None:
+    run = worklist.queue.run
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        notice("note", cause.advice, f"{cause.title}.")
+        if cause.fix and not run.locked:
+            st.button(
+                "Try a fix", on_click=open_dialog, args=(Dialog("Fix", partial(_fix, run.id, cause.fix)),)
+            )
+
+
+def _fix(run_id: str, fix: Fix) -> None:
+    def tried() -> str:
+        start(name, lambda progress: preview_fix(caller, run_id, fix, progress).sentence)
+        return str(finished(name))
+
+    caller, name = current_caller(), f"fix {run_id} {last_decision()} {fix.description}"
+    text(fix.description)
+    with st.container():
+        notice("note", draft(name, tried), "On these files:")
+    if st.button("Save the rule set and rerun", type="primary"):
+        start(f"rerun {run_id}", partial(apply_fix, caller, run_id, fix))
+        close_dialog()
+
+
+def _items(worklist: Worklist, narrowing: Narrowing, words: Wording) -> tuple[Picked, bool]:
+    """What is picked, and whether every item that passes the filters is."""
+    among, scope = items_within(worklist, narrowing), (worklist.queue.run.id, narrowing)
+    if st.session_state.get("ticks since") != last_decision():
+        st.session_state["ticks since"] = last_decision()
+        untick("items")
+    with st.container(horizontal=True, vertical_alignment="center", key="items-heading"):
+        section(counted(len(among), "item") + " of this cause" * bool(narrowing.cause))
+        everything = st.checkbox("Select all", key=f"all {scope} {last_decision()}")
+    columns = [
+        Column("id", "ID", "fill", lambda item: item["id"] or item["reference"] or item["description"] or ""),
+        Column("date", "Date"),
+        Column("standing", "Standing", "status", standing_of),
+        Column("money", "Money", "money"),
+    ]
+    picked = table(
+        worklist.items,
+        columns,
+        "items",
+        scope=scope,
+        among=among,
+        page_rows=ITEMS_SHOWN,
+        opens="always",
+        tick_by="item",
+        keyboard=True,
+        hint="J and K move, X ticks",
+    )
+    return picked, everything

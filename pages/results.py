@@ -1,0 +1,78 @@
+"""Results: what a run found, with every number opening to its rows."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from engine.pipeline.result import Result
+from engine.render.wording import counted
+from engine.workflow.access import Caller
+from engine.workflow.runs import Run, load_result
+from engine.workflow.worklist import load_worklist
+from pages.parts.bridge import show_bridge
+from pages.parts.downloads import downloads
+from pages.parts.gates import show_gates, warnings_of
+from pages.parts.matching import choose_stage, show_matching
+from pages.parts.search import show_search
+from pages.parts.source_checks import show_files, show_findings
+from pages.widgets.address import page_file, search_box, switch
+from pages.widgets.caller import current_caller
+from pages.widgets.decide import outcome_bar
+from pages.widgets.headlines import headlines
+from pages.widgets.notices import notice
+from pages.widgets.runs import run_heading, run_standing
+
+VIEWS = {
+    "matching": ("Matching", show_matching),
+    "bridge": ("Bridge", show_bridge),
+    "gates": ("Gates", show_gates),
+    "findings": ("Row checks", show_findings),
+    "files": ("Files", show_files),
+}
+
+
+def show() -> None:
+    caller = current_caller()
+    run = run_heading(caller, "Results")
+    result = load_result(caller, run.id)
+    with st.container(key="standing"):
+        run_standing(caller, run)
+        outcome_bar(run.id)
+        _failed_gates(run)
+    headlines(run, load_worklist(caller, run.id))
+    view, sought = _toolbar(caller, run, result)
+    with st.container(key="view"):
+        (partial(show_search, text=sought) if sought else VIEWS[view][1])(result)
+
+
+def _failed_gates(run: Run) -> None:
+    if run.status == "gate_failed":
+        failed = sum(not gate["passed"] and gate["severity"] == "fail" for gate in run.summary["gates"])
+        notice("problem", "See Gates before relying on this run.", f"{counted(failed, 'gate')} failed.")
+
+
+def _toolbar(caller: Caller, run: Run, result: Result) -> tuple[str, str]:
+    flagged = {
+        "gates": sum(not gate["passed"] for gate in run.summary["gates"]),
+        "findings": result.findings.height,
+        "files": len(warnings_of(run.summary)),
+    }
+    labels = {
+        view: f"{label} ({flagged[view]:,})" if flagged.get(view) else label
+        for view, (label, _) in VIEWS.items()
+        if view != "findings" or result.rule_set.checks
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = switch("View", "view", labels, clears=["find"])
+        if view == "matching" and not st.query_params.get("find"):
+            choose_stage(result)
+        sought = search_box("Follow an ID, reference or amount", "find")
+        if Path(page_file("tune")).exists():
+            address = {name: st.query_params[name] for name in ("stage",) if name in st.query_params}
+            st.page_link(page_file("tune"), label="Tune", query_params={"run": run.id, **address})
+        downloads(caller, run)
+    return view, sought
+
+
+show()

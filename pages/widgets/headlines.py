@@ -1,0 +1,69 @@
+"""Where a run stands, in a row of numbers that each open to their rows."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from markupsafe import Markup
+
+from engine.render.wording import counted, money
+from engine.workflow.runs import Run
+from engine.workflow.worklist import Worklist, tally
+from pages.widgets.address import link
+from pages.widgets.text import Figure, badge, figures
+
+SHELF_WORDS = {
+    "open": "All open",
+    "overdue": "Overdue",
+    "not_yet_due": "Not yet due",
+    "suggested": "Suggestions",
+    "decided": "Decided",
+}
+STATE_WORDS = {
+    "current": "Current",
+    "needs_revision": "Needs a rerun",
+    "stale": "Out of date",
+    "replaced": "Replaced",
+    "locked": "Locked",
+    "gate_failed": "A gate failed",
+}
+
+
+def headlines(run: Run, worklist: Worklist) -> None:
+    totals, matched = run.summary["totals"], link("results", run=run.id, status="matched")
+    counted_rows = f"{totals['matched']:,} of {counted(totals['rows'] - totals['filtered'], 'row')}"
+    by_value = totals["value_rate_pct"]
+    rates = [
+        percent(rate) + (f" {currency}" if len(by_value) > 1 else "") for currency, rate in by_value.items()
+    ]
+    figures(
+        Figure("Matched by count", percent(totals["match_rate_pct"]), counted_rows, "matched", matched),
+        Figure(
+            "Matched by value", "\n".join(rates) or percent(None), "of the money read", "matched", matched
+        ),
+        *(shelf_figure(worklist, shelf) for shelf in ("overdue", "not_yet_due", "suggested")),
+    )
+
+
+def shelf_figure(worklist: Worklist, shelf: str) -> Figure:
+    found, run = tally(worklist, shelf), worklist.queue.run
+    rows = link("exceptions", run=run.id, show=shelf)
+    return Figure(SHELF_WORDS[shelf], amounts_text(found.amounts), counted(found.items, "item"), shelf, rows)
+
+
+def amounts_text(amounts: Mapping[str, Decimal]) -> str:
+    return "\n".join(money(amount, currency) for currency, amount in sorted(amounts.items())) or "None"
+
+
+def percent(rate: float | None) -> str:
+    return "–" if rate is None else f"{rate:.1f}%"
+
+
+def state_of(run: Run) -> str:
+    """The one thing that most needs saying about the run."""
+    if run.state != "current":
+        return run.state
+    return "locked" if run.locked else "gate_failed" if run.status == "gate_failed" else "current"
+
+
+def state_badge(run: Run) -> Markup:
+    return badge(state_of(run), STATE_WORDS[state_of(run)])

@@ -1,0 +1,37 @@
+"""Asking what a file leaves open."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from engine.ingest.questions import OpenQuestionError
+from engine.render.wording import plain
+from pages.widgets.notices import notice
+
+ANSWER_WORDS = {
+    ("decimal", "."): "A point marks decimals: 1,234.50",
+    ("decimal", ","): "A comma marks decimals: 1.234,50",
+    ("minor_units", "2"): "They are in cents",
+    ("minor_units", "0"): "They are in whole units",
+}
+
+
+def ask(question: OpenQuestionError, on_answer: Callable[[str], None]) -> None:
+    """A file that can be read in two ways is never guessed at."""
+
+    def words(answer: str) -> str:
+        own = plain(answer.replace("-", " ")) if question.option == "order" else answer
+        return ANSWER_WORDS.get((question.option, answer), own)
+
+    place = f"{question.file}, column {question.column}" if question.column else question.file
+    notice("warning", question.question, f"{place}:")
+    key = f"answer {place} {question.option}"
+    st.selectbox(
+        "Which is right?",
+        question.answers,
+        None,
+        words,
+        key=key,
+        on_change=lambda: on_answer(st.session_state.pop(key)),
+        width=340,
+    )

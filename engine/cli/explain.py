@@ -97,9 +97,8 @@ def causes(
 
 
 def _fix_of(found: "Causes", number: int) -> "Fix":
-    if not 1 <= number <= len(found.causes):
-        raise NotFoundError(f"There is no cause {number}. This run has {len(found.causes)}.")
-    cause = found.causes[number - 1]
+    if (cause := next((each for each in found.causes if each.number == number), None)) is None:
+        raise NotFoundError(f"This run has no cause {number}. Leave out --fix to list its causes.")
     if cause.fix is None:
         raise UsageError(f"No rule can mend cause {number}. {cause.advice}")
     return cause.fix

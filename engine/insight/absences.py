@@ -9,6 +9,7 @@ import polars as pl
 
 from engine.insight.edits import Fix
 from engine.insight.leads import LEAST_TO_SHARE, label_of
+from engine.insight.words import day_in_words
 from engine.pipeline.items import MISSING
 from engine.pipeline.result import Result
 from engine.rules.ruleset import Stage
@@ -39,29 +40,46 @@ def absences(result: Result, stage: Stage, side: SideName, lines: pl.DataFrame) 
     dates, missing = outcomes.filter(pl.col("status") != "filtered")["date"], lines.filter(MISSING)
     if not 0 < 2 * missing.height <= len(dates):  # A partner is missed only where most rows have one.
         return
-    last = result.flow.side_outcomes(stage.name, other(side))["date"].max()
-    early = (pl.col("due") > last).fill_null(False) if last else pl.lit(False)
-    if (waiting := missing.filter(early)).height >= LEAST_TO_SHARE:
+    last = result.flow.side_outcomes(stage.name, other(side)).select(pl.col("date").max()).item()
+    early = (pl.col("due") > pl.lit(last, pl.Date)).fill_null(False)
+    if _cut_off(dates, missing, waiting := missing.filter(early)):
         advice = f"They should be in the next file of {theirs}."
-        yield Group("cut_off", f"{theirs} ends on {last!s}, before these partners are due", advice, waiting)
+        yield Group(
+            "cut_off",
+            f"{theirs} ends on {day_in_words(last)}, before these partners are due",
+            advice,
+            waiting,
+        )
     missing = missing.filter(~early)
     for day in _empty_days(dates, missing):
         advice = f"Add the file of {theirs} that covers that day, and run again."
         yield Group(
-            "missing_day", f"{theirs} has nothing for {day} of {own}", advice, missing.filter(date=day)
+            "missing_day",
+            f"{theirs} has nothing for {own} of {day_in_words(day)}",
+            advice,
+            missing.filter(date=day),
         )
 
 
+def _cut_off(dates: pl.Series, missing: pl.DataFrame, waiting: pl.DataFrame) -> bool:
+    """The last days always have some rows without a partner. On one of them there must be far more."""
+    counts = _by_day(dates, waiting)
+    usual = float((missing.height - waiting.height + 1) / (len(dates) - counts["rows"].sum() + 2))
+    return any(_unlikely(rows, count, usual, counts.height) for _, rows, count in counts.rows())
+
+
 def _empty_days(dates: pl.Series, missing: pl.DataFrame) -> list[date]:
-    days = dates.value_counts(name="rows")
-    counts = days.join(missing.group_by("date").len("open"), on="date").sort("date")
-    empty = counts.filter(pl.col("open") >= OF_A_DAY * pl.col("rows"), pl.col("open") >= LEAST_TO_SHARE)
-    usual = float((missing.height - empty["open"].sum() + 1) / (len(dates) - empty["rows"].sum() + 2))
-    return [
-        day for day, rows, count in empty.rows() if _log_odds(rows, count, usual) < log(FLUKE / days.height)
-    ]
+    counts = _by_day(dates, missing)
+    empty = counts.filter(pl.col("open") >= OF_A_DAY * pl.col("rows"))
+    usual = (missing.height - int(empty["open"].sum()) + 1) / (len(dates) - int(empty["rows"].sum()) + 2)
+    return [day for day, rows, count in empty.rows() if _unlikely(rows, count, usual, dates.n_unique())]
 
 
-def _log_odds(rows: int, count: int, usual: float) -> float:
-    """A bound on the chance that so many of a day's rows are open, if each is as often as usual."""
-    return lgamma(rows + 1) - lgamma(count + 1) - lgamma(rows - count + 1) + count * log(usual)
+def _by_day(dates: pl.Series, missing: pl.DataFrame) -> pl.DataFrame:
+    return dates.value_counts(name="rows").join(missing.group_by("date").len("open"), on="date").sort("date")
+
+
+def _unlikely(rows: int, count: int, usual: float, days: int) -> bool:
+    """Whether so many of a day's rows are open beyond luck, if each is as often as usual."""
+    ways = lgamma(rows + 1) - lgamma(count + 1) - lgamma(rows - count + 1)
+    return count >= LEAST_TO_SHARE and ways + count * log(usual) < log(FLUKE / days)

@@ -59,25 +59,31 @@ class Causes:
 
 
 def causes_of(leftovers: Leftovers) -> Causes:
-    stages = [stage.name for stage in leftovers.result.rule_set.stages]
-    found = sorted(
-        (each for stage in stages for each in _in_stage(leftovers, stage)), key=lambda f: -f.lines.height
-    )
-    rows = leftovers.rows.select(*_ROW, "item", "currency", "at_stake")
-    numbered = [each.lines.select(*_ROW, cause=pl.lit(n, pl.UInt32)) for n, each in enumerate(found, 1)]
+    return tallied(groups_of(leftovers), leftovers.rows)
+
+
+def groups_of(leftovers: Leftovers) -> list[Group]:
+    stages = leftovers.result.rule_set.stages
+    found = (group for stage in stages for group in _in_stage(leftovers, stage.name))
+    return sorted(found, key=lambda group: -group.lines.height)
+
+
+def tallied(groups: list[Group], rows: pl.DataFrame) -> Causes:
+    """Over these open rows. A cause keeps its number while its rows are settled, and goes with the last."""
+    rows = rows.select(*_ROW, "item", "currency", "at_stake")
+    numbered = [each.lines.select(*_ROW, cause=pl.lit(n, pl.UInt32)) for n, each in enumerate(groups, 1)]
     blank = rows.clear().select(*_ROW, cause=pl.lit(None, pl.UInt32))
     rows = rows.join(pl.concat([blank, *numbered]), on=_ROW, how="left", maintain_order="left")
     # One fault that shows in several stages has one cause.
     rows = rows.with_columns(pl.coalesce("cause", pl.col("cause").min().over("item")))
-    causes = (_cause(number, each, rows.filter(cause=number)) for number, each in enumerate(found, 1))
-    return Causes(tuple(causes), rows.select(*_ROW, "item", "cause"))
+    causes = (_cause(number, each, rows.filter(cause=number)) for number, each in enumerate(groups, 1))
+    return Causes(tuple(cause for cause in causes if cause.rows), rows.select(*_ROW, "item", "cause"))
 
 
-def _cause(number: int, found: Group, rows: pl.DataFrame) -> Cause:
+def _cause(number: int, group: Group, rows: pl.DataFrame) -> Cause:
     money = dict(rows.group_by("currency").agg(pl.col("at_stake").sum()).sort("currency").iter_rows())
-    return Cause(
-        number, found.kind, found.lines["stage"][0], found.title, found.advice, rows.height, money, found.fix
-    )
+    stage = group.lines["stage"][0]
+    return Cause(number, group.kind, stage, group.title, group.advice, rows.height, money, group.fix)
 
 
 def _in_stage(leftovers: Leftovers, stage: str) -> Iterator[Group]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -57,13 +58,14 @@ class _Tally:
         return _Tally(self.matches[kept], self.doubt[kept], self.gap[kept], self.currency[kept])
 
     def by(self, group: Ints, size: int) -> "_Tally":
-        sums = (total(group, each, size) for each in (self.matches, self.doubt, self.gap))
-        return _Tally(*sums, least(group, self.currency, size))
+        matches, gap = total(group, self.matches, size), total(group, self.gap, size)
+        doubt = np.bincount(group, self.doubt, size).astype(float)
+        return _Tally(matches, doubt, gap, least(group, self.currency, size))
 
 
 def _cell(board: Board, setting: Setting, ambiguous: int, *tallies: _Tally) -> Cell:
-    gaps = sum(total(each.currency, each.gap, len(board.currencies)).astype(object) for each in tallies)
-    accepted = zip(board.currencies, gaps, strict=True)
+    gaps = [total(each.currency, each.gap, len(board.currencies)).tolist() for each in tallies]
+    accepted = zip(board.currencies, map(sum, zip(*gaps, strict=True)), strict=True)
     return Cell(
         *setting,
         matches=int(sum(each.matches.sum() for each in tallies)),
@@ -176,5 +178,7 @@ def _compact(found: Candidates) -> Candidates:
 
 def only(items: Items, kept: Ints) -> Items:
     """Groups still point into the one list of members."""
-    arrays = {name: each for name, each in vars(items).items() if isinstance(each, np.ndarray)}
+    arrays: dict[str, Any] = {
+        name: each for name, each in vars(items).items() if isinstance(each, np.ndarray)
+    }
     return replace(items, **{name: each[kept] for name, each in arrays.items() if name != "members"})

@@ -1,24 +1,25 @@
 """How many of a tier's matches are between rows that have nothing to do with each other."""
 
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from engine.errors import UsageError
 from engine.insight.decoys import DECOYS, decoys_for, nudges
 from engine.insight.odds import odds_of
-from engine.match.arrays import NONE, Ints, Mask, marked
+from engine.match.amounts import from_units
+from engine.match.arrays import Ints, Mask, greatest, marked
 from engine.match.assignment import Floats
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
-from engine.match.choose import choose
 from engine.match.conditions import Contest
-from engine.match.items import make_items
+from engine.match.items import Items, make_items
+from engine.match.matches import Matches
 from engine.match.stage import open_before
-from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER, common, contest_for, match_tier
-from engine.rules.tier import MODES, Fee, Tier, other
+from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER, common, contest_for, match_tier, settle
+from engine.rules.tier import MODES, SideName, Tier, other
 
 DIGITS = 4  # Beyond these, a sum depends on the order of its terms.
 
@@ -90,26 +91,51 @@ class Chosen(NamedTuple):
 
 
 def chosen(candidates: Candidates) -> Chosen:
-    choice = choose(candidates)
-    kept = ~choice.in_doubt if candidates.contest.tier.on_ambiguous == "skip" else slice(None)
-    left, right, width = choice.left[kept], choice.right[kept], len(candidates.twin_b)
-    codes = candidates.left * width + candidates.right
-    wanted = candidates.twin_a[left] * width + candidates.twin_b[right]
-    order = np.argsort(codes, kind="stable")
-    return Chosen(left, right, order[np.searchsorted(codes[order], wanted)], choice.tangle[kept] != NONE)
+    matches, width = settle(candidates).matches, len(candidates.twin_b)
+    left, right = (_items_in(matches, items) for items in (candidates.contest.a, candidates.contest.b))
+    pair = _places(
+        candidates.left * width + candidates.right, candidates.twin_a[left] * width + candidates.twin_b[right]
+    )
+    return Chosen(left, right, pair, matches.ambiguous)
+
+
+def _items_in(matches: Matches, items: Items) -> Ints:
+    """Each match's item of this side, known by its first row."""
+    place = _places(items.row, matches.rows)
+    first = items.row[place] == matches.rows
+    return greatest(matches.which[first], place[first], len(matches))
+
+
+def _places(values: Ints, wanted: Ints) -> Ints:
+    order = np.argsort(values, kind="stable")
+    return order[np.minimum(np.searchsorted(values[order], wanted), len(order) - 1)]
 
 
 def _of_subset_sums(board: Board, tier: Tier, open_rows: Mask, count: int) -> Chance:
-    """Aim the rows that found no set a little beside their amounts, and see how often one turns up."""
-    real = match_tier(board, tier, open_rows)
-    spent = np.concatenate([real.matches.rows, real.declined, real.exhausted])
-    left = open_rows & ~marked(spent, board.size)
-    targets = make_items(board, tier, other(tier.many), left)
-    fee = tier.fee or Fee()
-    steps = (Decimal(by).scaleb(-board.scale) for by in nudges(board, tier, targets, count))
-    decoys = [match_tier(board, replace(tier, fee=replace(fee, fixed=fee.fixed + by)), left) for by in steps]
-    hits = sum(len(decoy.matches) for decoy in decoys) / count
-    answered = hits + sum(len(decoy.declined) for decoy in decoys) / count
-    # These are the strangers that the real search missed: there were more of them before it.
-    expected = hits * len(targets) / max(len(targets) - answered, 1)
-    return Chance(len(real.matches), round(min(expected, len(real.matches)), DIGITS), "amounts nudged")
+    """Nudge the amounts of rows that found no set, and see how often one turns up and has no rival.
+
+    A few are nudged at a time, so that the real rows' claims on the parts stay as they were.
+    """
+    real, side = match_tier(board, tier, open_rows), other(tier.many)
+    answered = marked(np.concatenate([real.matches.rows, real.declined, real.exhausted]), board.size)
+    targets = make_items(board, tier, side, open_rows & ~answered)
+    in_order = targets.row[np.argsort(board.content_rank(side, targets.row))]
+    hits = rivalled = 0
+    for turn, by in enumerate(nudges(board, tier, targets, count) * 2):
+        nudged = marked(in_order[(turn + turn // count) % count :: count], board.size)
+        decoy = match_tier(_nudged(board, side, nudged * by), tier, open_rows)
+        hits, rivalled = hits + nudged[decoy.matches.rows].sum(), rivalled + nudged[decoy.declined].sum()
+    # These strangers are those that the real search left without a set: there were more before it.
+    expected = hits / 2 * len(targets) / max(len(targets) - (hits + rivalled) / 2, 1)
+    return Chance(len(real.matches), round(float(min(expected, len(real.matches))), DIGITS), "amounts nudged")
+
+
+def _nudged(board: Board, side: SideName, by: Ints) -> Board:
+    amount = pl.col(board.amount_fields.of(side)).cast(pl.Decimal(38, board.scale))
+    return with_rows(
+        board, side, board.frame(side).with_columns(amount + from_units(by[board.span(side)], board.scale))
+    )
+
+
+def with_rows(board: Board, side: SideName, rows: pl.DataFrame) -> Board:
+    return replace(board, a=rows) if side == "a" else replace(board, b=rows)

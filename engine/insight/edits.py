@@ -85,7 +85,8 @@ def window_option(window: Window) -> int | list[int]:
 
 
 def _stage_in(document: Document, stage: Stage) -> Document:
-    return next(each for each in document["stages"] if each["stage"] == stage.name)
+    stages: list[Document] = document["stages"]
+    return next(each for each in stages if each["stage"] == stage.name)
 
 
 def _changed(tier: Document, stage: Stage, options: Document) -> Document:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from engine.errors import LimitError
-from engine.insight.chance import chance_among, identified
+from engine.insight.chance import chance_among, identified, with_rows
 from engine.insight.edits import Fix, with_last_tier
 from engine.match.arrays import EMPTY, Ints, Mask
 from engine.match.board import Board
@@ -39,9 +39,7 @@ class Scene:
         return contest_for(self.board, tier or self.tier, self.open_rows)
 
     def with_rows(self, side: SideName, rows: pl.DataFrame) -> "Scene":
-        return replace(
-            self, board=replace(self.board, a=rows) if side == "a" else replace(self.board, b=rows)
-        )
+        return replace(self, board=with_rows(self.board, side, rows))
 
     def label(self, side: SideName) -> str:
         return label_of(self.result, self.board.stage, side)

@@ -39,7 +39,7 @@ def namesakes(leftovers: Leftovers, stage: Stage, side: SideName, values: dict[s
 def _equal(column: pl.Series, value: Any) -> pl.Series:
     """Plain text is compared without folding a copy of the whole column."""
     if not isinstance(value, str):
-        return (column == value).fill_null(False)
+        return column.eq(pl.Series([value])).fill_null(False)
     if not value.isascii():
         return (fold(column) == value.upper()).fill_null(False)
     found = column.str.contains_any([value], ascii_case_insensitive=True)
@@ -55,12 +55,13 @@ def nearest(board: Board, side: SideName, place: int, limit: int) -> Ints:
     surprise = np.sum([_surprise(distance) for distance in distances], axis=0)
     close = rows[surprise >= np.sort(surprise)[-limit:][0]]
     order = np.lexsort((board.content_rank(other(side), close), -surprise[close - rows[0]]))
-    return close[order[:limit]]
+    return np.take(close, order[:limit])
 
 
 def _surprise(distance: Floats | Mask) -> Floats:
     as_close = pl.Series(distance.astype(float)).rank("max").to_numpy()
-    return np.log((len(distance) + 1) / as_close)
+    surprise: Floats = np.log((len(distance) + 1) / as_close)
+    return surprise
 
 
 def _distances(board: Board, side: SideName, place: int, rows: Ints) -> Iterator[Floats | Mask]:

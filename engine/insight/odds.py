@@ -40,7 +40,8 @@ class _Pairs:
 def odds_of(candidates: Candidates, decoys: list[Decoy]) -> Floats:
     """For each candidate pair, the probability that a given item of each end are true partners."""
     kind = _classes(candidates)
-    crowd_a, crowd_b = _crowding(candidates, decoys)
+    strangers = _strangers(candidates, decoys)
+    crowd_a, crowd_b = _crowding(candidates, strangers)
     quiet = lone(candidates) & (crowd_a[candidates.left] == 0) & (crowd_b[candidates.right] == 0)
     # Pairs that nothing else touches differ only by class, so one of each class stands for the rest.
     place = np.arange(len(kind))
@@ -52,7 +53,7 @@ def odds_of(candidates: Candidates, decoys: list[Decoy]) -> Floats:
     # Where strangers crowd, as at a popular price, to be a candidate says less.
     rarity = 1 / (1 + crowd_a[left] + crowd_b[right])
     odds = np.zeros(len(kind))
-    odds[kept] = _fit(real, rarity, _strangers(candidates, decoys))
+    odds[kept] = _fit(real, rarity, strangers)
     return odds[stand_in]
 
 
@@ -87,13 +88,11 @@ def _strangers(real: Candidates, decoys: list[Decoy]) -> _Pairs:
     return _Pairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _crowding(real: Candidates, decoys: list[Decoy]) -> tuple[Floats, Floats]:
+def _crowding(real: Candidates, pairs: _Pairs) -> tuple[Floats, Floats]:
     """How many strangers each item meets."""
-    pairs = _strangers(real, decoys)
-    return (
-        np.bincount(pairs.a, pairs.times / pairs.many_a, len(real.twin_a)),
-        np.bincount(pairs.b, pairs.times / pairs.many_b, len(real.twin_b)),
-    )
+    crowd_a = np.bincount(pairs.a, pairs.times / pairs.many_a, len(real.twin_a))
+    crowd_b = np.bincount(pairs.b, pairs.times / pairs.many_b, len(real.twin_b))
+    return crowd_a.astype(float), crowd_b.astype(float)
 
 
 def _fit(real: _Pairs, rarity: Floats, strangers: _Pairs) -> Floats:

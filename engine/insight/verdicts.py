@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.insight.cells import only
 from engine.insight.edits import Fix, number, window_option, with_tier
-from engine.insight.words import counted, money
+from engine.insight.words import counted, day_in_words, money
 from engine.match.arrays import NONE, Ints
 from engine.match.board import Board
 from engine.match.conditions import CONDITIONS, Contest, item_of_row
@@ -125,11 +125,26 @@ def _amount(trial: Contest) -> Told:
 
 def _date(trial: Contest) -> Told:
     apart, (earliest, latest) = _apart(trial), trial.tier.window or (0, 0)
+    if apart == NO_DAY:
+        yield "One of them has no date.", trial.board.date_fields
+        return
+    a, b = (day_in_words(items.day.astype("datetime64[D]")[0].item()) for items in (trial.a, trial.b))
     days = counted(abs(apart), "business day" if trial.tier.business_days else "day")
-    allowed = f"{earliest} to {latest} after" if earliest or latest else "none"
-    later = "The reversal" if trial.tier.mode == "offset" else "B"
-    told = f"{later} is {days} {'later' if apart >= 0 else 'earlier'}, and the tier allows {allowed}."
-    yield "One of them has no date." if apart == NO_DAY else told, trial.board.date_fields
+    allowed = _window_in_words(Window(earliest, latest))
+    told = f"{b} is {days} {'after' if apart >= 0 else 'before'} {a}, and the tier allows {allowed}."
+    yield told, trial.board.date_fields
+
+
+def _window_in_words(window: Window) -> str:
+    earliest, latest = window
+    if earliest == -latest:
+        return f"{counted(latest, 'day')} either way" if latest else "only the same day"
+    if earliest < 0 < latest:
+        return f"{counted(-earliest, 'day')} before to {latest} after"
+    near, far = sorted(map(abs, window))
+    return (
+        f"{'' if near == far else f'{near} to '}{counted(far, 'day')} {'after' if latest > 0 else 'before'}"
+    )
 
 
 def _differing(trial: Contest) -> Told:
@@ -195,7 +210,7 @@ def _wider_window(trial: Contest) -> Mend:
     if (apart := _apart(trial)) == NO_DAY or (window := trial.tier.window) is None:
         return None
     wider = Window(min(window.earliest, apart), max(window.latest, apart))
-    return f"allow {wider.earliest} to {wider.latest} days", {"date_window_days": window_option(wider)}
+    return f"allow {_window_in_words(wider)}", {"date_window_days": window_option(wider)}
 
 
 _MENDS: dict[str, Callable[[Contest], Mend]] = {

@@ -1,6 +1,7 @@
 """Money and counts as they are written in a sentence."""
 
 from collections.abc import Mapping
+from datetime import date
 from decimal import Decimal
 
 from engine.match.amounts import minor_digits
@@ -15,9 +16,13 @@ def money(amount: Decimal | str | int, currency: str | None = "", signed: bool =
     return f"{currency} {figure}" if currency else figure
 
 
-def moneys(amounts: Mapping[str, Decimal] | Mapping[str, str]) -> str:
+def moneys(amounts: Mapping[str, Decimal | str]) -> str:
     """Currencies are listed and never added together."""
     return "; ".join(money(amount, currency) for currency, amount in sorted(amounts.items())) or money(0)
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

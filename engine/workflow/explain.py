@@ -1,22 +1,25 @@
 """Why a stored run's rows are open, one by one and by cause."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import lru_cache
 
 import polars as pl
 
-from engine.insight.causes import Causes, causes_of
+from engine.insight.absences import Group
+from engine.insight.causes import Causes, groups_of, tallied
 from engine.insight.leftovers import Leftovers
 from engine.insight.why_not import CANDIDATES, WhyNot, why_not
 from engine.pipeline.manifest import Pairing
 from engine.rules.tier import SideName
+from engine.store.tables import DecisionRecord, RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.finding import Search, found_rows
+from engine.workflow.kinds import FORBIDS, PINS
 from engine.workflow.marks import ROW, holding, lapses_from, marks_of, pairings_from
-from engine.workflow.parts import any_viewer
+from engine.workflow.parts import any_viewer, stored_pairings
 from engine.workflow.queue import history_of, load_queue
 from engine.workflow.runs import load_result
-from engine.workflow.series import run_record, series_of
+from engine.workflow.series import in_force, run_record, series_of
 
 CACHED_EXPLANATIONS = 4
 
@@ -41,33 +44,44 @@ def why_not_named(
 
 def run_causes(caller: Caller, run_id: str) -> Causes:
     """Of the rows that nobody has settled."""
-    return _causes(*as_decided(caller, run_id))
+    viewer, run_id, decided = as_decided(caller, run_id)
+    return tallied(_groups(viewer, run_id, decided), load_queue(caller, run_id).rows.filter(state="open"))
 
 
-def as_decided(caller: Caller, run_id: str) -> tuple[Caller, str, int]:
-    """What anything worked out from a run is cached by: the store and tenant, the run, its last decision."""
+def as_decided(caller: Caller, run_id: str) -> tuple[Caller, str, tuple[int, ...]]:
+    """What is worked out from a run is cached by these: store and tenant, run, and pairing decisions."""
     with reading(caller) as books:
         run = run_record(books, run_id)
-        history = history_of(series_of(books, run), run)
-        return any_viewer(caller), run.id, history[-1].number if history else 0
+        pairing = _pairing(in_force(history_of(series_of(books, run), run)), run)
+        return any_viewer(caller), run.id, tuple(each.number for each in pairing)
+
+
+def _pairing(decisions: Sequence[DecisionRecord], run: RunRecord) -> list[DecisionRecord]:
+    return [each for each in decisions if each.day == run.day and each.kind in (*PINS, *FORBIDS)]
 
 
 def pairings_of(caller: Caller, run_id: str) -> tuple[Pairing, ...]:
-    """Those that the run took in, and those made since."""
+    """Those that the run took over from the day before, and its own day's as they stand now."""
     with reading(caller) as books:
         run = run_record(books, run_id)
-        series = series_of(books, run)
-        shaping = replace(series, history=history_of(series, run)).shaping(run.day, run.carry_forward)
-        return pairings_from(holding(marks_of(books, shaping), lapses_from(run.lapses)))
+        history, stored = history_of(series_of(books, run), run), tuple(stored_pairings(books, run))
+        then = [each for each in _pairing(history, run) if each.number in run.decisions]
+        taken_in, standing = (
+            pairings_from(holding(marks_of(books, decisions), lapses_from(run.lapses)))
+            for decisions in (then, _pairing(in_force(history), run))
+        )
+    if standing == taken_in:
+        return stored
+    own = set(taken_in)
+    return (*(each for each in stored if each.kind == "forbid" and each not in own), *standing)
 
 
 @lru_cache(CACHED_EXPLANATIONS)
-def _leftovers(caller: Caller, run_id: str, _decided: int) -> Leftovers:
+def _leftovers(caller: Caller, run_id: str, _decided: tuple[int, ...]) -> Leftovers:
     rows = load_queue(caller, run_id).rows.filter(pl.col("state") != "matched")
     return Leftovers(load_result(caller, run_id), rows, pairings_of(caller, run_id))
 
 
 @lru_cache(CACHED_EXPLANATIONS)
-def _causes(caller: Caller, run_id: str, decided: int) -> Causes:
-    leftovers = _leftovers(caller, run_id, decided)
-    return causes_of(replace(leftovers, rows=leftovers.rows.filter(state="open")))
+def _groups(caller: Caller, run_id: str, decided: tuple[int, ...]) -> list[Group]:
+    return groups_of(_leftovers(caller, run_id, decided))

@@ -19,10 +19,11 @@ from engine.pipeline.manifest import Manifest
 from engine.pipeline.progress import OnProgress, Progress, ignore
 from engine.pipeline.result import Result
 from engine.pipeline.run import read_sources, run
+from engine.rules.document import Document
 from engine.rules.ruleset import RuleSet
 from engine.workflow.access import Caller, reading
 from engine.workflow.decided import decided_rows
-from engine.workflow.documents import Saved, load_document, maps_used_by, save_document
+from engine.workflow.documents import Saved, checked_rule_set, load_document, maps_used_by, save_document
 from engine.workflow.explain import as_decided, pairings_of
 from engine.workflow.kinds import FORBIDS, PINS, SETTLES
 from engine.workflow.marks import LASTING
@@ -64,7 +65,7 @@ def run_grid(
 
 
 @lru_cache(CACHED_GRIDS)
-def _grid(caller: Caller, run_id: str, _decided: int, tuning: Tuning) -> Grid:
+def _grid(caller: Caller, run_id: str, _decided: tuple[int, ...], tuning: Tuning) -> Grid:
     result = _feeding(caller, run_id)
     return grid_of(result.flow, result.calendar, pairings_of(caller, run_id), tuning)
 
@@ -75,7 +76,7 @@ def run_chance(caller: Caller, run_id: str) -> dict[str, dict[str, Chance]]:
 
 
 @lru_cache(CACHED_GRIDS)
-def _chance(caller: Caller, run_id: str, _decided: int) -> dict[str, dict[str, Chance]]:
+def _chance(caller: Caller, run_id: str, _decided: tuple[int, ...]) -> dict[str, dict[str, Chance]]:
     result, pairings = _feeding(caller, run_id), pairings_of(caller, run_id)
     boards = (board_for(result.flow, stage, result.calendar, pairings) for stage in result.rule_set.stages)
     return {board.stage.name: chance_by_tier(board) for board in boards}
@@ -117,14 +118,26 @@ def save_fix(caller: Caller, run_id: str, fix: Fix) -> list[Saved]:
     """Refused if the rule set has moved on since the run, as the fix would undo the later edit."""
     found, saved = find_run(caller, run_id), []
     if fix.rule_set != load_result(caller, found.id).rule_set.document:
-        saved.append(
-            save_document(caller, "rule_set", fix.rule_set, fix.description, found.rule_set_version or 0)
-        )
+        body = _naming_templates(caller, found, fix.rule_set)
+        saved.append(save_document(caller, "rule_set", body, fix.description, found.rule_set_version or 0))
     for name, added in fix.value_maps.items():
         latest = load_document(caller, "value_map", name)
         body = latest.body | {"values": {**latest.body["values"], **added}}
         saved.append(save_document(caller, "value_map", body, fix.description, latest.version))
     return saved
+
+
+def _naming_templates(caller: Caller, stored: Run, document: Document) -> Document:
+    """A source that the change leaves alone goes on naming its template, as its saved rule set did."""
+    if stored.rule_set_version is None:
+        return document
+    written = load_document(caller, "rule_set", stored.rule_set, stored.rule_set_version).body.get(
+        "sources", {}
+    )
+    inline = load_result(caller, stored.id).rule_set.document["sources"]
+    unchanged = (name for name, source in document["sources"].items() if source == inline.get(name))
+    named = {name: written.get(name, {"template": name}) for name in unchanged}
+    return document | {"sources": document["sources"] | named}
 
 
 def apply_fix(caller: Caller, run_id: str, fix: Fix, progress: OnProgress | None = None) -> Run:
@@ -133,9 +146,12 @@ def apply_fix(caller: Caller, run_id: str, fix: Fix, progress: OnProgress | None
         record = run_record(books, run_id)
         series_of(books, record).refuse_if_locked(record.day)
         series_of(books, record).refuse_if_replaced(record)
-    save_fix(caller, record.id, fix)
-    manifest = fixed(load_manifest(caller, record.id), fix)
-    return start_run(caller, manifest.rule_set, manifest.files, record.day, record.account, progress)
+    saved = {each.kind: each.body for each in save_fix(caller, record.id, fix)}
+    rule_set, files = (
+        checked_rule_set(caller, saved.get("rule_set", fix.rule_set)),
+        load_manifest(caller, record.id).files,
+    )
+    return start_run(caller, rule_set, files, record.day, record.account, progress)
 
 
 def back_test(

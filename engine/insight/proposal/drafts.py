@@ -1,8 +1,8 @@
 """A source while its rule set is being proposed: a template that is still growing, and its rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isqrt
 
@@ -38,6 +38,7 @@ class Draft:
     source: str
     template: Document
     rows: pl.DataFrame
+    waiting: Mapping[str, Callable[[pl.DataFrame], pl.Series]] = field(default_factory=dict)
 
     @property
     def fields(self) -> Mapping[str, Document]:
@@ -67,12 +68,21 @@ class Draft:
         size = max(SAMPLED_ROWS, isqrt(self.rows.height * PARTNERS_IN_SAMPLES))
         return self.rows[self.rows.hash_rows().arg_sort().head(size)]
 
-    def header(self, field: str) -> str:
-        return str(self.fields[field].get("columns", [field])[0])
+    def header(self, name: str) -> str:
+        return str(self.fields[name].get("columns", [name])[0])
 
-    def with_field(self, name: str, document: Document, values: pl.Series) -> "Draft":
+    def with_field(
+        self, name: str, document: Document, values: Callable[[pl.DataFrame], pl.Series]
+    ) -> "Draft":
+        """Its values wait until they are needed, by when most rows may have been matched without them."""
         template = self.template | {"fields": {**self.fields, name: document}}
-        return replace(self, template=template, rows=self.rows.with_columns(values.alias(name)))
+        return replace(self, template=template, waiting={**self.waiting, name: values})
+
+    def completed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(values(rows).alias(name) for name, values in self.waiting.items())
+
+    def filled_in(self) -> "Draft":
+        return replace(self, rows=self.completed(self.rows), waiting={})
 
 
 def draft_of(source: str, file: InputFile, answers: Answers) -> Draft:
@@ -123,7 +133,7 @@ def _other_money(
     plain: Mapping[str, Profile], amount: Document, gross: Profile
 ) -> Iterator[tuple[str, Document]]:
     alike = {option: amount[option] for option in ("decimal", "minor_units", "sign") if option in amount}
-    money = {name: p for name, p in plain.items() if p.mark and not p.is_identifiers and name != "id"}
+    money = {name: p for name, p in plain.items() if p.mark and not (p.is_identifiers or p.is_whole_numbers)}
     shares = {name: _share(profile, gross) for name, profile in money.items()}
     charges = [name for name, share in shares.items() if 0 < abs(share) < MAX_CHARGE_SHARE]
     yield from ((name, alike | money_field(profile)) for name, profile in money.items())

@@ -89,6 +89,6 @@ def _dates(relation: Relation, tier: Tier, earliest: int, latest: int) -> str:
     if -earliest > latest:
         first, second, earliest, latest = second, first, -latest, -earliest
     if earliest < 0:
-        return f"{second} is from {-earliest} {days} before {first} to {latest} after"
+        return f"{second} is from {-earliest} {days.removesuffix('s') if earliest == -1 else days} before {first} to {latest} after"
     span = f"{earliest} to {latest}" if earliest < latest else str(latest)
     return f"{second} is {span} {days.removesuffix('s') if span == '1' else days} after {first}"

@@ -1,31 +1,30 @@
 """The tiers that are worth trying, from the strongest evidence to the weakest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from engine.insight.proposal.relation import Key, Relation
 from engine.rules.document import Document
-from engine.rules.tier import SIDES, FieldPair, Window, other
+from engine.rules.tier import SIDES, FieldPair, other
 
-SHARED_WORDS = (0.5, 0.3, 0.1)
-SMALL_DIFFERENCES = (("abs", 0.05), ("abs", 1), ("pct", 1), ("pct", 3), ("pct", 6))
+SHARED_WORDS = (0.5, 0.1)
+SMALL_DIFFERENCES = (("pct", 6), ("pct", 2), ("abs", 1), ("abs", 0.05))
 REVERSAL_DAYS = 7
-BILLING_DAYS = 35  # A standing amount comes round again within this.
 MAX_PARTS_NAMED, MAX_PARTS_UNNAMED = 4, 3
 GROUPING = {"a": "many_to_one", "b": "one_to_many"}
 
 
 @dataclass(frozen=True)
 class Rung:
-    """One idea for a tier. `variants` are its forms, of which at most one is kept: the first that will do."""
+    """One idea for a tier. `variants` are its forms, loosest first, of which at most one is kept."""
 
     name: str
     variants: tuple[Document, ...]
     may_match: bool = True
     has_reference: bool = False
     least_matches: int = 1
-    strictest: tuple[Document, ...] = ()  # tried last, and only to match outright
+    rivalry: str = ""  # Neighbours that share this suggest in order of merit, and not in the order given.
 
 
 def _entry(pair: FieldPair) -> str | list[str]:
@@ -62,17 +61,20 @@ def fee_in_words(fee: Document) -> str:
     return " + ".join([*parts, *([f"{fee['fixed']:.2f}"] if "fixed" in fee else [])])
 
 
-def ladder(relation: Relation) -> Iterator[Rung]:
+def keyed_rungs(relation: Relation) -> Iterator[Rung]:
     for key in relation.keys:
         yield from _by_key(relation, key)
-    if relation.amounts:
-        for key in relation.keys:
-            yield from _by_narration(relation, key)
-        yield from _reversals(relation, [key.fields for key in relation.keys], has_reference=True)
-        for key in relation.keys[:1]:
-            mode = {"match_mode": GROUPING[key.many]} if key.many else {}
-            yield from _with_a_difference(relation, _name_of(relation, key), _keys(key.fields) | mode)
-        yield from _without_a_key(relation)
+    for key in relation.keys if relation.amounts else ():
+        yield from _by_narration(relation, key)
+    for key in relation.keys[:1] if relation.amounts else ():
+        yield from _reversals(relation, key.fields, key.link.is_reference)
+        mode = {"match_mode": GROUPING[key.many]} if key.many else {}
+        yield _with_a_difference(relation, _name_of(relation, key), _keys(key.fields) | mode)
+
+
+def keyless_rungs(relation: Relation) -> Iterator[Rung]:
+    for rung in _without_a_key(relation) if relation.amounts else ():
+        yield replace(rung, may_match=False) if relation.references_disagree else rung
 
 
 def _name_of(relation: Relation, key: Key) -> str:
@@ -115,23 +117,20 @@ def _by_narration(relation: Relation, key: Key) -> Iterator[Rung]:
             yield Rung(f"several of {which}{name} in the narration", (several,), may_match=False)
 
 
-def _reversals(relation: Relation, keys: list[FieldPair], has_reference: bool = False) -> Iterator[Rung]:
+def _reversals(relation: Relation, key: FieldPair, has_reference: bool = False) -> Iterator[Rung]:
     """A row and its reversal in one file, of which the other file knows nothing."""
+    window = {"date_window_days": REVERSAL_DAYS} if relation.lag else {}
     for side in SIDES:
-        window = {"date_window_days": REVERSAL_DAYS} if relation.lag else {}
-        offset = {"match_mode": "offset", "side": side} | window
-        for key in keys[:1]:
-            name = f"reversals in {relation.draft(side).source}{'' if has_reference else ', by name'}"
-            yield Rung(name, ({"keys": [key.of(side)]} | offset,), has_reference=has_reference)
+        tier = {"keys": [key.of(side)], "match_mode": "offset", "side": side} | window
+        name = f"reversals in {relation.draft(side).source}{', by name' if key == relation.stems else ''}"
+        yield Rung(name, (tier,), has_reference=has_reference)
 
 
-def _with_a_difference(relation: Relation, name: str, tier: Document) -> Iterator[Rung]:
+def _with_a_difference(relation: Relation, name: str, tier: Document) -> Rung:
     """Only a person accepts a difference. One or two are no pattern, and stay as mismatches."""
-    for kind, value in SMALL_DIFFERENCES:
-        within = tier | {"amount_tolerance": {"type": kind, "value": value}}
-        variants = tuple(_guarded(relation, within | window) for window in _windows(relation))
-        unit = "%" if kind == "pct" else ""
-        yield Rung(f"{name}, within {value}{unit}", variants, may_match=False, least_matches=3)
+    tolerances = ({"amount_tolerance": {"type": kind, "value": value}} for kind, value in SMALL_DIFFERENCES)
+    variants = tuple(_guarded(relation, tier | each | _windows(relation)[0]) for each in tolerances)
+    return Rung(f"{name}, with a small difference", variants, may_match=False, least_matches=3)
 
 
 def _dated(relation: Relation, tier: Document) -> tuple[Document, ...]:
@@ -142,17 +141,14 @@ def _without_a_key(relation: Relation) -> Iterator[Rung]:
     """Batches come first where they are the rule, and after single rows where they are the exception."""
     batches = list(_batches(relation))
     yield from batches if relation.is_batched else ()
-    yield from _reversals(relation, [relation.stems] if relation.stems else [])
-    for charge, fee in _charges(relation):
-        for name, likeness in _likenesses(relation):
-            yield Rung(
-                name + charge, _dated(relation, likeness | fee), strictest=_seldom(relation, likeness | fee)
-            )
+    yield from _reversals(relation, relation.stems) if relation.stems else ()
+    for (charge, fee), (name, likeness) in product(_charges(relation), _likenesses(relation)):
+        yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=f"likeness{charge}")
     yield from () if relation.is_batched else batches
     yield from _despite_references(relation)
     yield from _subsets(relation)
     if relation.stems:
-        yield from _with_a_difference(relation, "start of name", _keys(relation.stems))
+        yield _with_a_difference(relation, "start of name", _keys(relation.stems))
 
 
 def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
@@ -161,14 +157,6 @@ def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
         for least in SHARED_WORDS:
             yield f"{least:.0%} of words", _text(relation.names, "tokens", min=least)
     yield "amount and date", {}
-
-
-def _seldom(relation: Relation, tier: Document) -> tuple[Document, ...]:
-    """The longer the window, the surer that an amount with one candidate in it is not a standing one."""
-    if not (lag := relation.lag):
-        return ()
-    window = Window(lag.wide.earliest - BILLING_DAYS, lag.wide.latest + BILLING_DAYS)
-    return (_guarded(relation, tier | lag.options(window)),)
 
 
 def _batches(relation: Relation) -> Iterator[Rung]:
@@ -187,7 +175,7 @@ def _subsets(relation: Relation) -> Iterator[Rung]:
     for side in SIDES if relation.lag else ():
         several = {"match_mode": "subset_sum", "many": side, "max_rows": MAX_PARTS_UNNAMED}
         name = f"several of {relation.draft(side).source}"
-        yield Rung(name, _dated(relation, several), may_match=False, least_matches=2)
+        yield Rung(name, _dated(relation, several), may_match=False, least_matches=3)
 
 
 def _despite_references(relation: Relation) -> Iterator[Rung]:

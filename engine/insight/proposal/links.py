@@ -27,6 +27,7 @@ class Link:
     b: Form
     amounts: tuple[str, str] | None
     rows_per_value: tuple[float, float]
+    is_proven: bool  # by amounts, and not only by how much the values overlap
 
     @property
     def is_reference(self) -> bool:
@@ -35,7 +36,9 @@ class Link:
 
     @property
     def turned(self) -> "Link":
-        return Link(self.b, self.a, self.amounts and self.amounts[::-1], self.rows_per_value[::-1])
+        return Link(
+            self.b, self.a, self.amounts and self.amounts[::-1], self.rows_per_value[::-1], self.is_proven
+        )
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def find_links(a: Draft, b: Draft) -> list[Link]:
     best: dict[tuple[str, str], Link] = {}
     for each in sorted(confirmed, key=_rank):
         spread = _rows_per_value(a, forms_a[each.a]), _rows_per_value(b, forms_b[each.b])
-        best.setdefault((each.a.field, each.b.field), Link(each.a, each.b, each.amounts, spread))
+        is_proven = _amounts_confirm(each, min(a.rows.height, b.rows.height))
+        best.setdefault((each.a.field, each.b.field), Link(each.a, each.b, each.amounts, spread, is_proven))
     return list(best.values())[:MAX_LINKS]
 
 

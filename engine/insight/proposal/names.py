@@ -10,7 +10,7 @@ from engine.insight.proposal.forms import ALNUM, Form
 from engine.rules.template import Step
 
 STEM_LETTERS = 5
-LEAST_SHARED_WORDS = 2
+LEAST_SHARED_WORDS = 3
 LEAST_ROWS_OF_BOILERPLATE = 3
 LEAST_SHARE_OF_BOILERPLATE = 0.01
 MAX_BOILERPLATE_WORDS = 30

@@ -11,9 +11,8 @@ from engine.ingest.reading import InputFile
 from engine.ingest.suggest.template import Answers
 from engine.insight.proposal.drafts import NET, Draft, draft_of
 from engine.insight.proposal.evidence import evidence
-from engine.insight.proposal.ladder import ladder
 from engine.insight.proposal.relation import Relation, relation_of
-from engine.insight.proposal.trials import chosen_tiers
+from engine.insight.proposal.selection import chosen_tiers
 from engine.rules.document import Document
 from engine.rules.template import template_from
 from engine.rules.tier import SIDES
@@ -50,7 +49,7 @@ def propose_between(a: Draft, b: Draft) -> Proposal:
             "The two files share no column of references, and do not both have amounts. "
             "See how each is read with `tieout inspect`."
         )
-    trials = chosen_tiers(relation, list(ladder(relation)))
+    trials = chosen_tiers(relation)
     tiers = [trial.tier | {"description": evidence(relation, trial)} for trial in trials]
     stage = _stage(relation, _named_apart(tiers) or [_unfounded(relation)])
     grown = {draft.source: draft for draft in (relation.a, relation.b)}

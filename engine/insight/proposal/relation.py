@@ -1,6 +1,6 @@
 """How two files relate: their keys, names, amounts, sign, lag, fees and batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,7 +19,9 @@ from engine.rules.tier import FieldPair, SideName
 LEAST_AGREEMENT = 0.8  # of a second key, on the pairs that the first one makes
 LEAST_PAIRS_TO_JUDGE = 5
 LEAST_LINKED_SHARE = 0.5
+REFERENCE = "reference"
 MAX_KEYS = 3
+LEAST_SHARE_OF_NAMES = 0.25
 MAX_BATCHINGS = 2
 LIFT_BY_CHANCE = 0.25
 LEAST_VARIETY = 0.05  # distinct amounts for each row
@@ -54,6 +56,7 @@ class Relation:
     fees: tuple[Document, ...] = ()
     batches: tuple[tuple[SideName, tuple[str, ...]], ...] = ()
     is_batched: bool = False
+    references_disagree: bool = False
 
     def draft(self, side: SideName) -> Draft:
         return self.a if side == "a" else self.b
@@ -66,13 +69,30 @@ class Relation:
 
 def relation_of(a: Draft, b: Draft) -> Relation:
     """A fee is taken from side A, so the file with the gross amounts is made side A."""
-    links = find_links(a, b)
+    names = find_names(a, b)
+    links = [link for link in find_links(a, b) if link.is_proven or not _names_contradict(a, b, link, names)]
     relation, seeds = _seeded(a, b, links)
     if _is_net_first(seeds):
-        a, b = b, a
+        a, b, names = b, a, names and Names(names.words[::-1], names.stems[::-1])
         relation, seeds = _seeded(a, b, [link.turned for link in links])
     relation = replace(relation, amounts=seeds.amounts, lag=lag_of(seeds, a, b), is_batched=bool(seeds.many))
-    return _with_names(_with_sign_and_fees(_with_references(relation), seeds), find_names(a, b))
+    return _with_names(_with_sign_and_fees(_with_references(relation), seeds), names)
+
+
+def _names_contradict(a: Draft, b: Draft, link: Link, names: Names | None) -> bool:
+    """Where amounts prove nothing, rows that share a key must at least not be different people's."""
+    if names is None:
+        return False
+    left, right = (
+        pl.DataFrame({"key": key.values(draft.sample), "stem": stem.values(draft.sample)})
+        .drop_nulls()
+        .unique()
+        for draft, key, stem in zip((a, b), (link.a, link.b), names.stems, strict=True)
+    )
+    by_key, by_name, by_both = (
+        left.join(right, on=on, how="semi").height for on in ("key", "stem", ["key", "stem"])
+    )
+    return by_both < LEAST_SHARE_OF_NAMES * min(by_key, by_name)
 
 
 def _seeded(a: Draft, b: Draft, links: Sequence[Link]) -> tuple[Relation, Seeds]:
@@ -112,7 +132,8 @@ def _weight(a: Draft, b: Draft, seeds: Seeds) -> float:
 def _with_key(relation: Relation, link: Link) -> Relation:
     name = "key" if not relation.keys else f"key_{len(relation.keys) + 1}"
     relation, fields = _with_fields(relation, (link.a, link.b), name)
-    return replace(relation, keys=(*relation.keys, Key(fields, link)))
+    a, b = relation.a.filled_in(), relation.b.filled_in()
+    return replace(relation, a=a, b=b, keys=(*relation.keys, Key(fields, link)))
 
 
 def _agrees(relation: Relation, link: Link, seeds: Seeds) -> bool:
@@ -146,20 +167,25 @@ def _with_sign_and_fees(relation: Relation, seeds: Seeds) -> Relation:
 def _with_references(relation: Relation) -> Relation:
     """Rows that differ in any of these are never matched outright."""
     linked = [key.fields for key in relation.keys if key.link.is_reference or key is relation.keys[0]]
-    return replace(relation, references=(*linked, *_unlinked_references(relation)))
+    if not _has_unlinked_references(relation):
+        return replace(relation, references=tuple(linked))
+    if all(2 * draft.rows[REFERENCE].count() > draft.rows.height for draft in (relation.a, relation.b)):
+        return replace(relation, references=tuple(linked), references_disagree=True)
+    return replace(relation, references=(*linked, FieldPair(REFERENCE, REFERENCE)))
 
 
-def _unlinked_references(relation: Relation) -> Iterator[FieldPair]:
+def _has_unlinked_references(relation: Relation) -> bool:
     """Two references of one style are of one kind, so it counts against a pair that they are not the same."""
-    pair = FieldPair("reference", "reference")
-    is_linked = any("reference" in key.columns for key in relation.keys)
-    if not is_linked and "reference" in relation.a.texts and "reference" in relation.b.texts:
-        styles = [
-            set(d.sample["reference"].drop_nulls().str.to_uppercase().str.replace_all(r"\d", "9").mode())
-            for d in (relation.a, relation.b)
-        ]
-        if styles[0] & styles[1]:
-            yield pair
+    drafts = relation.a, relation.b
+    if any(REFERENCE in key.columns for key in relation.keys) or not all(
+        REFERENCE in d.texts for d in drafts
+    ):
+        return False
+    a, b = (
+        draft.sample[REFERENCE].drop_nulls().str.to_uppercase().str.replace_all(r"\d", "9")
+        for draft in drafts
+    )
+    return bool(set(a.mode()) & set(b.mode()))
 
 
 def _with_names(relation: Relation, names: Names | None) -> Relation:

@@ -1,0 +1,118 @@
+"""Which rungs become tiers. Each is judged on the rows that the tiers before it left open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+import polars as pl
+
+from engine.insight.proposal.ladder import Rung, keyed_rungs, keyless_rungs
+from engine.insight.proposal.relation import Relation
+from engine.insight.proposal.samples import Samples, part_of
+from engine.insight.proposal.trials import Trial, is_affordable, trials_of
+from engine.match.arrays import marked
+from engine.match.board import Board
+from engine.match.tiers import match_tier
+from engine.rules.ruleset import Side, Stage
+from engine.rules.template import template_from
+from engine.rules.tier import SIDES, Fee, Tier, tier_from
+
+MAX_CHANCE_TO_MATCH = 0.002
+# Decoys that find nothing among a few rows do not show that there is nothing to find.
+UNSEEN_CHANCE = 0.02
+LEAST_COVER = 0.3  # of the shorter file, before any row is matched outright with no reference
+ROWS_PER_MATCH_WORTH_A_TIER = 5_000
+NEARLY_AS_GOOD = 0.98
+MAX_TIERS = 20
+
+
+@dataclass
+class _Climb:
+    """The tiers so far, and the rows that they leave. `rows` counts the shorter file."""
+
+    samples: Samples
+    rows: int
+    covered: float = 0
+    tiers: list[Trial] = field(default_factory=list)
+
+    @property
+    def least_matches(self) -> int:
+        return self.rows // ROWS_PER_MATCH_WORTH_A_TIER + 1
+
+    def keep(self, trial: Trial) -> None:
+        board, tier = self.samples.board, tier_from(trial.tier)
+        if len(self.tiers) < MAX_TIERS and is_affordable(board, tier):
+            made = match_tier(board, tier, board.eligible).matches
+            chance = replace(trial.chance, matches=len(made), expected=trial.chance.share * len(made))
+            self.tiers.append(replace(trial, chance=chance))
+            self.covered += len(made) if tier.mode != "offset" else 0
+            self.samples = Samples(part_of(board, ~marked(made.rows, board.size)))
+
+
+def chosen_tiers(relation: Relation) -> list[Trial]:
+    """Every tier that may match comes before any that only suggests."""
+    keyed, keyless = list(keyed_rungs(relation)), list(keyless_rungs(relation))
+    a, b = relation.a.rows, relation.b.rows
+    climb = _Climb(Samples(_board(relation, a, b)), min(a.height, b.height))
+    _match(climb, keyed)
+    left = climb.samples.board
+    climb.samples = Samples(_board(relation, relation.a.completed(left.a), relation.b.completed(left.b)))
+    _match(climb, keyless)
+    for _, rivals in groupby([*keyed, *keyless], lambda rung: rung.rivalry or rung.name):
+        _suggest(climb, list(rivals))
+    return climb.tiers
+
+
+def _board(relation: Relation, *frames: pl.DataFrame) -> Board:
+    def side(index: int) -> Side:
+        draft = relation.draft(SIDES[index])
+        amount, day = relation.amounts and relation.amounts[index], relation.lag and relation.lag.dates[index]
+        fields = {
+            name: f for name, f in template_from(draft.template).fields.items() if name in frames[index]
+        }
+        return Side(draft.source, None, fields, amount or None, day or None, relation.negated[index])
+
+    # A board counts in cents only if some tier has a fee to round.
+    tiers = (Tier("fee", fee=Fee()),) if relation.fees else ()
+    return Board(Stage("proposal", side(0), side(1), tiers), frames[0], frames[1])
+
+
+def _match(climb: _Climb, rungs: Sequence[Rung]) -> None:
+    """Look-alikes are left to later tiers, unless they share a reference and so are copies of one payment."""
+    for rung in (rung for rung in rungs if rung.may_match):
+        handlings = [*([{}] if rung.has_reference else []), {"on_ambiguous": "defer"}]
+        variants = [
+            {"name": rung.name} | variant | handling | {"outcome": "matched"}
+            for variant in rung.variants
+            for handling in handlings
+        ]
+        trials = trials_of(climb.samples, variants, climb.least_matches)
+        if trial := next((trial for trial in trials if _is_safe(climb, rung, trial)), None):
+            climb.keep(trial)
+
+
+def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:
+    """Two businesses can share a price list. Only matches in plenty show that it is the same money."""
+    chance = trial.chance
+    if rung.has_reference:
+        return chance.share < MAX_CHANCE_TO_MATCH
+    is_plenty = climb.covered + chance.matches >= LEAST_COVER * climb.rows
+    return is_plenty and chance.expected + UNSEEN_CHANCE < MAX_CHANCE_TO_MATCH * chance.matches
+
+
+def _suggest(climb: _Climb, rivals: list[Rung]) -> None:
+    while offers := [(offer, rung) for rung in rivals if (offer := _offer(climb, rung))]:
+        best = max((offer for offer, _ in offers), key=lambda offer: offer.merit)
+        climb.keep(best)
+        rivals = [rung for offer, rung in offers if offer is not best]
+
+
+def _offer(climb: _Climb, rung: Rung) -> Trial | None:
+    """The strictest variant that does nearly as well as the best, if that is more often right than wrong."""
+    variants = [
+        {"name": f"{rung.name} (to confirm)"} | each | {"outcome": "suggested"} for each in rung.variants
+    ]
+    least = max(rung.least_matches, climb.least_matches)
+    trials = [trial for trial in trials_of(climb.samples, variants, least) if trial.merit >= least / 2]
+    best = max((trial.merit for trial in trials), default=0)
+    return next((trial for trial in reversed(trials) if trial.merit >= NEARLY_AS_GOOD * best), None)

@@ -10,7 +10,7 @@ from engine.ingest.read import members, read_table
 from engine.ingest.reading import LINE, FileProof, InputFile, own_column, problem
 from engine.ingest.steps import ValueMaps
 from engine.ingest.table import Table, find_table
-from engine.rules.template import Field, Template
+from engine.rules.template import Field, Step, Template
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,7 @@ class Sample:
     """`cells` has, for each field, a line a row: its `line`, its `cell`, its `value` and any `problem`."""
 
     proof: FileProof
+    headers: tuple[str, ...]
     rows: pl.DataFrame
     cells: Mapping[str, pl.DataFrame]
 
@@ -36,7 +37,7 @@ def read_sample(template: Template, file: InputFile, value_maps: ValueMaps) -> S
         )
         for name, field in template.fields.items()
     }
-    return Sample(reading.proofs[0], reading.rows, cells)
+    return Sample(reading.proofs[0], tuple(column.name for column in table.columns), reading.rows, cells)
 
 
 def headers_of(template: Template, file: InputFile) -> tuple[str, ...]:
@@ -46,8 +47,8 @@ def headers_of(template: Template, file: InputFile) -> tuple[str, ...]:
 
 
 def values_to_map(template: Template, file: InputFile, name: str, value_maps: ValueMaps) -> dict[str, int]:
-    """Every value that reaches the value map, with its rows, the commonest first."""
-    return unmapped_values(template, file, name, {**_with_empty(template, value_maps), name: {}})
+    """The values that the value map has no translation for, with their rows."""
+    return unmapped_values(template, file, name, _with_empty(template, value_maps))
 
 
 def _with_empty(template: Template, value_maps: ValueMaps) -> ValueMaps:
@@ -60,3 +61,13 @@ def _cell(field: Field, template: Template, table: Table, rows: pl.DataFrame) ->
     parts = [_cell(template.fields[part], template, table, rows).replace("", None) for part in field.parts]
     cells = [*(pl.col(name).cast(pl.String) for name in found if name in rows.columns), *parts]
     return pl.concat_str(cells, separator=" | ", ignore_nulls=True) if cells else pl.lit("")
+
+
+def values_past_step(
+    template: Template, file: InputFile, name: str, place: int, value_maps: ValueMaps
+) -> dict[str, int]:
+    """As `values_to_map`, for a step that holds its own translations."""
+    field, own = template.fields[name], ":own"
+    steps = (*field.steps[:place], Step("map", table=own), *field.steps[place + 1 :])
+    probe = replace(template, fields={**template.fields, name: replace(field, steps=steps)})
+    return values_to_map(probe, file, own, {**value_maps, own: field.steps[place].values or {}})

@@ -1,0 +1,136 @@
+"""Places and values in a template or rule set, for someone who never sees its JSON."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from engine.render.tier_words import OPERATORS
+from engine.render.wording import plain
+from engine.rules.differences import Path, differences, name_of
+from engine.rules.document import Document
+
+OPTIONS = {
+    "side_a": "Side A",
+    "side_b": "Side B",
+    "keys": "Must agree",
+    "unless_different": "Must not contradict",
+    "date_window_days": "Date window",
+    "match_mode": "Shape of a match",
+    "on_ambiguous": "When rows compete",
+    "max_rows": "Most rows",
+    "carry_fields": "Carried fields",
+    "negate": "Reverse signs",
+    "aging_days": "Aging buckets",
+    "pct": "Percent",
+    "tax_pct": "Tax on the fee, %",
+    "op": "Rule",
+    "of": "Parts",
+    "max": "Limit",
+    "min": "Least likeness",
+    "metric": "Measure",
+    "derive": "Calculation",
+    "table": "Value map",
+    "n": "Length",
+}
+STEPS = {
+    "upper": "Make upper case",
+    "lower": "Make lower case",
+    "digits": "Keep only digits",
+    "alnum": "Keep only letters and digits",
+    "strip_zeros": "Drop leading zeros",
+    "lpad": "Pad on the left",
+    "first": "Keep the first characters",
+    "last": "Keep the last characters",
+    "remove": "Remove characters",
+    "replace": "Replace text",
+    "extract": "Pick out by pattern",
+    "map": "Translate values",
+    "abs": "Drop the sign",
+    "negate": "Reverse the sign",
+}
+_CODES = OPERATORS | STEPS
+_CODED = ("op", "type", "metric", "match_mode", "method", "role", "field", "source", "keys", "amount", "date")
+_MEMBER = {"stages": "Stage", "tiers": "Tier", "checks": "Check", "gates": "Gate", "filters": "Filter"}
+_MEMBER |= {"keep": "Filter", "where": "Filter", "steps": "Step", "rates": "Rate", "sources": "Source"}
+_MEMBER |= {"fields": "Field", "values": "Value"}
+_REQUIRED = re.compile(r"'(\w+)' is a required property")
+_PHRASES = {
+    r"(''|\[\]|\{\}) (should be non-empty|is too short)": "this cannot be empty.",
+    r"\bunknown field\b": "there is no field",
+}
+
+
+def change_lines(old: Document, new: Document) -> pl.DataFrame:
+    """A line for each difference: its place, and the value before and after."""
+    lines = [
+        (
+            place_words(each.path, old if each.after is None else new),
+            *(value_words(value, str(each.path[-1])) for value in (each.before, each.after)),
+        )
+        for each in differences(old, new)
+    ]
+    return pl.DataFrame(lines, dict.fromkeys(("place", "before", "after"), pl.String), orient="row")
+
+
+def problem_words(problem: str, document: Document) -> str:
+    """One of the validator's problems, with the place named as the forms name it."""
+    at, found, fault = problem.partition(": ")
+    if not found or at.startswith("line "):
+        return problem
+    at, _, side = at.partition(", side ")
+    path = tuple(int(place) if place else key for key, place in re.findall(r"([^.\[\]]+)|\[(\d+)\]", at))
+    fault = _REQUIRED.sub(lambda found: f"fill in “{_option(found[1])}”.", fault)
+    for phrase, words in _PHRASES.items():
+        fault = re.sub(phrase, words, fault)
+    place = "" if at == "top level" else place_words(path, document) + (side and f", side {side}")
+    return f"{place}: {fault}" if place else fault[:1].upper() + fault[1:]
+
+
+def place_words(path: Path, document: Document) -> str:
+    return " › ".join(_steps(path, document))
+
+
+def value_words(value: Any, option: str = "") -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{_option(key)}: {value_words(each, key)}" for key, each in value.items())
+    if isinstance(value, list):
+        between = " to " if option == "date_window_days" else ", "
+        return between.join(
+            f"({value_words(v, option)})" if isinstance(v, dict | list) else value_words(v, option)
+            for v in value
+        )
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if option in _CODED and isinstance(value, str):
+        return _CODES.get(value) or plain(value)
+    return "" if value is None else str(value)
+
+
+def _option(key: str) -> str:
+    return OPTIONS.get(key) or plain(key)
+
+
+def _steps(path: Path, node: Any) -> Iterator[str]:
+    for place, step in enumerate(path):
+        node, holder = _child(node, step), path[place - 1] if place else ""
+        if holder in _MEMBER and (node is not None or step != "order"):
+            yield f"{_MEMBER[str(holder)]} {_member(step, node, holder)}"
+        elif isinstance(step, str) and not (
+            step in _MEMBER and path[place + 1 : place + 2] not in ((), ("order",))
+        ):
+            yield _option(step)
+
+
+def _member(step: str | int, node: Any, holder: object) -> str:
+    name = (isinstance(node, dict) and node.get("label")) or name_of(node)
+    if not name and isinstance(step, int):
+        return str(step + 1)
+    return f"“{step if holder == 'values' else plain(str(name or step))}”"
+
+
+def _child(node: Any, step: str | int) -> Any:
+    if isinstance(node, list):
+        return next((each for place, each in enumerate(node) if step in (place, name_of(each))), None)
+    return node.get(step) if isinstance(node, dict) else None

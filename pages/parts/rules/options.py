@@ -1,0 +1,92 @@
+"""What holds for the whole rule set: its name, its calendar, carrying forward, aging and the report."""
+
+import streamlit as st
+
+from engine.errors import UsageError
+from engine.render.wording import plain
+from engine.rules.build import DEFAULT_AGING_DAYS
+from engine.rules.ruleset import REPORT_SECTIONS
+from engine.workflow.documents import list_documents
+from engine.workflow.templates import template_key
+from pages.parts.rules.calendar import calendar_form
+from pages.parts.rules.desk import KIND, Desk
+from pages.parts.rules.new import checked_new_name
+from pages.widgets.address import set_address
+from pages.widgets.edits import edits
+from pages.widgets.inputs import control, pick_many, pick_values, text_box, tick_box
+from pages.widgets.samples import samples
+from pages.widgets.slots import Slot
+from pages.widgets.text import section
+
+
+def calendar_view(desk: Desk) -> None:
+    section("Calendar", "Which days are business days, for date windows and due dates.")
+    with st.container(width=760):
+        calendar_form(desk.slot["calendar"])
+
+
+def options_view(desk: Desk) -> None:
+    slot, (left, right) = desk.slot, st.columns(2, gap="medium")
+    with left, st.container(border=True):
+        section("Rule set")
+        fixed = {
+            "disabled": bool(desk.edit.version),
+            "help": "Once saved, the name is fixed. Clone it for another.",
+        }
+        control(
+            st.text_input,
+            "Name",
+            slot["name"].key,
+            slot["name"].get(),
+            lambda new: _rename(desk, new),
+            **fixed,
+        )
+        text_box("Description", slot["description"])
+        section("Open items")
+        tick_box("Carry what is left open into the next run", slot["carry_forward"])
+        aging = slot["aging_days"]
+        ends = ", ".join(map(str, aging.get(DEFAULT_AGING_DAYS)))
+        control(
+            st.text_input, "Aging buckets end at, in days", aging.key, ends, lambda new: aging.put(_days(new))
+        )
+    with right, st.container(border=True):
+        section("Report")
+        _sections_form(slot["report"])
+        fields = {
+            name: desk.words.word(name) for source in desk.outline.sources for name in desk.types(source)
+        }
+        pick_many("Columns that come first", slot["report"]["columns"], fields)
+
+
+def _rename(desk: Desk, typed: str) -> None:
+    taken = [*edits(KIND), *(saved.name for saved in list_documents(desk.caller, KIND))]
+    body, name = desk.edit.body, checked_new_name(typed, taken)
+    files = {source: file for source in desk.outline.sources if (file := desk.sample(source))}
+    for old in [old for old, edit in edits(KIND).items() if edit is desk.edit]:
+        edits(KIND)[name], body["name"] = edits(KIND).pop(old), name
+    samples().update({template_key(body, source): file for source, file in files.items()})
+    set_address(rules=name)
+
+
+def _days(typed: str) -> list[int] | None:
+    try:
+        return sorted({int(word) for word in typed.replace(",", " ").split()}) or None
+    except ValueError:
+        raise UsageError("Give the aging buckets as whole numbers of days, such as 3, 7, 30.") from None
+
+
+def _sections_form(report: Slot) -> None:
+    def write(chosen: list[str]) -> None:
+        for name in {*chosen} ^ {*shown}:
+            report[f"include_{name}"].put(None if name in chosen else False)
+        report["section_order"].put(None if chosen == sorted(chosen, key=REPORT_SECTIONS.index) else chosen)
+
+    order = dict.fromkeys([*report["section_order"].get([]), *REPORT_SECTIONS])
+    shown = [name for name in order if report[f"include_{name}"].get(True)]
+    pick_values(
+        "Sections of the summary, in order",
+        report.key,
+        shown,
+        {name: plain(name) for name in REPORT_SECTIONS},
+        write,
+    )

@@ -1,0 +1,53 @@
+"""A stage's tiers, each as a sentence, and the form of the chosen one."""
+
+from functools import partial
+
+import streamlit as st
+
+from engine.render.tier_words import tier_sentence
+from engine.render.wording import plain
+from engine.rules.editing import unused_name
+from engine.rules.ruleset import Stage
+from pages.parts.rules.desk import Desk
+from pages.parts.rules.tier_form import tier_form
+from pages.widgets.edits import put_cursor
+from pages.widgets.inputs import record_actions, row, small_action, text_box, tick_box
+from pages.widgets.records import add_record, chosen_place
+from pages.widgets.slots import Slot
+from pages.widgets.table import Column
+from pages.widgets.text import text
+
+KEY = "tiers"
+COLUMNS = [
+    Column("number", "#", "count"),
+    Column("name", "Tier", "prose"),
+    Column("sentence", "What it does, to the rows still open", "prose"),
+]
+
+
+def tiers_part(desk: Desk, stage: Stage, slot: Slot) -> None:
+    tiers = slot["tiers"]
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        lines = [
+            {
+                "number": number,
+                "name": plain(tier.name),
+                "sentence": "Switched off. " * (not tier.enabled) + tier_sentence(stage, tier, desk.words),
+            }
+            for number, tier in enumerate(stage.tiers, 1)
+        ]
+        place = chosen_place(KEY, f"{desk.outline.name} {stage.name}", lines, COLUMNS) or 0
+        fresh = {"name": unused_name("new tier", [tier.name for tier in stage.tiers])}
+        chosen = list(tiers.records())[place]
+        with row("center"):
+            small_action("Add a tier", KEY, lambda: add_record(KEY, tiers, fresh), "add")
+            st.space("stretch")
+            record_actions(tiers, chosen, partial(put_cursor, KEY), least=1)
+        if note := chosen["description"].get():
+            text(note, quiet=True)
+    with right, st.container(border=True):
+        with row():
+            text_box("Tier name", chosen["name"], needed=True)
+            tick_box("In use", chosen["enabled"], default=True)
+        tier_form(chosen, stage, stage.tiers[place], desk.words)

@@ -1,0 +1,92 @@
+"""What the template makes of the sample: its proof, its rows, and each value beside its cell."""
+
+from decimal import Decimal
+from functools import partial
+
+import polars as pl
+
+from engine.ingest.inspection import answered
+from engine.ingest.questions import OpenQuestionError
+from engine.ingest.reading import LINE, FileProof
+from engine.render.wording import counted, money, moneys
+from engine.rules.template import template_from
+from pages.parts.sources.bench import Bench
+from pages.widgets.notices import notice
+from pages.widgets.questions import ask
+from pages.widgets.table import Column, table, value_text
+from pages.widgets.text import Figure, day_text, figures
+
+LISTED_LINES = 6
+
+
+def proof_line(bench: Bench) -> None:
+    if isinstance(bench.fault, OpenQuestionError):
+        ask(bench.fault, partial(_pin, bench, bench.fault.option))
+    elif bench.fault:
+        notice("problem", str(bench.fault), "The sample cannot be read.")
+    elif bench.sample:
+        figures(*_figures(bench.sample.proof))
+        for warning in bench.sample.proof.warnings:
+            notice("warning", warning)
+    elif not bench.file:
+        notice(
+            "note",
+            "Choose a sample file, at the top right, to see each cell beside the value that is read from it.",
+        )
+
+
+def rows_view(bench: Bench) -> None:
+    if sample := bench.sample:
+        kinds = {"money": "money", "number": "count"}
+        fields = [
+            Column(name, bench.words.word(name), kinds.get(kind, "text"))
+            for name, kind in bench.types.items()
+        ]  # type: ignore[arg-type]
+        table(sample.rows, [Column(LINE, "Line", "count"), *fields], "rows", page_rows=12)
+
+
+def cells_table(bench: Bench, name: str) -> None:
+    """Cells that cannot be read come first."""
+    if not bench.sample:
+        return
+    cells = bench.sample.cells[name]
+    faulty = cells["problem"].is_not_null()
+    kind = "count" if bench.types[name] in ("money", "number") else "fill"
+    columns = [
+        Column("line", "Line", "count"),
+        Column("cell", "In the file", "fill"),
+        Column("value", "Reads as", kind, lambda row: read_as(row["value"], bench.types[name])),  # type: ignore[arg-type]
+    ]
+    problems = [Column("problem", "Problem", "prose")] * faulty.any()
+    order = pl.concat([faulty.arg_true(), (~faulty).arg_true()]) if problems else None
+    table(cells, columns + problems, "cells", scope=name, among=order, page_rows=4)
+
+
+def read_as(value: object, kind: str) -> str:
+    return money(value) if isinstance(value, Decimal) and kind == "money" else value_text(value)
+
+
+def _pin(bench: Bench, option: str, answer: str) -> None:
+    bench.edit.body = answered(template_from(bench.edit.body), {option: answer})
+
+
+def _figures(proof: FileProof) -> list[Figure]:
+    ends = dict.fromkeys(day_text(day) for day in (proof.first_date, proof.last_date) if day)
+    skipped = ", ".join(map(str, proof.skipped_lines[:LISTED_LINES])) + "…" * bool(
+        proof.skipped_lines[LISTED_LINES:]
+    )
+    gaps = [control for control in proof.controls if control.gap]
+    own = (
+        f"Off its own by {money(gaps[0].gap)}"
+        if gaps
+        else "Agrees with the file's own" * bool(proof.controls)
+    )
+    return [
+        Figure("Rows", f"{proof.rows:,}", proof.name),
+        Figure("Total", moneys(proof.totals), own, "problem" if gaps else "good" * bool(own)),
+        Figure("First date", next(iter(ends), "None"), f"to {[*ends][-1]}" if ends else ""),
+        Figure(
+            "Cannot be read", counted(proof.invalid_rows, "row"), tone="problem" * bool(proof.invalid_rows)
+        ),
+        Figure("Not rows", counted(len(proof.skipped_lines), "line"), skipped and f"Lines {skipped}"),
+    ]

@@ -1,0 +1,113 @@
+"""Choosing a template, saving it, and its views."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from engine.errors import UsageError
+from engine.render.wording import plain
+from engine.rules.document import Document, schema_problems
+from engine.rules.editing import unused_name
+from engine.workflow.access import Caller
+from engine.workflow.documents import Saved, document_versions
+from engine.workflow.templates import Kept, broken_uses, kept_templates, named_templates, save_template
+from pages.parts.sources.bench import Bench, bench_for, sample_of
+from pages.parts.sources.fields import fields_view
+from pages.parts.sources.layout import layout_view
+from pages.parts.sources.new import KIND, NEW, begin, new_view
+from pages.parts.sources.sample import proof_line, rows_view
+from pages.widgets.address import set_address, switch
+from pages.widgets.edits import (
+    Edit,
+    edits,
+    json_view,
+    lasting_choice,
+    opened,
+    save_bar,
+    standing,
+    versions_view,
+)
+from pages.widgets.inputs import BARE, row, small_action
+from pages.widgets.samples import drop_one, samples
+
+VIEWS = {
+    "fields": "Fields",
+    "rows": "Rows as read",
+    "file": "Name and layout",
+    "versions": "Versions",
+    "json": "JSON",
+}
+
+
+def templates_view(caller: Caller, bar: DeltaGenerator) -> None:
+    every = kept_templates(caller)
+    with bar:
+        key = lasting_choice("Template", "template", _options(every), width=230, **BARE)
+    if key == NEW:
+        new_view(every)
+        return
+    kept = every.get(key) or Kept({})
+    version = kept.saved.version if kept.saved else 0
+    edit = opened(KIND, key, kept.body, version) if key in every else edits(KIND)[key]
+    with bar:
+        save_bar(edit, lambda: _save(caller, key, kept, edit), lambda: edits(KIND).pop(key, None), "Library")
+    bench = bench_for(caller, edit, sample_of(caller, key, kept))
+    with row("center"):
+        view = switch("View", "view", VIEWS)
+        st.space("stretch")
+        with st.popover("Sample file", icon=":material/upload_file:", type="tertiary"):
+            drop_one("A file in this layout", "sample", partial(samples().__setitem__, key))
+        clone = edit.body | {"name": unused_name(f"{edit.body['name']} copy", every)}
+        small_action("Clone", KIND, lambda: begin(clone, bench.file, "file"), "content_copy")
+    breaks = edit.changed and not bench.problems and broken_uses(kept, edit.body, named_templates(caller))
+    standing(edit, [*bench.problems, *(breaks or ())])
+    _view(caller, view, kept, bench)
+
+
+def _view(caller: Caller, view: str, kept: Kept, bench: Bench) -> None:
+    if view == "versions":
+        versions = document_versions(caller, kept.saved.kind, kept.saved.name) if kept.saved else []  # type: ignore[arg-type]
+        versions_view(bench.edit, versions, partial(_part, kept))
+    elif view == "json":
+        json_view(bench.edit, lambda document: schema_problems(document, "template"))
+    else:
+        with st.container():
+            proof_line(bench)
+        {"fields": fields_view, "rows": rows_view, "file": layout_view}[view](bench)
+
+
+def _options(every: Mapping[str, Kept]) -> dict[str, str]:
+    own = {key: _title(kept) for key, kept in every.items() if kept.saved}
+    unsaved = {key: plain(edit.body["name"]) for key, edit in edits(KIND).items() if key not in every}
+    library = {key: f"{plain(key)} (library)" for key, kept in every.items() if not kept.saved}
+    return own | unsaved | {NEW: "New template…"} | library
+
+
+def _title(kept: Kept) -> str:
+    if not (use := kept.inside):
+        return plain(kept.body["name"])
+    label = use.rule_set.body["sources"][use.source].get("label") or plain(use.source)
+    return f"{label} (in {plain(use.rule_set.name)})"
+
+
+def _part(kept: Kept, saved: Document) -> Document:
+    template = saved.get("sources", {}).get(kept.inside.source, {}).get("template") if kept.inside else saved
+    return template if isinstance(template, dict) else {}
+
+
+def _save(caller: Caller, key: str, kept: Kept, edit: Edit) -> Saved:
+    """An inner template that nobody else has touched may be saved into a rule set that has moved on."""
+    name = key if kept.inside else edit.body["name"]
+    if name != key and kept.body:
+        raise UsageError(f"This template is known as “{key}”. Put that name back, or clone it.")
+    if name != key and name in kept_templates(caller):
+        raise UsageError(f"There is a template called “{name}” already. Give this one another name.")
+    based_on = kept.saved.version if kept.saved and kept.body == edit.saved else edit.version
+    saved = save_template(caller, kept, edit.body, edit.note, based_on)
+    if name != key:
+        edits(KIND)[name] = edits(KIND).pop(key)
+        samples().update({name: samples()[key]} if key in samples() else {})
+        set_address(template=name)
+    return saved

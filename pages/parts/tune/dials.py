@@ -1,0 +1,132 @@
+"""The sliders, with the gain and the risk of their setting, on a heat map of every setting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from engine.insight.cells import Cell
+from engine.insight.grid import Grid
+from engine.insight.recommend import Recommendation, recommend
+from engine.insight.settings import Setting
+from engine.render.heat_map import MEASURES, amount_words, days_words, heat_map, setting_words
+from engine.render.wording import money, moneys
+from engine.rules.ruleset import RuleSet
+from engine.workflow.access import Caller
+from engine.workflow.runs import Run
+from pages.parts.tune.keeping import fix_for, save_buttons
+from pages.parts.tune.pairs import changed_pairs
+from pages.widgets.charts import chart
+from pages.widgets.drafts import draft
+from pages.widgets.inputs import BARE, action, control, legend, row
+from pages.widgets.notices import problems_shown
+from pages.widgets.text import Figure, figures, text
+
+
+@dataclass
+class Dials:
+    setting: Setting
+
+    def move(self, **to: Any) -> None:
+        self.setting = self.setting._replace(**to)
+
+    def move_to(self, cell: Cell) -> None:
+        self.setting = cell.setting
+
+
+@st.fragment
+def tuning_desk(caller: Caller, run: Run, rule_set: RuleSet, grid: Grid) -> None:
+    """A fragment, so that a slider redraws this alone, from the grid that it was given."""
+    advice = recommend(grid)
+    start = grid.current or advice.cell.setting
+    dials = draft(f"dials {run.id} {grid.stage} {grid.tier}", lambda: Dials(start))
+    if dials.setting not in (each.setting for each in grid.cells):
+        dials.setting = start
+    cell, now = grid.cell(*dials.setting), grid.cell(*grid.current) if grid.current else None
+    figures(*_figures(cell, now))
+    left, right = st.columns([1, 2], gap="large")
+    with right:
+        _heat_map(grid, dials, advice)
+    with problems_shown():
+        fix = None if cell is now else fix_for(rule_set, grid, cell)
+        with left:
+            _sliders(grid, dials, rule_set.stage(grid.stage).tier(grid.tier).business_days)
+            _recommendation(grid, dials, advice)
+            save_buttons(caller, run, fix)
+        changed_pairs(caller, run, rule_set, fix)
+
+
+def _sliders(grid: Grid, dials: Dials, business_days: bool) -> None:
+    def slider(label: str, name: str, steps: Sequence[Any], say: Callable[[Any], str]) -> None:
+        key, value = f"{name}-{id(dials)}", getattr(dials.setting, name)
+        if len(steps) > 1:
+            control(
+                st.select_slider,
+                label,
+                key,
+                value,
+                lambda new: dials.move(**{name: new}),
+                options=steps,
+                format_func=say,
+            )
+
+    slider("Amount tolerance", "amount", grid.amounts, partial(amount_words, grid))
+    slider("Date window, in business days" if business_days else "Date window", "days", grid.days, days_words)
+
+
+def _recommendation(grid: Grid, dials: Dials, advice: Recommendation) -> None:
+    cell = advice.cell
+    with st.container(border=True, gap="xsmall"):
+        with row("center", wrap=False):
+            legend("Recommended", setting_words(grid, cell))
+            action("Use it", "tune", lambda: dials.move_to(cell), disabled=cell.setting == dials.setting)
+        text(advice.reason, quiet=True)
+
+
+def _heat_map(grid: Grid, dials: Dials, advice: Recommendation) -> None:
+    currencies = sorted({currency for cell in grid.cells for currency in cell.accepted}) or [""]
+    with row("center"):
+        look = {"default": "matches", "required": True, "key": "measure", "format_func": MEASURES.__getitem__}
+        measure = st.segmented_control("Colour by", MEASURES, **look, **BARE)
+        several = measure == "accepted" and currencies[1:]
+        currency = st.selectbox("Currency", currencies, width=100, **BARE) if several else currencies[0]
+    figure = heat_map(grid, measure, grid.cell(*dials.setting), advice.cell, currency)
+    about = "The tier at every tolerance and window"
+    chart(figure, "grid", about, lambda _column, place, _status: dials.move_to(grid.cells[int(place)]))
+
+
+def _figures(cell: Cell, now: Cell | None) -> list[Figure]:
+    def against(measure: str, pattern: str) -> str:
+        return _note(cell, now, lambda now: format(getattr(cell, measure) - getattr(now, measure), pattern))
+
+    def more_accepted(now: Cell) -> str:
+        zero, currencies = Decimal(0), sorted(cell.accepted | now.accepted)
+        more = {each: cell.accepted.get(each, zero) - now.accepted.get(each, zero) for each in currencies}
+        return "; ".join(money(amount, each, signed=True) for each, amount in more.items()) or "+0"
+
+    return [
+        Figure("Gain: matches by this tier", f"{cell.matches:,}", against("matches", "+,"), "matched"),
+        Figure(
+            "Risk: differences accepted", moneys(cell.accepted), _note(cell, now, more_accepted), "exception"
+        ),
+        Figure("Risk: ambiguous", f"{cell.ambiguous:,}", against("ambiguous", "+,"), "exception"),
+        Figure(
+            "Risk: expected by chance",
+            f"{cell.chance_matches:,.1f}",
+            against("chance_matches", "+z,.1f"),
+            "exception",
+        ),
+    ]
+
+
+def _note(cell: Cell, now: Cell | None, change: Callable[[Cell], str]) -> str:
+    return (
+        "At this setting"
+        if now is None
+        else "As the run has it"
+        if cell is now
+        else f"{change(now)} against now"
+    )

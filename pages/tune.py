@@ -1,0 +1,73 @@
+"""Tune: what a wider or tighter tier would gain, and what it would risk."""
+
+import streamlit as st
+
+from engine.insight.grid import Grid
+from engine.pipeline.progress import OnProgress, Progress
+from engine.render.tier_words import tier_sentence
+from engine.render.wording import plain
+from engine.rules.ruleset import Stage
+from engine.rules.tier import MODES
+from engine.workflow.access import Caller
+from engine.workflow.runs import Run, load_result
+from engine.workflow.tuning import run_grid
+from pages.parts.tune.dials import tuning_desk
+from pages.parts.tune.keeping import follow_rerun
+from pages.widgets.caller import current_caller, wording
+from pages.widgets.edits import lasting_choice
+from pages.widgets.inputs import row
+from pages.widgets.notices import notice, problems_shown, show_told
+from pages.widgets.runs import run_heading, run_standing
+from pages.widgets.text import text
+from pages.widgets.work import finished, start
+
+
+def show() -> None:
+    caller = current_caller()
+    run = run_heading(caller, "Tune")
+    run_standing(caller, run)
+    with st.container(), problems_shown():
+        follow_rerun(run)
+        show_told()
+    rule_set = load_result(caller, run.id).rule_set
+    words = wording(rule_set)
+    with row("center", wrap=False):
+        stages = {stage.name: words.stage(stage.name) for stage in rule_set.stages}
+        stage = rule_set.stage(lasting_choice("Stage", "stage", stages, width=200))
+        if not (tiers := _tiers(stage)):
+            notice("note", "This stage's tiers are all plug-ins, which have no tolerance to tune.")
+            return
+        tier = stage.tier(lasting_choice("Tier", "tier", tiers, _likeliest(stage), width=200))
+        text(tier_sentence(stage, tier, words), quiet=True)
+    if grid := _grid(caller, run, stage.name, tier.name):
+        tuning_desk(caller, run, rule_set, grid)
+
+
+def _tiers(stage: Stage) -> dict[str, str]:
+    return {
+        tier.name: plain(tier.name) + " (off)" * (not tier.enabled)
+        for tier in stage.tiers
+        if tier.mode in MODES
+    }
+
+
+def _likeliest(stage: Stage) -> str:
+    """The tier that has a tolerance already, or else a window, is the one that people come to move."""
+    tiers = [tier for tier in stage.tiers if tier.mode in MODES]
+    return max(
+        tiers, key=lambda tier: (tier.enabled, bool(tier.tolerance.value), any(tier.window or ()))
+    ).name
+
+
+def _grid(caller: Caller, run: Run, stage: str, tier: str) -> Grid | None:
+    def work(progress: OnProgress) -> Grid:
+        progress(Progress("Trying every setting", 0, 0.5))
+        return run_grid(caller, run.id, stage, tier)
+
+    start(name := f"grid {run.id} {stage} {tier}", work)
+    with st.container():
+        grid: Grid | None = finished(name)
+    return grid
+
+
+show()

@@ -1,0 +1,155 @@
+"""Form controls. Each shows a value of the draft, and hands back a new one only when a person changes it.
+
+A label is read as Markdown, so it is always the product's own words. Options may be anybody's.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from engine.errors import TieoutError
+from engine.render.masking import SHORTEST, masked_text
+from engine.render.wording import plain
+from pages.widgets.notices import tell
+from pages.widgets.slots import Slot
+from pages.widgets.text import markup
+
+Write = Callable[[Any], object]
+Options = Mapping[Any, str]
+
+BARE: dict[str, Any] = {"label_visibility": "collapsed"}
+FIRST_DAY, LAST_DAY = date.min, date.max
+
+
+def control(draw: Callable[..., Any], label: str, key: str, value: Any, write: Write, /, **look: Any) -> None:
+    # Setting a value that has not changed would wipe out whatever is being typed in the box.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    draw(label, key=key, on_change=lambda: _attempt(lambda: write(st.session_state[key])), **look)
+
+
+def text_box(label: str, slot: Slot, needed: bool = False, exact: bool = False, **look: Any) -> None:
+    """A `needed` value stays as empty text when it is cleared. `exact` keeps the spaces around it."""
+
+    def write(typed: str) -> None:
+        slot.put((typed if exact else typed.strip()) or ("" if needed else None))
+
+    control(st.text_input, label, slot.key, str(slot.get("")), write, **look)
+
+
+def number_box(label: str, slot: Slot, whole: bool = False, blank: int | None = None, **look: Any) -> None:
+    """`blank` is what a cleared box means, where the value cannot be left out."""
+
+    def write(typed: float | None) -> None:
+        slot.put(blank if typed is None else int(typed) if typed == int(typed) else typed)
+
+    value = None if slot.get() is None else int(slot.get()) if whole else float(slot.get())
+    kind = {"step": 1} if whole else {"step": 0.01, "format": "%g"}
+    control(st.number_input, label, slot.key, value, write, value=None, **kind | look)
+
+
+def tick_box(label: str, slot: Slot, default: bool = False, **look: Any) -> None:
+    value = slot.get(default)
+    control(st.checkbox, label, slot.key, value, lambda on: slot.put(None if on == default else on), **look)
+
+
+def part_box(label: str, slot: Slot, fresh: Any) -> bool:
+    """Switches a whole section on, starting as `fresh`, or off."""
+    present = slot.get() is not None
+    control(st.checkbox, label, f"{slot.key}-on", present, lambda on: slot.put(fresh if on else None))
+    return present
+
+
+def day_box(label: str, slot: Slot, **look: Any) -> None:
+    def write(day: date | None) -> None:
+        slot.put(day and day.isoformat())
+
+    value = date.fromisoformat(slot.get()) if slot.get() else None
+    limits = {"min_value": FIRST_DAY, "max_value": LAST_DAY, "format": "YYYY-MM-DD"}
+    control(st.date_input, label, slot.key, value, write, value=None, **limits | look)
+
+
+def pick(label: str, slot: Slot, options: Options, default: Any = "", **look: Any) -> Any:
+    """Choosing the `default` takes the value out."""
+    value = slot.get(default)
+    pick_value(label, slot.key, value, options, lambda new: slot.put(None if new == default else new), **look)
+    return value
+
+
+def pick_value(label: str, key: str, value: Any, options: Options, write: Write, **look: Any) -> None:
+    """A value that is not among the options is shown all the same. A blank shows the placeholder."""
+    unset = value in ("", None) and value not in options
+    words = _distinct(options, [] if unset else [value], look)
+    look |= {"options": words, "format_func": lambda option: words.get(option, str(option))}
+    look |= {"index": None} if unset else {}
+    control(st.selectbox, label, key, None if unset else value, lambda new: new is None or write(new), **look)
+
+
+def pick_many(label: str, slot: Slot, options: Options, **look: Any) -> None:
+    pick_values(label, slot.key, slot.get([]), options, lambda new: slot.put(new or None), **look)
+
+
+def pick_values(label: str, key: str, values: list[Any], options: Options, write: Write, **look: Any) -> None:
+    words = _distinct(options, values, look)
+    look = {"placeholder": "None", "select_all": False} | look
+    look |= {"options": words, "format_func": lambda option: words.get(option, str(option))}
+    control(st.multiselect, label, key, list(values), lambda new: write(list(new)), **look)
+
+
+def as_options(values: Iterable[Any]) -> dict[Any, str]:
+    return {value: str(value) for value in values}
+
+
+def action(label: str, key: str, perform: Callable[[], object], icon: str = "", **look: Any) -> None:
+    look |= {"icon": f":material/{icon}:"} if icon else {}
+    st.button(label, key=f"{key}-{label}", on_click=_attempt, args=(perform,), **look)
+
+
+def small_action(label: str, key: str, perform: Callable[[], object], icon: str = "", **look: Any) -> None:
+    action(label, key, perform, icon, type="tertiary", **look)
+
+
+def record_actions(records: Slot, record: Slot, moved: Callable[[int], object] = int, least: int = 0) -> None:
+    """Up, down and remove. `moved` is told the record's new place."""
+
+    def move(by: int) -> None:
+        records.move(record, by)
+        moved(records.place_of(record))
+
+    place, count = records.place_of(record), len(records.get())
+    if count > 1:
+        small_action("Up", record.key, lambda: move(-1), "arrow_upward", disabled=place == 0)
+        small_action("Down", record.key, lambda: move(1), "arrow_downward", disabled=place == count - 1)
+    small_action("Remove", record.key, lambda: records.drop(record), "close", disabled=count <= least)
+
+
+def row(align: Any = "bottom", **look: Any) -> DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment=align, **look)
+
+
+def legend(title: str, about: str = "") -> None:
+    """The heading of a few controls."""
+    st.html(markup('<p class="t-text"><b>{}</b> <span class="t-quiet">{}</span></p>', title, about))
+
+
+def _attempt(perform: Callable[[], object]) -> None:
+    try:
+        perform()
+    except TieoutError as error:
+        tell(str(error), "problem")
+
+
+def _distinct(options: Options, values: list[Any], look: Mapping[str, Any]) -> dict[Any, str]:
+    """The browser sends back an option's words, so no two may read the same."""
+    name = str if look.get("accept_new_options") else lambda value: plain(str(value))
+    words = {**options, **{value: name(value) for value in values if value not in options}}
+    seen, distinct = Counter[str](), {}
+    for option, text in words.items():
+        text = masked_text(text) if sum(map(str.isdigit, text)) >= SHORTEST else text
+        seen[text] += 1
+        distinct[option] = text if seen[text] == 1 else f"{text} ({seen[text]})"
+    return distinct

@@ -45,20 +45,25 @@ def source_paths(files: Sequence[str] | None) -> list[tuple[str, Path]]:
     return [(source, Path(os.path.expanduser(path))) for _, source, _, path in parts]  # noqa: PTH111
 
 
-def read_files(files: Sequence[str] | None) -> dict[str, tuple["InputFile", ...]]:
+def read_files(files: Sequence[str] | None, on_disk: bool = False) -> dict[str, tuple["InputFile", ...]]:
     read: dict[str, tuple[InputFile, ...]] = {}
     for source, path in source_paths(files):
-        read[source] = (*read.get(source, ()), read_file(path))
+        read[source] = (*read.get(source, ()), read_file(path, on_disk))
     return read
 
 
-def read_file(path: Path) -> "InputFile":
+def read_file(path: Path, on_disk: bool = False) -> "InputFile":
+    """`on_disk` leaves the bytes where they are, for workers to read in blocks."""
     from engine.ingest.limits import MAX_FILE_BYTES, check_limit
     from engine.ingest.reading import InputFile
+    from engine.scale.room import FileOnDisk
 
+    name = path.name.encode(errors="replace").decode()
     try:
+        if on_disk:
+            return FileOnDisk(path, name)
         check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes")
-        return InputFile(path.name.encode(errors="replace").decode(), path.read_bytes())
+        return InputFile(name, path.read_bytes())
     except OSError as error:
         raise NotFoundError(f"Cannot read {path}: {error.strerror}.") from None
 

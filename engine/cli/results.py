@@ -1,6 +1,7 @@
 """Showing a run: its progress, its summary, and the files that `--out` writes."""
 
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from engine.cli.printing import print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from engine.pipeline.progress import OnProgress
+    from engine.pipeline.progress import Progress as RunProgress
     from engine.pipeline.result import Result
 
 Out = Annotated[
@@ -37,11 +39,15 @@ def progress_bar() -> Iterator["OnProgress | None"]:
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = BarColumn(), TextColumn("{task.description}", markup=False)
+    started = time.monotonic()
+
+    def described(now: "RunProgress") -> str:
+        rate = now.rows / max(time.monotonic() - started, 1e-3)
+        return f"{now.phase} ({now.rows:,} rows, {rate:,.0f} a second)" if now.rows else now.phase
+
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting", total=1)
-        yield lambda now: bar.update(
-            task, completed=now.fraction, description=f"{now.phase} ({now.rows:,} rows)"
-        )
+        yield lambda now: bar.update(task, completed=now.fraction, description=described(now))
 
 
 def deliver(result: "Result", out: Path | None, detail: str, table_format: str, as_json: bool) -> None:

@@ -1,5 +1,7 @@
 """`tieout run`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,11 +10,13 @@ from typer import Option
 from engine.cli.inputs import Day, Files, RuleSetName, is_path, named_rule_set, read_files, source_paths
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.results import Detail, Format, Out, deliver, progress_bar
+from engine.errors import UsageError
 
 if TYPE_CHECKING:
     from engine.pipeline.manifest import Manifest
     from engine.pipeline.progress import OnProgress
     from engine.pipeline.result import Result
+    from engine.pipeline.run import Runner
 
 
 @with_store
@@ -26,44 +30,79 @@ def run(
     out: Out = None,
     detail: Detail = "all",
     table_format: Format = "csv",
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="local|ADDRESS", help="Work in blocks on Dask, for files larger than memory."),
+    ] = None,
+    memory_limit: Annotated[
+        str | None, Option(metavar="SIZE", help="What the Dask workers may use between them, such as 4GB.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Reconcile files by a rule set, and store the run."""
     from engine.pipeline.manifest import Manifest
-    from engine.pipeline.run import run as perform
+    from engine.scale.room import check_room
 
-    rule_set, inputs = named_rule_set(store, name), read_files(files)
+    rule_set, paths = named_rule_set(store, name), [path for _, path in source_paths(files)]
+    if not scheduler:
+        check_room(paths)
+    manifest = Manifest(rule_set, read_files(files, on_disk=bool(scheduler)), day)
     if out:
         from engine.render.exports import check_folder
 
-        check_folder(out, table_format, [Path(name), *(path for _, path in source_paths(files))])
-    with progress_bar() as progress:
-        manifest = Manifest(rule_set, inputs, day)
-        if not dry_run:
-            result = _stored(store, manifest, account, progress)
-        elif is_path(name) and not _needs_value_maps(manifest):
-            result = perform(manifest, progress)
-        else:
-            from engine.workflow import reconcile
+        check_folder(out, table_format, [Path(name), *paths])
+    with _runner(scheduler, memory_limit, stores=not dry_run) as runner:
+        with progress_bar() as progress:
+            if not dry_run:
+                result = _stored(store, manifest, account, progress, runner)
+            elif is_path(name) and not _needs_value_maps(manifest):
+                result = runner.run(manifest, progress, runner.read(manifest, progress), {})
+            else:
+                from engine.workflow import reconcile
 
-            result = reconcile.dry_run(store.caller(), rule_set, inputs, day, account, progress)
-    deliver(result, out, detail, table_format, as_json)
+                result = reconcile.dry_run(
+                    store.caller(), rule_set, manifest.files, day, account, progress, runner
+                )
+        deliver(result, out, detail, table_format, as_json)
+
+
+@contextmanager
+def _runner(scheduler: str | None, memory_limit: str | None, stores: bool) -> Iterator["Runner"]:
+    if not scheduler:
+        from engine.pipeline.run import IN_MEMORY
+
+        if memory_limit:
+            raise UsageError("--memory-limit is for Dask workers. Add --scheduler local.")
+        yield IN_MEMORY
+        return
+    try:
+        from engine.scale.cluster import connected
+        from engine.scale.run import OnCluster
+    except ImportError:
+        raise UsageError(
+            "--scheduler needs Dask. Install Tieout with its extra: pip install '.[dask]'."
+        ) from None
+    with connected(scheduler, memory_limit) as cluster:
+        yield OnCluster(cluster, own_columns=stores)
 
 
 def _stored(
-    store: StoreOptions, manifest: "Manifest", account: str, progress: "OnProgress | None"
+    store: StoreOptions, manifest: "Manifest", account: str, progress: "OnProgress | None", runner: "Runner"
 ) -> "Result":
     """Loading the store's libraries takes one core, so the files are read meanwhile on the others."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from engine.pipeline.run import read_sources
+    from engine.pipeline.run import IN_MEMORY
 
     with ThreadPoolExecutor(1) as thread:
-        reading = None if _needs_value_maps(manifest) else thread.submit(read_sources, manifest, progress)
+        early = runner is IN_MEMORY and not _needs_value_maps(manifest)
+        reading = thread.submit(runner.read, manifest, progress) if early else None
         from engine.workflow.reconcile import stored_run
 
         caller, readings = store.caller(), reading.result() if reading else None
-    return stored_run(caller, manifest.rule_set, manifest.files, manifest.day, account, progress, readings)
+    return stored_run(
+        caller, manifest.rule_set, manifest.files, manifest.day, account, progress, readings, runner
+    )
 
 
 def _needs_value_maps(manifest: "Manifest") -> bool:

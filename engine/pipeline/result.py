@@ -42,14 +42,14 @@ class Result:
         return self.flow.side_rows(stage, side)
 
     def source_blocks(self, source: str, task: Callable[[pl.DataFrame], T]) -> Iterator[T]:
-        """What the task makes of all a source's rows, a block at a time. In memory they are one block."""
-        yield task(self.source_rows[source])
+        """What the task makes of all a source's rows, a block at a time. Here that is one, made at once."""
+        return iter([task(self.source_rows[source])])
 
     def side_blocks(
         self, stage: str, side: SideName, task: Callable[[pl.DataFrame, pl.DataFrame], T]
     ) -> Iterator[T]:
         """The same for a side's rows and their outcomes."""
-        yield task(self.side_rows(stage, side), self.flow.side_outcomes(stage, side))
+        return iter([task(self.side_rows(stage, side), self.flow.side_outcomes(stage, side))])
 
     def in_whole(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Lines with a `source` and a `row`, numbered as the whole run numbers them."""

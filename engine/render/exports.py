@@ -3,16 +3,17 @@
 import io
 import json
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
 from engine.errors import TieoutError
 from engine.pipeline.result import Result
-from engine.pipeline.tables import exceptions_table, rows_table
+from engine.pipeline.tables import exceptions_table, rows_in_blocks
 from engine.render.masking import SHORTEST, masked, masked_text
 
 SUMMARY = "summary.json"
@@ -73,8 +74,8 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
             earlier.unlink(missing_ok=True)
         if detail != "summary":
             with ThreadPoolExecutor(1) as thread:
-                writing = thread.submit(lambda: _write_table(exceptions_table(result), exceptions))
-                _write_table(rows_table(result, "all" if detail == "all" else "exceptions"), rows)
+                writing = thread.submit(lambda: _write_table([exceptions_table(result)], exceptions))
+                _write_table(rows_in_blocks(result, detail), rows)
                 writing.result()
         (folder / SUMMARY).write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
     except OSError as error:
@@ -82,16 +83,37 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
         raise OutputError(f"Cannot write to {folder}: {error.strerror or error}.{stored}") from None
 
 
-def _write_table(table: pl.DataFrame, path: Path) -> None:
-    table = masked(table)
+def _write_table(blocks: Iterable[pl.DataFrame], path: Path) -> None:
+    writers = {".csv": _write_csv, ".ndjson": _write_ndjson, ".json": _write_json, ".parquet": _write_parquet}
     with path.open("wb") as file:
-        writers: dict[str, Callable[[], object]] = {
-            ".csv": lambda: inert(table).write_csv(file),
-            ".ndjson": lambda: table.write_ndjson(file),
-            ".json": lambda: table.write_json(file),
-            ".parquet": lambda: table.write_parquet(file),
-        }
-        writers[path.suffix]()
+        writers[path.suffix](map(masked, blocks), file)
+
+
+def _write_csv(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    for number, block in enumerate(blocks):
+        inert(block).write_csv(file, include_header=not number)
+
+
+def _write_ndjson(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    for block in blocks:
+        block.write_ndjson(file)
+
+
+def _write_json(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    file.write(b"[")
+    for number, block in enumerate(block for block in blocks if block.height):
+        file.write(b"," * bool(number) + block.write_json()[1:-1].encode())
+    file.write(b"]")
+
+
+def _write_parquet(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = (block.to_arrow() for block in blocks)
+    first = next(tables)
+    with ParquetWriter(file, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 """Bytes of any size, stored once for each tenant under their SHA-256."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,14 +26,19 @@ class Packed:
 
     sha256: str
     compressed: bool
-    chunks: tuple[bytes | memoryview, ...] = field(repr=False)
+    chunks: Iterable[bytes] = field(repr=False)
 
 
 def pack(content: bytes, sha256: str | None = None, *, compress: bool = True) -> Packed:
     view = memoryview(content)
     chunks = [view[start : start + CHUNK_BYTES] for start in range(0, len(view), CHUNK_BYTES)]
-    stored = map(zstandard.ZstdCompressor(ZSTD_LEVEL).compress, chunks) if compress else chunks
+    stored = map(zstandard.ZstdCompressor(ZSTD_LEVEL).compress if compress else bytes, chunks)
     return Packed(sha256 or hashlib.sha256(content).hexdigest(), compress, tuple(stored))
+
+
+def pack_stream(chunks: Iterable[bytes], sha256: str) -> Packed:
+    """For a blob too large to hold. It is compressed as it is written, and can be written once."""
+    return Packed(sha256, True, map(zstandard.ZstdCompressor(ZSTD_LEVEL).compress, chunks))
 
 
 def put_blob(books: Books, packed: Packed, *, lasting: bool = True) -> None:

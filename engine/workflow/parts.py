@@ -1,10 +1,11 @@
 """A run's bulk: its manifest, inputs and frames, on their way into the store and back."""
 
 import json
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor, Future
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain, count, takewhile
 
 import polars as pl
 
@@ -14,7 +15,9 @@ from engine.pipeline.result import Result
 from engine.rules.calendar import calendar_from
 from engine.rules.document import Document
 from engine.rules.load import rule_set_from
-from engine.store.blobs import Packed, get_blob, pack
+from engine.rules.tier import SIDES
+from engine.scale.room import FileOnDisk
+from engine.store.blobs import CHUNK_BYTES, Packed, get_blob, pack, pack_stream
 from engine.store.books import Books
 from engine.store.frames import frame_from, parquet_bytes
 from engine.store.tables import RunRecord
@@ -33,7 +36,12 @@ CACHED_RUNS = 3
 CACHED_FRAMES = 12
 
 
+Parts = Iterator[tuple[str, Packed]]
+
+
 def pack_input(file: InputFile) -> Packed:
+    if isinstance(file, FileOnDisk):
+        return pack_stream(file.chunks(CHUNK_BYTES), file.sha256)
     return pack(file.content, file.sha256)
 
 
@@ -41,17 +49,40 @@ def pack_frame(frame: pl.DataFrame) -> Packed:
     return pack(parquet_bytes(frame), compress=False)
 
 
-def pack_result(threads: Executor, manifest: Manifest, result: Result) -> dict[str, Future[Packed]]:
-    frames = {
-        **{SOURCE_ROWS.format(source): rows for source, rows in result.source_rows.items()},
-        **{OUTCOMES.format(stage): outcomes for stage, outcomes in result.outcomes.items()},
-        FINDINGS: result.findings,
+def pack_result(
+    threads: Executor, manifest: Manifest, result: Result, open_rows: Callable[[], pl.DataFrame]
+) -> Parts:
+    """A result in memory is packed by the time this returns. One on a cluster is packed as it is fetched."""
+    tables = {
+        SOURCE_ROWS.format(source): [threads.submit(result.source_blocks, source, pack_frame)]
+        for source in result.source_rows
+    } | {
+        OUTCOMES.format(stage): [
+            threads.submit(result.side_blocks, stage, side, _pack_outcomes) for side in SIDES
+        ]
+        for stage in result.outcomes
     }
-    packing = {name: threads.submit(pack_frame, frame) for name, frame in frames.items()}
-    for part, files in ((BROUGHT, manifest.brought), (SEEN, manifest.seen)):
-        packing |= {part.format(source): threads.submit(pack_input, file) for source, file in files.items()}
-    # Not the canonical form, which would sort each template's fields.
-    return packing | {MANIFEST: threads.submit(pack, json.dumps(manifest.document).encode())}
+    whole = {
+        OPEN_ROWS: pack_frame(open_rows()),
+        FINDINGS: pack_frame(result.findings),
+        MANIFEST: pack(
+            json.dumps(manifest.document).encode()
+        ),  # The canonical form would sort templates' fields.
+        **{BROUGHT.format(source): pack_input(file) for source, file in manifest.brought.items()},
+        **{SEEN.format(source): pack_input(file) for source, file in manifest.seen.items()},
+    }
+    blocks = {name: chain(*(each.result() for each in packing)) for name, packing in tables.items()}
+    numbered = ((_block(name, number), each) for name in blocks for number, each in enumerate(blocks[name]))
+    return chain(whole.items(), numbered)
+
+
+def _pack_outcomes(rows: pl.DataFrame, outcomes: pl.DataFrame) -> Packed:
+    return pack_frame(outcomes)
+
+
+def _block(part: str, number: int) -> str:
+    """A table's first block goes by the table's own name. No source or stage has a colon in its name."""
+    return f"{part}: block {number + 1}" if number else part
 
 
 def stored_files(books: Books, run: RunRecord) -> dict[str, tuple[InputFile, ...]]:
@@ -81,7 +112,10 @@ def stored_result(caller: Caller, run: RunRecord) -> Result:
 
 
 def stored_frame(caller: Caller, run: RunRecord, part: str) -> pl.DataFrame:
-    return _frame(any_viewer(caller), run.parts[part], f"{part} in run {run.id}")
+    blocks = takewhile(run.parts.__contains__, (_block(part, number) for number in count(1)))
+    return _frame(
+        any_viewer(caller), tuple(run.parts[name] for name in (part, *blocks)), f"{part} in run {run.id}"
+    )
 
 
 def any_viewer(caller: Caller) -> Caller:
@@ -125,9 +159,9 @@ def _result(caller: Caller, run_id: str) -> Result:
 
 
 @lru_cache(CACHED_FRAMES)
-def _frame(caller: Caller, sha256: str, name: str) -> pl.DataFrame:
+def _frame(caller: Caller, blocks: tuple[str, ...], name: str) -> pl.DataFrame:
     with reading(caller) as books:
-        return frame_from(get_blob(books, sha256, name))
+        return pl.concat(frame_from(get_blob(books, sha256, name)) for sha256 in blocks)
 
 
 def _manifest_document(books: Books, run: RunRecord) -> Document:

@@ -15,7 +15,6 @@ from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.overlap import seen_before
 from engine.pipeline.progress import OnProgress
 from engine.pipeline.result import Result
-from engine.pipeline.run import run
 from engine.rules.ruleset import RuleSet
 from engine.store.books import Books
 from engine.store.tables import RunRecord
@@ -37,6 +36,8 @@ from engine.workflow.spans import spans_stored
 from engine.workflow.submission import Submission
 
 BASELINE_RUNS = 10
+
+Keys = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -68,23 +69,25 @@ def basis_of(series: Series, rule_set: RuleSet, day: date) -> Basis:
 
 def perform(caller: Caller, submission: Submission, progress: OnProgress | None) -> Performed:
     """A person matched rows as they were. Only a run shows whether they still are, so it may take two."""
-    basis, planned, marks = _plan(caller, submission)
+    basis, planned, marks, decided = _plan(caller, submission)
     dropped = lapses_from([])
     while True:  # Each pass but the last drops a pin.
         held = holding(marks, dropped)
         manifest = replace(planned, pairings=(*planned.pairings, *pairings_from(held)))
-        result = run(manifest, progress, submission.readings)
+        result = submission.runner.run(manifest, progress, submission.readings, decided)
         lapsed = lapses_in(result, held.filter(pl.col("kind").is_in(PINS)))
         if lapsed.is_empty():
             return Performed(basis, manifest, result, dropped)
         dropped = pl.concat([dropped, lapsed])
 
 
-def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.DataFrame]:
+def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.DataFrame, Keys]:
+    """Also the pairing decisions, and the keys of the rows that any decision is about."""
     rule_set, day = submission.rule_set, submission.day
     with reading(caller) as books:
         series = submission.series(books)
         marks = marks_of(books, series.on(day, REVISES))
+        decided = keys_by_source(marks_of(books, series.on(day)))
         manifest = replace(
             submission.manifest,
             kept=keys_by_source(marks.filter(kind=KEEP)),
@@ -94,7 +97,7 @@ def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.D
             manifest = replace(manifest, day=day, seen=_seen(caller, series.before(day), submission))
             if previous := series.previous(day):
                 manifest = _following(caller, books, series, previous, manifest)
-        return basis_of(series, rule_set, day), manifest, marks
+        return basis_of(series, rule_set, day), manifest, marks, decided
 
 
 def _following(

@@ -11,7 +11,7 @@ from engine.pipeline.items import open_items
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.progress import OnProgress
 from engine.pipeline.result import Result
-from engine.pipeline.run import read_sources
+from engine.pipeline.run import IN_MEMORY, Runner
 from engine.rules.ruleset import RuleSet
 from engine.store.blobs import Packed, put_blob
 from engine.store.books import Books
@@ -20,7 +20,7 @@ from engine.workflow.access import Caller, ConflictError, Role, checked_name, re
 from engine.workflow.documents import maps_used_by, version_of
 from engine.workflow.marks import holding, lapses_in, marks_of
 from engine.workflow.open_rows import described
-from engine.workflow.parts import OPEN_ROWS, pack_frame, pack_input, pack_result, stored_manifest
+from engine.workflow.parts import Parts, pack_input, pack_result, stored_manifest
 from engine.workflow.plan import Performed, basis_of, perform
 from engine.workflow.runs import Run, load_result, run_from
 from engine.workflow.series import Series, load_series, run_record, series_of
@@ -39,6 +39,7 @@ class _Asked:
     account: str
     readings: Mapping[str, Reading] | None = None
     revises: RunRecord | None = None
+    runner: Runner = IN_MEMORY
 
 
 def start_run(
@@ -61,9 +62,10 @@ def stored_run(
     account: str = "",
     progress: OnProgress | None = None,
     readings: Mapping[str, Reading] | None = None,
+    runner: Runner = IN_MEMORY,
 ) -> Result:
     """`start_run` for a process in a hurry: it may have read the files, and does not read the rows back."""
-    run, result = _start(caller, _Asked(rule_set, files, day, account, readings), progress)
+    run, result = _start(caller, _Asked(rule_set, files, day, account, readings, runner=runner), progress)
     if result is None:
         return load_result(caller, run.id)
     result.summary.update(run.summary)
@@ -89,9 +91,10 @@ def dry_run(
     day: date | None = None,
     account: str = "",
     progress: OnProgress | None = None,
+    runner: Runner = IN_MEMORY,
 ) -> Result:
     """What `start_run` would find, with the store's value maps, decisions and history. It stores nothing."""
-    submission = _submit(caller, Role.VIEWER, _Asked(rule_set, files, day, account), progress)
+    submission = _submit(caller, Role.VIEWER, _Asked(rule_set, files, day, account, runner=runner), progress)
     return perform(caller, submission, progress).result
 
 
@@ -102,12 +105,12 @@ def _submit(caller: Caller, role: Role, asked: _Asked, progress: OnProgress | No
     files = {source: tuple(each) for source, each in asked.files.items()}
     with reading(caller, role) as books:
         manifest = Manifest(asked.rule_set, files, asked.day, maps_used_by(books, asked.rule_set))
-    readings = asked.readings or read_sources(manifest, progress)
+    readings = asked.readings or asked.runner.read(manifest, progress)
     spans, day = spans_read(readings), asked.revises.day if asked.revises else asked.day
     if day is None:
         with reading(caller) as books:
             day = day_covered(load_series(books, name, account), spans, date.today())
-    return Submission(manifest, readings, spans, account, day, asked.revises)
+    return Submission(manifest, readings, spans, account, day, asked.revises, asked.runner)
 
 
 def _start(caller: Caller, asked: _Asked, progress: OnProgress | None) -> tuple[Run, Result | None]:
@@ -117,8 +120,11 @@ def _start(caller: Caller, asked: _Asked, progress: OnProgress | None) -> tuple[
         submission = _submit(caller, Role.ANALYST, asked, progress)
         for _ in range(MAX_ATTEMPTS):
             with reading(caller) as books:
-                if repeat := _repeat_or_refusal(submission.series(books), submission):
-                    return repeat, None
+                repeat = _repeat_or_refusal(submission.series(books), submission)
+            if repeat:  # A run that needed a cluster is too large to be read back from the store.
+                return repeat, None if asked.runner is IN_MEMORY else perform(
+                    caller, submission, progress
+                ).result
             _revise_earlier_days(caller, submission, progress)
             performed = perform(caller, submission, progress)
             parts, inputs = _packed(threads, performed, submission.day), [each.result() for each in packing]
@@ -148,17 +154,21 @@ def _revise_earlier_days(caller: Caller, submission: Submission, progress: OnPro
             revise_run(caller, run_id, progress)
 
 
-def _packed(threads: Executor, performed: Performed, day: date) -> dict[str, Packed]:
-    packing = pack_result(threads, performed.manifest, performed.result)
-    open_rows = pack_frame(described(performed.result, open_items(performed.result), day))
-    return {name: each.result() for name, each in packing.items()} | {OPEN_ROWS: open_rows}
+def _packed(threads: Executor, performed: Performed, day: date) -> Parts:
+    result = performed.result
+    return pack_result(
+        threads,
+        performed.manifest,
+        result,
+        lambda: result.in_whole(described(result, open_items(result), day)),
+    )
 
 
 def _commit(
     books: Books,
     submission: Submission,
     performed: Performed,
-    parts: Mapping[str, Packed],
+    parts: Parts,
     inputs: Sequence[Packed],
 ) -> Run | None:
     """None if the series has moved since the run was planned."""
@@ -167,11 +177,13 @@ def _commit(
         return repeat
     if basis_of(series, submission.rule_set, submission.day) != performed.basis:
         return None
-    for packed in (*inputs, *parts.values()):
+    for packed in inputs:
         put_blob(books, packed)
-    record = _record(
-        books, series, submission, performed, {name: each.sha256 for name, each in parts.items()}
-    )
+    hashes = {}
+    for name, packed in parts:
+        put_blob(books, packed)
+        hashes[name] = packed.sha256
+    record = _record(books, series, submission, performed, hashes)
     details = {"rule_set": record.rule_set, "day": record.day.isoformat(), "revision": record.revision}
     books.add(record, "run.stored", record.id, **details, digest=record.summary["digest"])
     return run_from(record, submission.series(books))

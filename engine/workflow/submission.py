@@ -7,6 +7,7 @@ from datetime import date
 
 from engine.ingest.reading import InputFile, Reading
 from engine.pipeline.manifest import Manifest
+from engine.pipeline.run import Runner
 from engine.rules.ruleset import RuleSet
 from engine.store.books import Books
 from engine.store.tables import RunRecord
@@ -27,6 +28,7 @@ class Submission:
     account: str
     day: date
     revises: RunRecord | None
+    runner: Runner
 
     @property
     def rule_set(self) -> RuleSet:

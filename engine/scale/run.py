@@ -1,0 +1,121 @@
+"""A run on the cluster, with the same outcomes, summary and digest as one in memory."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from engine.ingest.reading import Reading
+from engine.pipeline.columns import stacked
+from engine.pipeline.digest import digest_of_blocks, digested
+from engine.pipeline.findings import NO_FINDINGS, findings_of
+from engine.pipeline.flow import Flow
+from engine.pipeline.manifest import Manifest
+from engine.pipeline.progress import OnProgress, Progress, ignore
+from engine.pipeline.result import Result
+from engine.pipeline.run import MATCHED, READ, approximations, check_sources
+from engine.pipeline.summary import Figures, summarise
+from engine.pipeline.tally import Tally, merged, source_counts, tally
+from engine.rules.tier import SIDES, SideName
+from engine.scale.blocks import Blocks, own_rows
+from engine.scale.cluster import Cluster, unpacked
+from engine.scale.excerpt import excerpt_of
+from engine.scale.room import FileOnDisk
+from engine.scale.sources import BlockReading, read_blocks, source_blocks
+from engine.scale.stages import FirstPlaces, match_in_partitions
+
+
+@dataclass(frozen=True)
+class OnCluster:
+    """Stands where `engine.pipeline.run.InMemory` does. Its results last while the cluster is connected."""
+
+    cluster: Cluster
+    own_columns: bool = True
+
+    def read(self, manifest: Manifest, progress: OnProgress | None = None) -> Mapping[str, Reading]:
+        check_sources(manifest)
+        names, readings = manifest.rule_set.used_sources, dict[str, Reading]()
+        for source in names:
+            rows = sum(proof.rows for reading in readings.values() for proof in reading.proofs)
+            (progress or ignore)(Progress(f"Reading {source}", rows, READ * len(readings) / len(names)))
+            readings[source] = read_blocks(self.cluster, manifest, source, self.own_columns)
+        return readings
+
+    def run(
+        self,
+        manifest: Manifest,
+        progress: OnProgress | None,
+        readings: Mapping[str, Reading],
+        asked_for: Mapping[str, Collection[str]],
+    ) -> Result:
+        rule_set, report = manifest.rule_set, progress or ignore
+        read = {source: each for source, each in readings.items() if isinstance(each, BlockReading)}
+        blocks = Blocks(
+            self.cluster, rule_set, {s: source_blocks(self.cluster, manifest, s, read[s]) for s in read}
+        )
+        rows = sum(sum(reading.heights) for reading in read.values())
+        tallies, warnings = {}, list[str]()
+        for number, stage in enumerate(rule_set.stages):
+            fraction = READ + (MATCHED - READ) * number / len(rule_set.stages)
+            report(Progress(f"Matching {stage.label or stage.name}", rows, fraction))
+            places, approximate = match_in_partitions(blocks, manifest, stage)
+            tallies[stage.name] = _tally(blocks, stage.name, places)
+            warnings += approximations(stage, approximate)
+        report(Progress("Adding up", rows, MATCHED))
+        counts, findings = _counts_and_findings(blocks)
+        digest = digest_of_blocks(
+            manifest.sha256, {stage.name: _outcomes(blocks, stage.name) for stage in rule_set.stages}
+        )
+        result = excerpt_of(blocks, manifest.calendar, findings, asked_for)
+        _check_unchanged(manifest)
+        proofs = {source: reading.proofs for source, reading in readings.items()}
+        figures = Figures(digest, proofs, counts, tallies, result.open_rows, findings, warnings)
+        result.summary.update(summarise(manifest, figures))
+        return result
+
+
+def _tally(blocks: Blocks, stage: str, places: FirstPlaces) -> Tally:
+    parts = (blocks.start(block, _tally_of_block, stage, dict(sides)) for block, sides in places.items())
+    return merged(blocks.cluster.gather(parts))
+
+
+def _tally_of_block(flow: Flow, stage: str, first_places: Mapping[SideName, int]) -> Tally:
+    return merged(
+        [tally(flow, flow.rule_set.stage(stage), side, first) for side, first in first_places.items()]
+    )
+
+
+def _counts_and_findings(blocks: Blocks) -> tuple[dict[str, dict[str, int]], pl.DataFrame]:
+    counts, found = {source: Counter[str]() for source in blocks.of}, [NO_FINDINGS]
+    for source in blocks.of:
+        for counted, findings in blocks.each(source, _checked):
+            counts[source].update(counted)
+            found.append(findings)
+    in_order = pl.col("check").cast(pl.Enum([check.name for check in blocks.rule_set.checks]))
+    return {source: dict(each) for source, each in counts.items()}, stacked(found).sort(in_order, "row")
+
+
+def _checked(flow: Flow) -> tuple[dict[str, int], pl.DataFrame]:
+    findings = findings_of(flow.rule_set, flow.source_rows)
+    return source_counts(own_rows(flow)), findings.with_columns(pl.col("row") + flow.first_row)
+
+
+def _outcomes(blocks: Blocks, stage: str) -> Iterator[pl.DataFrame]:
+    cluster, sides = blocks.cluster, blocks.rule_set.stage(stage)
+    return cluster.stream(
+        cluster.start(partial(_for_digest, side), block.outcomes[stage])
+        for side in SIDES
+        for block in blocks.of[sides.side(side).source]
+    )
+
+
+def _for_digest(side: SideName, outcomes: bytes) -> pl.DataFrame:
+    return digested(unpacked(outcomes)).filter(side=side)
+
+
+def _check_unchanged(manifest: Manifest) -> None:
+    for file in manifest.inputs.values():
+        if isinstance(file, FileOnDisk):
+            file.check_unchanged()

@@ -1,0 +1,10 @@
+import pytest
+
+from engine.scale.cluster import connected
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Two worker processes."""
+    with connected("local", "1.6GB") as cluster:
+        yield cluster

@@ -1,0 +1,66 @@
+import json
+
+import pytest
+from polars.testing import assert_frame_equal
+
+from engine.cli.app import invoke
+from engine.demo.months import RULE_SET, demo_months
+from engine.scale import cluster, room
+from engine.workflow.access import local_caller
+from engine.workflow.decisions import Request, decide
+from engine.workflow.integrity import check_store
+from engine.workflow.queue import load_queue
+from engine.workflow.runs import load_manifest, load_result
+
+MARCH = demo_months()[0]
+RUN = ["run", str(RULE_SET), *(f"--file={source}={path}" for source, path in MARCH.files.items()), "--json"]
+
+
+def run_with_a_decision(folder, capsys, *options):
+    """A suggestion is confirmed and an exception resolved, and then the day is run again."""
+    caller = local_caller(url := f"sqlite:///{folder}.db")
+    invoke([*RUN, "--db", url])
+    first = json.loads(capsys.readouterr().out)["run_id"]
+    rows = load_queue(caller, first).rows
+    for kind, status in (("confirm", "suggested"), ("resolve", "exception")):
+        decide(caller, first, Request(kind, rows.filter(status=status).head(1), "Seen on the receipt"))
+    assert invoke([*RUN, "--db", url, "--out", str(folder), "--format", "ndjson", *options]) == 0
+    return caller, json.loads(capsys.readouterr().out)
+
+
+def test_a_run_on_workers_stores_and_writes_what_one_in_memory_does(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(cluster, "WORKER_BYTES_PER_BLOCK_BYTE", 10_000)
+    on_workers = ("--scheduler", "local", "--memory-limit", "1.6GB")
+    caller, summary = run_with_a_decision(tmp_path / "workers", capsys, *on_workers)
+    plain_caller, plain = run_with_a_decision(tmp_path / "memory", capsys)
+    assert summary | {"run_id": None} == plain | {"run_id": None}
+    for name in ("rows.ndjson", "exceptions.ndjson"):
+        assert (tmp_path / "workers" / name).read_bytes() == (tmp_path / "memory" / name).read_bytes()
+    found, expected = load_result(caller, "latest"), load_result(plain_caller, "latest")
+    for source in expected.source_rows:
+        assert_frame_equal(found.source_rows[source], expected.source_rows[source], check_column_order=False)
+    for stage in expected.outcomes:
+        assert_frame_equal(found.outcomes[stage], expected.outcomes[stage])
+    assert_frame_equal(load_queue(caller, "latest").rows, load_queue(plain_caller, "latest").rows)
+    assert load_manifest(caller, "latest").files["bank"][0].content == MARCH.files["bank"].read_bytes()
+    assert check_store(caller) == []
+
+
+def test_files_that_cannot_fit_are_refused_with_the_advice(capsys, monkeypatch):
+    monkeypatch.setattr(room, "SURELY_FITS_BYTES", 0)
+    monkeypatch.setattr(room, "MEMORY_PER_FILE_BYTE", 10**9)
+    assert invoke([*RUN, "--dry-run"]) == 2
+    assert "--scheduler local" in json.loads(capsys.readouterr().out)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--memory-limit", "2GB"], "Add --scheduler local"),
+        (["--scheduler", "local", "--memory-limit", "plenty"], "a size such as 4GB"),
+        (["--scheduler", "local", "--memory-limit", "1MB"], "at least 600MB"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(capsys, options, said):
+    assert invoke([*RUN, "--dry-run", *options]) == 2
+    assert said in json.loads(capsys.readouterr().out)["error"]["message"]

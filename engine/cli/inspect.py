@@ -140,11 +140,9 @@ def _summary(found: "Inspection") -> "Document":
 
 
 def _totals(proofs: Sequence["FileProof"]) -> dict[str, Decimal]:
-    totals: dict[str, Decimal] = {}
-    for proof in proofs:
-        if proof.rows:
-            totals |= {code: totals.get(code, 0) + total for code, total in proof.totals.items()}
-    return totals
+    from engine.ingest.proof import added
+
+    return added([proof.totals for proof in proofs if proof.rows])
 
 
 def _problems(found: "Inspection") -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from engine.ingest import labels
+from engine.ingest.fields import end_to_end
 from engine.ingest.grid import Cells
 from engine.ingest.lines import KIND, STATED_KINDS
 from engine.ingest.numbers import MARKS, read_numbers
@@ -57,35 +58,55 @@ class _Sums:
 class _Ledger:
     """Running sums of some rows, so that any stretch of lines is added up at once."""
 
-    rows: pl.DataFrame  # LINE, amount, currency
+    rows: pl.DataFrame  # as `condensed` gives them
 
     @cached_property
     def _sums(self) -> pl.DataFrame:
         amount = pl.col("amount").fill_null(0)
         money_in = pl.when(amount > 0).then(amount).otherwise(0)
-        return self.rows.select(net=amount.cum_sum(), money_in=money_in.cum_sum())
+        return self.rows.select(
+            net=amount.cum_sum(), money_in=money_in.cum_sum(), count=pl.col("count").cum_sum()
+        )
 
     def between(self, after: int, before: int) -> _Sums:
         """The rows strictly between two lines."""
         start, stop = (self.rows[LINE].search_sorted(line) for line in (after + 1, before))
-        low, high = (self._sums.row(at - 1) if at else (Decimal(0), Decimal(0)) for at in (start, stop))
-        return _Sums(high[0] - low[0], high[1] - low[1], stop - start)
+        low, high = (self._sums.row(at - 1) if at else (Decimal(0), Decimal(0), 0) for at in (start, stop))
+        return _Sums(high[0] - low[0], high[1] - low[1], high[2] - low[2])
+
+
+def condensed(rows: pl.DataFrame, stated_lines: pl.Series, amount: str) -> pl.DataFrame:
+    """The rows added up by currency and direction, between one line that states a figure and the next."""
+    codes = rows.get_column("currency", default=pl.Series("currency", [""]))
+    is_one_currency = codes.eq_missing(codes.first()).all()
+    frame = rows.select(LINE, amount=amount, is_in=pl.col(amount) > 0).with_columns(
+        section=stated_lines.search_sorted(rows[LINE]),
+        currency=pl.lit(codes.first(), pl.String) if is_one_currency else codes,
+    )
+    sums = frame.group_by("section", "is_in", *([] if is_one_currency else ["currency"])).agg(
+        pl.col(LINE).min(), pl.col("amount").sum(), code=pl.col("currency").first(), count=pl.len()
+    )
+    amounts = pl.when(pl.col("is_in").is_not_null()).then("amount")
+    return sums.select(
+        LINE, "count", amount=amounts, currency=pl.col("code").str.to_uppercase().fill_null("")
+    ).sort(LINE)
 
 
 def controls_of(
-    table: Table, others: pl.DataFrame, readings: Sequence[pl.DataFrame], amount: str
+    table: Table, lines: pl.DataFrame, kept: pl.DataFrame, every: pl.DataFrame, amount: str
 ) -> list[Control]:
-    """`readings` are the rows that the figures may be about: those kept, and all before `file.keep`."""
-    stated = list(_statements(table, others, amount))
+    """The figures on `lines` may be about the rows that `file.keep` kept, or about every row."""
+    stated = list(_statements(table, lines, amount))
     if not stated:
         return []
-    currency = pl.col("currency").str.to_uppercase() if "currency" in readings[0].columns else pl.lit("")
-    frames = [rows.select(LINE, amount=amount, currency=currency.fill_null("")) for rows in readings]
-    present = frames[0]["currency"].unique().to_list()
+    # A ledger that is ruled off counts its balances into its totals.
+    balances = condensed(lines.filter(pl.col(KIND).is_in(["opening", "closing"])), lines[LINE], amount)
+    ruled_off = end_to_end([kept, balances]).sort(LINE)
+    present = kept["currency"].unique().to_list()
     ledgers = {
         code: [
-            _Ledger(frame.filter(pl.col("currency") == code) if code in present else frame)
-            for frame in frames
+            _Ledger(f.filter(pl.col("currency") == code) if code in present else f)
+            for f in (kept, every, ruled_off)
         ]
         for code in {figure.currency for figure in stated}
     }
@@ -93,18 +114,27 @@ def controls_of(
     totals = [figure for figure in stated if figure.kind in ("total", "count")]
     found = [_total(figure, stated, ledgers[figure.currency], only) for figure in totals]
     # Balances move with every row, so they prove nothing where the template reads only some amounts.
-    if len(frames) == 1 or not frames[1]["amount"].has_nulls():
-        found += [_balances(*pair, ledgers[pair[0].currency], only) for pair in _pairs(stated)]
+    if every["count"].sum() == kept["count"].sum() or not every["amount"].has_nulls():
+        found += [_balances(*pair, ledgers[pair[0].currency][:2], only) for pair in _pairs(stated)]
     return [control for control in found if control]
+
+
+def stating_lines(others: pl.DataFrame) -> pl.DataFrame:
+    return others.filter(pl.col(KIND).is_in([*STATED_KINDS, "figures"]))
+
+
+def titles_with_balances(table: Table) -> pl.DataFrame:
+    """Each with the line under it, where its figure may be."""
+    if table.titles.is_empty():
+        return table.titles
+    label = f"{labels.OPENING}|{labels.CLOSING}"
+    is_balance = pl.any_horizontal(pl.col(table.grid.keys).str.contains(label)).fill_null(False)
+    return table.titles.filter(is_balance | is_balance.shift(fill_value=False))
 
 
 def _statements(table: Table, others: pl.DataFrame, amount: str) -> Iterator[_Stated]:
     keys = table.grid.keys
-    is_balance = pl.any_horizontal(
-        pl.lit(False), pl.col(keys).str.contains(f"{labels.OPENING}|{labels.CLOSING}")
-    )
-    titles = table.titles.filter(is_balance.fill_null(False) | is_balance.shift().fill_null(False))
-    lines = pl.concat([titles, others.filter(pl.col(KIND).is_in([*STATED_KINDS, "figures"]))], how="diagonal")
+    lines = pl.concat([titles_with_balances(table), others], how="diagonal")
     if lines.is_empty():
         return
     cells = pl.concat([lines[key] for key in keys]).drop_nulls().unique()
@@ -206,6 +236,10 @@ def _balances(
     label, currency = f"closing balance on line {closing.line}", closing.currency or only
     nets = [ledger.between(*stretch).net for ledger in ledgers]
     for end in closing.figures:
-        if any(abs(end - start) == abs(net) for start in opening.figures for net in nets):
+        if any(
+            abs(net) in (abs(end - start), abs(abs(end) - abs(start)))
+            for start in opening.figures
+            for net in nets
+        ):
             return Control(label, currency, end, end)
     return Control(label, currency, closing.figures[0], opening.figures[0] + nets[0])

@@ -85,7 +85,16 @@ def order_of(pattern: str | None) -> str | None:
 
 def settle_order(days: Days, pinned: str | None = None) -> str | None:
     """The order of day, month and year in the column, or None where no cell depends on it."""
-    figures = {text: parts for text in days.distinct if (parts := _figures(_bare(text)))}
+    return order_from(order_evidence(days), pinned)
+
+
+def order_evidence(days: Days) -> list[str]:
+    """The dates that are written as three small numbers."""
+    return [text for text in days.distinct if _figures(_bare(text))]
+
+
+def order_from(evidence: list[str], pinned: str | None) -> str | None:
+    figures = {text: parts for text in sorted(set(evidence)) if (parts := _figures(_bare(text)))}
     readings = {
         order: {t: day for t, p in figures.items() if (day := _in_order(p, order))} for order in ORDERS
     }

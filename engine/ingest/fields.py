@@ -1,6 +1,6 @@
 """From a table's cells to a template's typed fields, each with what is wrong with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -43,7 +43,7 @@ def with_fields(
 
 
 def _parsed(frame: pl.DataFrame, table: Table, field: Field, value_maps: ValueMaps) -> _Parsed:
-    if field.derive and field.derive.op != "concat" and field.type != "text":
+    if field.derive and field.is_computed:
         found = _sum(frame, field.derive) if field.derive.op == "sum" else _first(frame, field.derive, field)
         return _adjusted(found, frame, table, field) if field.is_numeric else found
     cells, place, inherited = _origin(frame, table, field)
@@ -52,6 +52,10 @@ def _parsed(frame: pl.DataFrame, table: Table, field: Field, value_maps: ValueMa
     else:
         found = _typed(frame, table, _stepped(cells, field, value_maps), place, field)
     return replace(found, problems=_either(inherited, found.problems))
+
+
+def cells_to_parse(frame: pl.DataFrame, table: Table, field: Field, value_maps: ValueMaps) -> Cells:
+    return _stepped(_origin(frame, table, field)[0], field, value_maps)
 
 
 def _origin(frame: pl.DataFrame, table: Table, field: Field) -> tuple[Cells, str, pl.Series | None]:
@@ -100,6 +104,8 @@ def _as_codes(currencies: pl.Series) -> pl.Series:
 
 
 def _stepped(cells: Cells, field: Field, value_maps: ValueMaps) -> Cells:
+    if field.blank_values:
+        cells = replace(cells, text=cells.text.set(_is_among(cells.text, field.blank_values), None))
     if all(step.op in SIGN_STEPS for step in field.steps):
         return cells
     written = pl.select(trimmed(pl.lit(cells.text))).to_series()
@@ -107,10 +113,8 @@ def _stepped(cells: Cells, field: Field, value_maps: ValueMaps) -> Cells:
 
 
 def _typed(frame: pl.DataFrame, table: Table, cells: Cells, place: str, field: Field) -> _Parsed:
-    if field.blank_values:
-        cells = replace(cells, text=cells.text.set(_is_among(cells.text, field.blank_values), None))
     try:
-        values = _dates(cells, table, place, field) if field.type == "date" else _numbers(cells, field)
+        values = _dates(cells, table, place, field) if field.type == "date" else _numbers(cells, table, field)
     except UnsettledError as doubt:
         raise doubt.asked(table.file, place, line_with(frame, cells.text, doubt.value)) from None
     found = _Parsed(values, _unread(cells.text, values, place, field))
@@ -132,7 +136,7 @@ def _is_among(text: pl.Series, words: Iterable[str]) -> pl.Series:
 
 def _dates(cells: Cells, table: Table, place: str, field: Field) -> pl.Series:
     days = days_in(cells.text)
-    order = settle_order(days, order_of(field.format))
+    order = table.whole.styles.get(field.name) if table.whole else settle_order(days, order_of(field.format))
     if table.grid.sheet and (swapped := swapped_day(days, order)):
         raise UnreadableFileError(
             f"{table.file}, column {place!r}: a spreadsheet seems to have swapped the day and month of some "
@@ -141,8 +145,9 @@ def _dates(cells: Cells, table: Table, place: str, field: Field) -> pl.Series:
     return read_dates(days, DateStyle(order, field.format, field.timezone, table.grid.dates_from_1904))
 
 
-def _numbers(cells: Cells, field: Field) -> pl.Series:
-    return read_numbers(cells, settle_mark(cells.written, field.decimal), field.unsigned or "positive")
+def _numbers(cells: Cells, table: Table, field: Field) -> pl.Series:
+    mark = table.whole.styles.get(field.name) if table.whole else settle_mark(cells.written, field.decimal)
+    return read_numbers(cells, mark, field.unsigned or "positive")
 
 
 def _unread(text: pl.Series, values: pl.Series, place: str, field: Field) -> pl.Series | None:
@@ -170,10 +175,24 @@ def scale_of(values: pl.Series) -> int:
     return values.dtype.scale if isinstance(values.dtype, pl.Decimal) else 0
 
 
+def end_to_end(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The frames one under another, with every decimal that any of them has."""
+    numeric = [name for name, dtype in frames[0].schema.items() if isinstance(dtype, pl.Decimal)]
+    dtypes = {name: pl.Decimal(38, max(scale_of(frame[name]) for frame in frames)) for name in numeric}
+    aligned = [
+        frame.with_columns(frame[name].cast(dtype) for name, dtype in dtypes.items()) for frame in frames
+    ]
+    return pl.concat(aligned, how="diagonal")
+
+
 def is_flagged(flags: pl.Series, words: Iterable[str]) -> pl.Series:
-    """Flags compare as headers do, so that 'Dr.' is 'DR'."""
-    wanted, flags = set(map(folded, words)), flags.fill_null("")
-    return flags.is_in([flag for flag in flags.unique() if folded(flag) in wanted])
+    """Flags compare as headers do, so that 'Dr.' is 'DR'. But -1 is not 1."""
+
+    def key(flag: str) -> tuple[bool, str]:
+        return flag.strip().startswith("-"), folded(flag)
+
+    wanted, flags = set(map(key, words)), flags.fill_null("")
+    return flags.is_in([flag for flag in flags.unique() if key(flag) in wanted])
 
 
 def _signed(found: _Parsed, flags: pl.Series, place: str, sign: Sign) -> _Parsed:

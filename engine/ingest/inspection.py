@@ -25,7 +25,7 @@ def inspect_file(
     file: InputFile, template: Template | None, answers: Answers, value_maps: ValueMaps | None = None
 ) -> Inspection:
     if template:
-        template = checked_template(_answered(template, answers)) if answers else template
+        template = checked_template(answered(template, answers)) if answers else template
         return Inspection(template, read_source(template, [file], value_maps))
     first, *rest = members([file])
     table = first_table(first, answers.get("sheet"))
@@ -34,7 +34,7 @@ def inspect_file(
     return Inspection(template, combined(readings))
 
 
-def _answered(template: Template, answers: Answers) -> Document:
+def answered(template: Template, answers: Answers) -> Document:
     """An answer settles what the template leaves open, and overrides nothing."""
     if refused := sorted(answers.keys() - {"order", "decimal", "sheet"}):
         raise UsageError(f"With a template, {' and '.join(refused)} must be set in the template.")

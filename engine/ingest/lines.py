@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 import polars as pl
 
@@ -15,7 +16,6 @@ from engine.rules.template import Field
 KIND = ":kind"
 STATED_KINDS = ("opening", "closing", "total", "count")
 
-_SEARCHED_LINES = 500  # at each end, for columns in which labels stand
 _FOOTER_LINES = 4
 _AT = ":at"
 _BALANCES = {"opening": labels.OPENING, "closing": labels.CLOSING, "interim": labels.INTERIM}
@@ -61,14 +61,14 @@ def _any_cell(table: Table, pattern: str) -> pl.Expr:
 
 
 def _is_suspect(frame: pl.DataFrame, table: Table, anchors: Anchors) -> pl.Expr:
-    """A cheap first cut, after which few lines are left to look at closely."""
+    """A cheap first cut, which seeks labels on dated lines only in columns that have one near an end."""
     signs = [pl.col(field.name).is_null() for field in (anchors.amount, anchors.date) if field]
     if anchors.date is None:
         first = table.columns[0]
         signs.append(pl.col(first.key).str.strip_chars(PADDING).fill_null("").is_in(["", *first.headers]))
     if anchors.amount:
         label = labels.ON_ANY_LINE if anchors.date else f"{labels.ON_ANY_LINE}|{labels.TOTAL}"
-        ends = pl.concat([frame.head(_SEARCHED_LINES), frame.tail(_SEARCHED_LINES)])
+        ends = pl.concat([table.top, table.bottom])
         labelled = [column.key for column in table.columns if ends[column.key].str.contains(label).any()]
         signs += [pl.col(key).str.contains(label) for key in labelled]
     if anchors.amount and not anchors.date:
@@ -77,7 +77,7 @@ def _is_suspect(frame: pl.DataFrame, table: Table, anchors: Anchors) -> pl.Expr:
 
 
 def _is_in_footer(table: Table) -> pl.Expr:
-    return pl.col(LINE).is_in(table.body[LINE].tail(_FOOTER_LINES).implode())
+    return pl.col(LINE).is_in(table.bottom[LINE].tail(_FOOTER_LINES).implode())
 
 
 def _tests(frame: pl.DataFrame, table: Table, anchors: Anchors) -> Iterator[tuple[str, pl.Expr]]:
@@ -92,8 +92,9 @@ def _tests(frame: pl.DataFrame, table: Table, anchors: Anchors) -> Iterator[tupl
     for kind, pattern in _BALANCES.items():
         yield kind, _any_cell(table, pattern) & is_believed
     yield "count", is_undated & _any_cell(table, labels.COUNT)
-    is_subtotal = _any_cell(table, labels.DATED_TOTAL) & is_believed
-    yield "total", is_subtotal & (is_subtotal.sum() < frame.height)  # A file of daily totals has only rows.
+    is_subtotal = _any_cell(table, labels.DATED_TOTAL)
+    if not table.top.select(is_subtotal.all()).item():  # In a file of daily totals, they are the rows.
+        yield "total", is_subtotal & is_believed
     yield "total", is_undated & _is_total(frame, table, anchors.amount, anchors.date)
     if anchors.date:
         yield "note", is_undated & is_empty
@@ -101,10 +102,10 @@ def _tests(frame: pl.DataFrame, table: Table, anchors: Anchors) -> Iterator[tupl
 
 def _is_believed(table: Table) -> pl.Expr:
     """New Balance is a shop, and a final balance a last instalment. Such labels count only in their place."""
-    top = table.grid.cells.head(table.titles.height + table.header.height + _FOOTER_LINES)
+    top = pl.concat([table.titles, table.top.head(_FOOTER_LINES)])
     has_opening = top.select(_any_cell(table, labels.OPENING).any()).item()
-    opens = (pl.col(LINE) == table.body[LINE][0]) & _any_cell(table, labels.OPENING)
-    return ~_any_cell(table, labels.ALSO_A_NARRATION) | opens | (_is_in_footer(table) & has_opening)
+    opens = (pl.col(LINE) == table.top[LINE][0]) & _any_cell(table, labels.OPENING)
+    return ~_any_cell(table, labels.ALSO_A_NARRATION) | opens | (_is_in_footer(table) & bool(has_opening))
 
 
 def _repeats_the_top(table: Table) -> pl.Expr:
@@ -131,22 +132,36 @@ def _is_undated(frame: pl.DataFrame, date: Field | None) -> pl.Expr:
 def _is_total(frame: pl.DataFrame, table: Table, amount: Field, date: Field | None) -> pl.Expr:
     """A total says so, or else stands with no name at the end and adds up the rows."""
     says_so, mentions = _any_cell(table, labels.TOTAL), _any_cell(table, labels.MENTIONS_TOTAL)
-    adds_up, first_cell = _adds_up(frame, amount), pl.col(table.columns[0].key)
-    words = pl.sum_horizontal(_cells(table).str.contains(r"\pL[\pL0-9]").fill_null(False))
+    adds_up, first_cell = _adds_up(frame, table, amount), pl.col(table.columns[0].key)
+    words = pl.sum_horizontal(
+        _cells(table).str.replace("^[A-Z]{3}$", "").str.contains(r"\pL[\pL0-9]").fill_null(False)
+    )
     if date:
         is_for_a_date = problem(frame, date.name).is_not_null()
-        is_nameless = is_for_a_date | ((words == 0) & first_cell.is_null())
-        return says_so | (mentions & (adds_up | is_for_a_date)) | (adds_up & is_nameless)
+        is_nameless = (words == 0) & ~first_cell.str.contains("[0-9]").fill_null(False)
+        is_ruled_off = is_nameless & (adds_up | _has_both_sides(amount))
+        return says_so | is_ruled_off | (mentions & adds_up) | (is_for_a_date & (mentions | adds_up))
     filled = pl.sum_horizontal(_cells(table).is_not_null())
     has_gaps, leads = filled < len(table.columns), first_cell.str.contains(labels.TOTAL).fill_null(False)
     return (says_so & (has_gaps | leads) & (words <= 2)) | (adds_up & (mentions | (has_gaps & (filled == 1))))
 
 
-def _adds_up(frame: pl.DataFrame, amount: Field) -> pl.Expr:
+def _has_both_sides(amount: Field) -> pl.Expr:
+    """A row is a debit or a credit. The line under an account has both."""
+    is_two_sided = set(amount.parts) == {"debit", "credit"}
+    return (
+        ((pl.col("debit") != 0) & (pl.col("credit") != 0)).fill_null(False) if is_two_sided else pl.lit(False)
+    )
+
+
+def _adds_up(frame: pl.DataFrame, table: Table, amount: Field) -> pl.Expr:
     """The last amount, if it is the sum of the others and they are at least two."""
-    value, lines = pl.col(amount.name), frame[LINE].filter(frame[amount.name].is_not_null())
-    is_last = pl.col(LINE) == lines[-1] if len(lines) > 2 else pl.lit(False)
-    return (is_last & (value != 0) & (value + value == frame[amount.name].sum())).fill_null(False)
+    before = table.whole.amounts_before if table.whole else (Decimal(0), 0)
+    value, amounts = pl.col(amount.name), frame[amount.name]
+    if before is None or amounts.count() < max(1, 3 - before[1]):
+        return pl.lit(False)
+    is_last = pl.col(LINE) == int(frame[LINE].filter(amounts.is_not_null())[-1])
+    return (is_last & (value != 0) & (value + value == Decimal(amounts.sum()) + before[0])).fill_null(False)
 
 
 def _with_figures_below(suspects: pl.DataFrame, table: Table, anchors: Anchors) -> pl.DataFrame:

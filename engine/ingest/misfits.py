@@ -40,7 +40,14 @@ def check_one_layout(others: pl.DataFrame, table: Table) -> None:
 
 def check_signs(rows: pl.DataFrame, table: Table, template: Template) -> None:
     amount = template.fields.get("amount")
-    if amount is None or table.grid.is_statement or amount.steps or amount.sign or amount.unsigned:
+    if (
+        amount is None
+        or rows.is_empty()
+        or table.grid.is_statement
+        or amount.steps
+        or amount.sign
+        or amount.unsigned
+    ):
         return
     if (rows["amount"] < 0).any():
         return

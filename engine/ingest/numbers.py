@@ -1,6 +1,8 @@
 """Amounts as they are written. A column's decimal mark is settled first, and then applied to its cells."""
 
 import re
+from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
@@ -38,31 +40,50 @@ def _number(mark: str) -> str:
     return rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+{lakhs})(?:[{mark}][0-9]+)?"
 
 
+@dataclass(frozen=True)
+class MarkEvidence:
+    """How many cells read under each mark alone, and a cell that reads differently under the two."""
+
+    counts: Counter[str]
+    doubtful: str | None
+
+    @property
+    def shown(self) -> list[str]:
+        return [mark for mark in MARKS if self.counts[mark]]
+
+    def __add__(self, other: "MarkEvidence") -> "MarkEvidence":
+        return MarkEvidence(self.counts + other.counts, self.doubtful or other.doubtful)
+
+
 def settle_mark(written: pl.Series, pinned: str | None = None) -> str | None:
-    """The column's decimal mark, or None where no cell depends on it."""
-    shown = [mark for mark, count in _evidence(written.head(_SAMPLE_CELLS))[0].items() if count]
+    """The column's decimal mark, or None where no cell depends on it. Its first cells seldom leave doubt."""
+    shown = mark_evidence(written.head(_SAMPLE_CELLS)).shown
     if pinned in shown:
         return pinned
     if len(shown) == 1 and not pinned and not _is_contradicted(written, shown[0]):
         return shown[0]
-    return _weighed(*_evidence(written), pinned) if written.str.contains_any(list(MARKS)).any() else pinned
+    return mark_from(mark_evidence(written), pinned)
 
 
 def _is_contradicted(written: pl.Series, mark: str) -> bool:
+    other = f"[{_other(mark)}]"
     with_other = written.filter(written.str.contains(_other(mark), literal=True))
-    return bool(with_other.str.contains(rf"[{_other(mark)}](?:[0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$").any())
+    unlike_grouping = rf"{other}(?:[0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$"
+    return len(with_other) > 0 and bool(with_other.str.contains(unlike_grouping).any())
 
 
-def _evidence(written: pl.Series) -> tuple[dict[str, int], str | None]:
-    """How many cells read under each mark alone, and a cell that reads differently under the two."""
+def mark_evidence(written: pl.Series) -> MarkEvidence:
+    if not written.str.contains_any(list(MARKS)).any():
+        return MarkEvidence(Counter(), None)
     point, comma = (written.str.contains(rf"^[^0-9]{{0,12}}{_number(mark)}[^0-9]{{0,12}}$") for mark in MARKS)
     both = written.filter(point & comma)
-    doubtful = both.filter(both.str.contains("[0-9][.,][0-9]"))
-    return {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}, next(iter(doubtful), None)
+    doubtful = both.filter(both.str.contains("[0-9][.,][0-9]")).head(1)
+    counts = Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
+    return MarkEvidence(counts, next(iter(doubtful), None))
 
 
-def _weighed(counts: dict[str, int], doubtful: str | None, pinned: str | None) -> str | None:
-    shown = [mark for mark in MARKS if counts[mark]]
+def mark_from(evidence: MarkEvidence, pinned: str | None) -> str | None:
+    shown, doubtful = evidence.shown, evidence.doubtful
     if pinned:
         if doubtful and shown == [_other(pinned)]:
             doubt = f"would be read with {pinned!r} as the decimal mark, but other values use {shown[0]!r}"
@@ -70,7 +91,7 @@ def _weighed(counts: dict[str, int], doubtful: str | None, pinned: str | None) -
         return pinned
     if doubtful and len(shown) != 1:
         raise UnsettledError("decimal", MARKS, doubtful, "could be thousands or have three decimals")
-    return max(shown, key=counts.__getitem__, default=None)
+    return max(shown, key=evidence.counts.__getitem__, default=None)
 
 
 def read_numbers(cells: Cells, mark: str | None, unsigned: str = "positive") -> pl.Series:

@@ -1,15 +1,86 @@
 """What one file's rows come to, and what about them deserves a word."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 import polars as pl
 
-from engine.ingest.lines import Anchors
-from engine.ingest.reading import FILE, LINE, problem
+from engine.ingest.controls import condensed, controls_of, stating_lines, titles_with_balances
+from engine.ingest.drift import Drift, balance_breaks, drifts_of
+from engine.ingest.fields import end_to_end
+from engine.ingest.lines import anchors_of
+from engine.ingest.misfits import check_signs
+from engine.ingest.reading import FILE, LINE, Control, FileProof, problem
+from engine.ingest.rows import Rows
 from engine.ingest.table import Column, Table
-from engine.rules.template import Field
+from engine.rules.template import Field, Template
+
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a proof needs to know of some rows. It is small, however many they are."""
+
+    rows: int
+    invalid_rows: int
+    totals: dict[str, Decimal]
+    days: Counter[date | None]
+    skipped_lines: pl.Series
+    stating: pl.DataFrame  # the lines that state a total or a balance
+    sums: tuple[pl.DataFrame, pl.DataFrame] | None  # of the rows kept and of every row, condensed
+    sample: pl.DataFrame  # the first rows, and the first that is money out
+    drifts: tuple[Drift, Drift] | None
+
+
+def tally_of(found: Rows, table: Table, template: Template) -> Tally:
+    rows, fields = found.kept, template.fields
+    anchors, stating = anchors_of(table, fields), stating_lines(found.others)
+    amount = anchors.amount.name if anchors.amount else None
+    may_state_figures = table.whole or stating.height or titles_with_balances(table).height
+    has_balance = "balance" in fields and fields["balance"].is_numeric
+    return Tally(
+        rows=rows.height,
+        invalid_rows=rows.select(is_invalid(rows, fields).sum()).item(),
+        totals=_totals(rows) if "amount" in fields else {},
+        days=_days(rows, anchors.date or fields.get("txn_date")),
+        skipped_lines=pl.concat([found.others[LINE], _lines_not_kept(found)]),
+        stating=stating,
+        sums=_sums(found, stating[LINE], amount) if amount and may_state_figures else None,
+        sample=_sample(rows, amount),
+        drifts=drifts_of(rows, amount) if amount and has_balance else None,
+    )
+
+
+def proof_of(table: Table, template: Template, sha256: str, tallies: Sequence[Tally]) -> FileProof:
+    sample = end_to_end([tally.sample for tally in tallies])
+    check_signs(sample, table, template)
+    days: Counter[date | None] = sum((tally.days for tally in tallies), Counter())
+    dated = {day: count for day, count in days.items() if day}
+    skipped = [table.titles[LINE], table.header[LINE].slice(1), *(tally.skipped_lines for tally in tallies)]
+    return FileProof(
+        name=table.file,
+        sha256=sha256,
+        format=table.grid.format,
+        rows=sum(tally.rows for tally in tallies),
+        invalid_rows=sum(tally.invalid_rows for tally in tallies),
+        totals=added([t.totals for t in tallies])
+        or ({"": Decimal(0)} if "amount" in template.fields else {}),
+        first_date=min(dated, default=None),
+        last_date=max(dated, default=None),
+        dominant_date=next((day for day, count in dated.items() if 2 * count > sum(dated.values())), None),
+        skipped_lines=tuple(pl.concat(skipped).sort()),
+        controls=(*table.grid.controls, *_controls(table, template, tallies)),
+        warnings=tuple(_warnings(table, template, tallies, sample)),
+    )
+
+
+def added(totals: Sequence[Mapping[str, Decimal]]) -> dict[str, Decimal]:
+    codes = sorted({code for each in totals for code in each})
+    return {code: sum((each.get(code, Decimal(0)) for each in totals), Decimal(0)) for code in codes}
 
 
 def is_invalid(rows: pl.DataFrame, fields: Mapping[str, Field]) -> pl.Expr:
@@ -26,69 +97,60 @@ def first_problems(rows: pl.DataFrame, fields: Mapping[str, Field], count: int) 
     return rows.filter(is_invalid(rows, fields)).head(count).select(message).to_series().to_list()
 
 
-def totals_of(rows: pl.DataFrame, amount: Field | None) -> dict[str, Decimal]:
-    if amount is None:
+def _totals(rows: pl.DataFrame) -> dict[str, Decimal]:
+    if not rows["amount"].count():
         return {}
-    if "currency" not in rows.columns or rows.is_empty():
-        return {"": Decimal(rows[amount.name].sum())}
-    first = rows["currency"][0]
-    if rows["currency"].eq_missing(first).all():
-        return {(first or "").upper(): Decimal(rows[amount.name].sum())}
-    written = rows.group_by("currency").agg(
-        total=pl.col(amount.name).sum(), count=pl.col(amount.name).count()
+    first = rows["currency"][0] if "currency" in rows.columns else None
+    if "currency" not in rows.columns or rows["currency"].eq_missing(first).all():
+        return {(first or "").upper(): Decimal(rows["amount"].sum())}
+    written = rows.select("currency", "amount").drop_nulls("amount").group_by("currency").sum()
+    return added([{(code or "").upper(): total} for code, total in written.iter_rows()])
+
+
+def _days(rows: pl.DataFrame, field: Field | None) -> Counter[date | None]:
+    return Counter(dict(rows[field.name].alias("day").value_counts().iter_rows()) if field else {})
+
+
+def _lines_not_kept(found: Rows) -> pl.Series:
+    lines = found.every[LINE]
+    return (
+        lines.clear() if found.kept is found.every else lines.filter(~lines.is_in(found.kept[LINE].implode()))
     )
-    codes = written.filter(pl.col("count") > 0).group_by(pl.col("currency").str.to_uppercase().fill_null(""))
-    return dict(sorted(codes.agg(pl.col("total").sum()).iter_rows()))
 
 
-def days_of(rows: pl.DataFrame, field: Field | None) -> tuple[date | None, date | None, date | None]:
-    """The first date, the last, and the one that most rows have. A month's file has no such day."""
-    if field is None:
-        return None, None, None
-    counts = rows[field.name].drop_nulls().alias("day").value_counts().rows()
-    if not counts:
-        return None, None, None
-    dated = sum(count for _, count in counts)
-    return min(counts)[0], max(counts)[0], next((day for day, count in counts if 2 * count > dated), None)
+def _sums(found: Rows, stated_lines: pl.Series, amount: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    kept = condensed(found.kept, stated_lines, amount)
+    return kept, kept if found.kept is found.every else condensed(found.every, stated_lines, amount)
 
 
-def warnings_of(
-    rows: pl.DataFrame, table: Table, fields: Mapping[str, Field], anchors: Anchors
+def _sample(rows: pl.DataFrame, amount: str | None) -> pl.DataFrame:
+    first = list(range(min(rows.height, _SAMPLE_ROWS)))
+    return rows[first + ((rows[amount] < 0).arg_true().head(1).to_list() if amount else [])]
+
+
+def _controls(table: Table, template: Template, tallies: Sequence[Tally]) -> list[Control]:
+    amount, sums = anchors_of(table, template.fields).amount, [tally.sums for tally in tallies if tally.sums]
+    if amount is None or not sums:
+        return []
+    kept, every = (end_to_end(frames) for frames in zip(*sums, strict=True))
+    return controls_of(table, end_to_end([tally.stating for tally in tallies]), kept, every, amount.name)
+
+
+def _warnings(
+    table: Table, template: Template, tallies: Sequence[Tally], sample: pl.DataFrame
 ) -> Iterator[str]:
     yield from (*table.grid.warnings, *table.warnings)
-    if rows.is_empty():
+    if sample.is_empty():
         yield f"{table.file} has no rows."
-    for field in fields.values():
-        if (column := table.column(field.columns)) and _has_a_different_twin(rows, table, column):
+    for field in template.fields.values():
+        if (column := table.column(field.columns)) and _has_a_different_twin(sample, table, column):
             yield (
                 f"{table.file} has more than one column headed {column.name!r}. "
                 f"{field.name!r} is read from the first, column {column.key[1:]}."
             )
-    if anchors.amount and "balance" in fields and fields["balance"].is_numeric:
-        yield from _balance_breaks(rows, table.file, anchors.amount.name)
+    yield from balance_breaks(table.file, [tally.drifts for tally in tallies if tally.drifts])
 
 
 def _has_a_different_twin(rows: pl.DataFrame, table: Table, column: Column) -> bool:
     twins = [other for other in table.columns if other.headers == (column.name,) and other != column]
     return any(not rows[twin.key].equals(rows[column.key]) for twin in twins)
-
-
-def _balance_steps(amounts: pl.Series, balances: pl.Series) -> pl.DataFrame:
-    """For each balance but the first: how it moved, and what the rows since the last one come to."""
-    frame = pl.DataFrame({"balance": balances, "sum": amounts.fill_null(0).cum_sum()}).with_row_index("at")
-    known = frame.drop_nulls("balance")
-    return known.select("at", moved=pl.col("balance").diff(), rows=pl.col("sum").diff()).slice(1)
-
-
-def _balance_breaks(rows: pl.DataFrame, file: str, amount: str) -> Iterator[str]:
-    """A running balance that nearly always follows the rows shows where one is missing."""
-    for ordered in (rows, rows.select(LINE, amount, "balance").reverse()):
-        steps = _balance_steps(ordered[amount], ordered["balance"])
-        breaks = steps.filter(pl.col("moved") != pl.col("rows"))
-        if 2 * breaks.height <= steps.height:
-            for at, moved, found in breaks.head(1).iter_rows():
-                yield (
-                    f"{file}: the running balance does not follow the rows in {breaks.height:,} place(s). "
-                    f"On line {ordered[LINE][at]} it is off by {moved - found}, so a row may be missing."
-                )
-            return

@@ -1,8 +1,9 @@
 """The table in a file: the right sheet, its headers, and the lines under them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 
 import polars as pl
@@ -17,6 +18,8 @@ from engine.ingest.reading import InputFile
 from engine.ingest.shapes import shape_of
 from engine.rules.document import did_you_mean
 from engine.rules.template import Field, Layout
+
+END_LINES = 250
 
 _LISTED_HEADERS = 60
 
@@ -33,6 +36,17 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Whole:
+    """What a block of a table must know about the rest of it."""
+
+    top: pl.DataFrame
+    bottom: pl.DataFrame
+    styles: Mapping[str, str | None]  # by field, its decimal mark or its order of day and month
+    # Only for the block with the last amount: the sum and the count of the amounts on all lines before it.
+    amounts_before: tuple[Decimal, int] | None = None
+
+
+@dataclass(frozen=True)
 class Table:
     file: str
     grid: Grid
@@ -41,6 +55,16 @@ class Table:
     header: pl.DataFrame
     body: pl.DataFrame
     warnings: tuple[str, ...] = ()
+    whole: Whole | None = None  # where `body` is only a block
+
+    @property
+    def top(self) -> pl.DataFrame:
+        """The first lines under the header."""
+        return self.whole.top if self.whole else self.body.head(END_LINES)
+
+    @property
+    def bottom(self) -> pl.DataFrame:
+        return self.whole.bottom if self.whole else self.body.tail(END_LINES)
 
     def column(self, aliases: Iterable[str]) -> Column | None:
         """The column of the first alias that the table has."""
@@ -139,6 +163,19 @@ def _table(name: str, grid: Grid, layout: Layout, fields: Mapping[str, Field]) -
     return Table(name, grid, columns, cells.head(start), header, body)
 
 
+def with_block(table: Table, block: pl.DataFrame, whole: Whole) -> Table:
+    """The table with other lines for its body. They may have more columns than any line before, or fewer."""
+    frames = (table.titles, table.header, whole.top, whole.bottom, block)
+    empty = pl.concat([frame.clear() for frame in frames], how="diagonal")
+    titles, header, top, bottom, body = (pl.concat([empty, frame], how="diagonal") for frame in frames)
+    grid = replace(table.grid, cells=empty)
+    known = {column.key for column in table.columns}
+    columns = tuple(_columns(grid, header.select(grid.keys).rows(), body, known))
+    return Table(
+        table.file, grid, columns, titles, header, body, whole=replace(whole, top=top, bottom=bottom)
+    )
+
+
 def _header_place(name: str, grid: Grid, layout: Layout, fields: Mapping[str, Field]) -> tuple[int, int]:
     """The position of the header among the grid's lines, and how many lines it takes."""
     if layout.header_row == 0:
@@ -154,11 +191,13 @@ def _header_place(name: str, grid: Grid, layout: Layout, fields: Mapping[str, Fi
     return layout.skip_rows + start, count
 
 
-def _columns(grid: Grid, header: Sequence[Sequence[str | None]], body: pl.DataFrame) -> Iterator[Column]:
+def _columns(
+    grid: Grid, header: Sequence[Sequence[str | None]], body: pl.DataFrame, known: Collection[str] = ()
+) -> Iterator[Column]:
     taken: Counter[str] = Counter()
     for position, key in enumerate(grid.keys):
         headers = tuple(dict.fromkeys(filter(None, (tidied(line[position]) for line in header))))
-        if headers or body[key].null_count() < body.height:
+        if headers or key in known or body[key].null_count() < body.height:
             name = base = " ".join(headers) or letter(position)
             while taken[name]:
                 taken[base] += 1
@@ -171,7 +210,7 @@ def overlong(table: Table) -> pl.Expr | None:
     """Lines with more cells than the header. A stray delimiter has moved their values to other columns."""
     if WIDTH not in table.body.columns or table.body.is_empty():
         return None
-    widths, keys = table.body[WIDTH].drop_nulls(), table.grid.keys
+    widths, keys = table.top[WIDTH].drop_nulls(), table.grid.keys
     usual = min(widths.filter(widths > 1).mode(), default=1)
     named = table.header[WIDTH].fill_null(usual).top_k(1).sum() or max(usual, 1)
     if named >= len(keys):

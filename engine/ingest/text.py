@@ -5,7 +5,7 @@ from engine.ingest.reading import InputFile
 
 
 def decoded(file: InputFile, encoding: str | None = None) -> str:
-    encoding = encoding or _encoding(file)
+    encoding = encoding or encoding_of(file)
     try:
         return file.content.decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
@@ -21,7 +21,7 @@ def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
     return decoded(file, encoding).encode(errors="replace")
 
 
-def _encoding(file: InputFile) -> str:
+def encoding_of(file: InputFile) -> str:
     import chardet
 
     whole = len(file.content) or 1  # The first accent may be on the last line.

@@ -7,6 +7,7 @@ from engine.rules.template import Field
 
 _SAMPLE_CELLS = 1000
 _FEW_VALUES = 300
+_PLAIN_STARTS = (("0", "9"), ("A", "M"), ("O", "Z"), ("a", "m"), ("o", "z"))  # Placeholders start with N.
 _PLACEHOLDERS = r"(?i:NONREF|NOTPROVIDED|#?N/A)|-|0{6,}"
 _ERROR_CELLS = r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|FORMULA .*)"
 _LOST_DIGITS = r"-?[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}"
@@ -15,10 +16,13 @@ _GUARDED = r"""^(?:="([^"]*)"|'([0-9]+))$"""
 
 
 def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | None]:
-    """The text as it was meant, and why each value is no usable key. Most columns need one look only."""
+    """The text as it was meant, and why each value is no usable key."""
+    is_repetitive = text.head(_SAMPLE_CELLS).n_unique() <= _FEW_VALUES
+    if not is_repetitive and field.blank_values is None and _is_plain(text):
+        return text, None
     special = f"{_placeholders(field)}|{_ERROR_CELLS}|{_LOST_DIGITS}|"
     is_odd = rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[\u0300-\u036f]"
-    if text.head(_SAMPLE_CELLS).n_unique() <= _FEW_VALUES and not text.unique().str.contains(is_odd).any():
+    if is_repetitive and not text.unique().str.contains(is_odd).any():
         return text, None
     at = text.str.contains(is_odd).arg_true()
     if at.is_empty():
@@ -27,6 +31,17 @@ def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | No
     odd = pl.select(cell).to_series()
     why = unusable(odd, field)
     return text.clone().scatter(at, odd), None if why is None else text.clear(len(text)).scatter(at, why)
+
+
+def _is_plain(text: pl.Series) -> bool:
+    """Whether the least and greatest values and the last bytes already rule out everything odd."""
+    least, greatest = str(text.min() or " "), str(text.max())
+    if not any(first <= least[0] and greatest[0] <= last for first, last in _PLAIN_STARTS):
+        return False
+    if least[0].isdigit() and (least.startswith("000000") or text.str.contains("+", literal=True).any()):
+        return False
+    is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
+    return is_ascii and bool((text.cast(pl.Binary).bin.get(-1) > ord(" ")).all())
 
 
 def _placeholders(field: Field) -> str:

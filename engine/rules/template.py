@@ -97,6 +97,11 @@ class Field:
         return self.derive.parts if self.derive else ()
 
     @property
+    def is_computed(self) -> bool:
+        """Whether it is an amount or date that comes from others, and is not parsed from text."""
+        return self.type != "text" and self.derive is not None and self.derive.op != "concat"
+
+    @property
     def is_numeric(self) -> bool:
         return self.type in _NUMERIC
 
@@ -222,14 +227,10 @@ def _step_problems(field: Field, documents: list[Document]) -> Iterator[str]:
             yield f"{at}: 'map' takes either 'values' or 'table'."
         if step.op in SIGN_STEPS and not field.is_numeric:
             yield f"{at}: {step.op!r} needs a money or number field, and this one is {field.type}."
-        if step.op not in SIGN_STEPS and field.type != "text" and _is_computed(field):
+        if step.op not in SIGN_STEPS and field.is_computed:
             yield f"{at}: {step.op!r} works on text, and this field is derived from {field.type} fields."
         if step.op == "extract" and step.pattern:
             yield from _pattern_problems(step.pattern, f"{at}.pattern")
-
-
-def _is_computed(field: Field) -> bool:
-    return field.derive is not None and field.derive.op != "concat"
 
 
 def _pattern_problems(pattern: str, at: str) -> Iterator[str]:

@@ -84,3 +84,9 @@ def test_a_value_map_comes_from_the_tenant():
 def test_a_currency_has_one_total_however_it_is_typed():
     reading = read("Amount,Currency\n1,EUR\n2,eur\n3,EUR.\n4,ＥＵＲ\n", {"amount": {}, "currency": {}})
     assert reading.proofs[0].totals == {"EUR": 10}
+
+
+@pytest.mark.parametrize("odd", ["0000000", "1.5E+17", "7\t", "7\xa0", "N/A", " 7", "7e\u0301"])
+def test_one_odd_key_is_found_among_many_plain_ones(odd):
+    last = keys(*range(1000, 2100), odd).rows.row(-1, named=True)
+    assert last["key"] in ("7", "7é") or last[":problem:key"]

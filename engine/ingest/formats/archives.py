@@ -15,7 +15,7 @@ from engine.ingest.reading import InputFile
 
 ZIP = b"PK\x03\x04"
 _EMPTY_ZIP = b"PK\x05\x06"
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "META-INF/manifest.xml": "ods"}
 _DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError, RuntimeError, OverflowError)
 _BLOCK_BYTES = 2**24
@@ -70,11 +70,11 @@ def _undamaged(file: InputFile) -> Iterator[None]:
 def _is_archive(file: InputFile) -> bool:
     if file.content.startswith(ZIP):
         return workbook_format(file) is None
-    return file.content.startswith((_GZIP, _EMPTY_ZIP))
+    return file.content.startswith((GZIP, _EMPTY_ZIP))
 
 
 def _members(file: InputFile, room: int) -> list[InputFile]:
-    if file.content.startswith(_GZIP):
+    if file.content.startswith(GZIP):
         return [InputFile(file.name, _gunzipped(file, room))]
     with opened(file) as archive:
         check_unpacked_size(file.name, archive, room)

@@ -5,6 +5,8 @@ from collections import Counter
 
 import polars as pl
 
+from engine.errors import UnreadableFileError
+from engine.ingest.dates import DATE_SHAPE
 from engine.ingest.formats.quotes import check_no_lines_swallowed, soundly_quoted
 from engine.ingest.grid import WIDTH, Grid, cell_key, numbered
 from engine.ingest.limits import MAX_COLUMNS, check_limit, check_shape
@@ -20,23 +22,36 @@ _SNIFFED_CELLS = 40
 _QUOTED = r'"[^"]*"'
 
 
-def read_delimited(name: str, text: bytes, delimiter: str | None) -> Grid:
+def read_delimited(name: str, text: bytes, delimiter: str | None, first_line: int = 1) -> Grid:
     text = _with_plain_line_ends(text)
-    text += b"" if text.endswith(b"\n") else b"\n"  # Polars is less strict with a line that has no end.
-    sample = _sample(text)
-    delimiter = delimiter or _declared(sample[0]) or _likeliest(sample)
-    text = soundly_quoted(name, text, delimiter)
+    delimiter = delimiter or delimiter_of(name, text)
+    text = soundly_quoted(name, text, delimiter, first_line)
     lines = text.count(b"\n")
     cells, widths = _cells(name, text, delimiter, lines)
     if cells.height < lines:
-        check_no_lines_swallowed(name, cells, delimiter)
+        check_no_lines_swallowed(name, cells, delimiter, first_line)
     widths = widths.head(cells.height).alias(WIDTH).rechunk()
     widths = widths.extend_constant(None, cells.height - len(widths))
-    return Grid("csv", cells.with_columns(numbered(cells.height), widths))
+    return Grid("csv", cells.with_columns(numbered(cells.height, first_line), widths))
+
+
+def line_count(name: str, text: bytes, delimiter: str) -> int:
+    """The lines that a spreadsheet shows, where a quoted line end starts none."""
+    text = soundly_quoted(name, _with_plain_line_ends(text), delimiter, 1)
+    return (b"".join(text.split(b'"')[::2]) if b'"' in text else text).count(b"\n")
+
+
+def delimiter_of(name: str, text: bytes) -> str:
+    sample = _sample(_with_plain_line_ends(text[:_SAMPLE_BYTES]))
+    delimiter = _declared(sample[0]) or _likeliest(sample)
+    if delimiter == _NO_DELIMITER and any(re.search(rf"{DATE_SHAPE} .* [-(]?\d", line) for line in sample):
+        raise UnreadableFileError(f"{name} has its columns lined up with spaces. Export it as CSV or Excel.")
+    return delimiter
 
 
 def _with_plain_line_ends(text: bytes) -> bytes:
     text = text.rstrip(b"\0\x1a")  # Old systems pad a file, or end it with Ctrl-Z.
+    text += b"" if text.endswith((b"\n", b"\r")) else b"\n"  # Polars is less strict with an unended line.
     if b"\r" not in text:
         return text
     if not re.search(rb"\r(?!\n)", text):
@@ -63,6 +78,8 @@ def _declared(first_line: str) -> str | None:
 
 def _likeliest(sample: list[str]) -> str:
     present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in sample)]
+    if len(present) == 1 and present[0] in sample[0]:
+        return present[0]
     return max([*present, _NO_DELIMITER], key=lambda delimiter: _evidence(sample, delimiter))
 
 

@@ -1,11 +1,12 @@
 """Which format a file has, told by its content: a name such as .xls is often untrue."""
 
+import codecs
 import re
 
 import polars as pl
 
 from engine.errors import LimitError, UnreadableFileError
-from engine.ingest.formats.archives import ZIP, workbook_format
+from engine.ingest.formats.archives import GZIP, ZIP, workbook_format
 from engine.ingest.formats.delimited import read_delimited
 from engine.ingest.formats.parquet import read_parquet
 from engine.ingest.formats.records import read_json
@@ -22,11 +23,13 @@ _REFUSED = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"Rar!\x1a|7z\xbc\xaf": "a RAR or 7z archive",
     rb"\{\\rtf": "a Rich Text document",
+    rb"\s*!(?:Type:|Account\s|Option:)": "a Quicken QIF file",
     rb"-----BEGIN PGP": "encrypted with PGP",
     rb"SQLite format 3\0": "a SQLite database",
 }
 # JSON under a comment or a Markdown fence is still no table of text. It is refused as JSON, with its line.
 _JSON = re.compile(rb'(?:(?://|/\*|#|```).*+\s*+)*+(?:\{\s*(?:"|\}|\Z)|\[\s*(?:[\[\]{]|\Z))')
+_MARKUP = re.compile(rb"<[?!]|<[\w:]+(?:\s[^<>]*)?>\s*(?:<|$)")
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|table|body)\b", re.IGNORECASE)
 _START_BYTES = 2**16
 
@@ -34,8 +37,17 @@ _START_BYTES = 2**16
 def read_grids(file: InputFile, layout: Layout) -> list[Grid]:
     grids = _grids(file, layout)
     for grid in grids:
-        _check_cell_lengths(file.name, grid)
+        check_cell_lengths(file.name, grid)
     return grids
+
+
+def is_lines_of_text(start: bytes) -> bool:
+    """Whether a file that starts so is delimited text in which the byte 10 always ends a line."""
+    text = start.removeprefix(codecs.BOM_UTF8).lstrip()
+    is_other = statement_format(start) or any(
+        re.match(other, text) for other in (*_REFUSED, _JSON.pattern, _MARKUP.pattern)
+    )
+    return b"\n" in text and b"\0" not in start and not is_other and not start.startswith((ZIP, GZIP))
 
 
 def _grids(file: InputFile, layout: Layout) -> list[Grid]:
@@ -78,7 +90,7 @@ def _text_grids(name: str, text: bytes, layout: Layout) -> list[Grid]:
     start = text[:_START_BYTES].lstrip()
     if layout.delimiter is None and _JSON.match(start):
         return read_json(name, text)
-    if layout.delimiter is None and re.match(rb"<[?!]|<[\w:]+(?:\s[^<>]*)?>\s*(?:<|$)", start):
+    if layout.delimiter is None and _MARKUP.match(start):
         return _markup_grids(name, text, start)
     return [read_delimited(name, text, layout.delimiter)]
 
@@ -93,7 +105,7 @@ def _markup_grids(name: str, text: bytes, start: bytes) -> list[Grid]:
     raise UnreadableFileError(f"{name} is XML, but not CAMT, OFX or a workbook. Export it as CSV or Excel.")
 
 
-def _check_cell_lengths(name: str, grid: Grid) -> None:
+def check_cell_lengths(name: str, grid: Grid) -> None:
     for key in grid.keys:
         if (grid.cells[key].str.len_bytes() > MAX_CELL_CHARS).any():
             for line in grid.cells.filter(pl.col(key).str.len_chars() > MAX_CELL_CHARS)[LINE].head(1):

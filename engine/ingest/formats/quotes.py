@@ -8,11 +8,11 @@ from engine.errors import UnreadableFileError
 from engine.ingest.dates import DATE_SHAPE
 
 
-def soundly_quoted(name: str, text: bytes, delimiter: str) -> bytes:
+def soundly_quoted(name: str, text: bytes, delimiter: str, first_line: int) -> bytes:
     """The same cells, with padding around quotes removed and stray quotes made part of their cell."""
     if b'"' not in text or _is_sound(text, _escaped(delimiter)):
         return text
-    return _mended(name, text, _escaped(delimiter).encode())
+    return _mended(name, text, _escaped(delimiter).encode(), first_line)
 
 
 def _escaped(delimiter: str) -> str:
@@ -24,7 +24,7 @@ def _is_sound(text: bytes, mark: str) -> bool:
     return bool(pl.Series([text]).cast(pl.String).str.contains(rf"\A(?:{cell}(?:{mark}|\n))*{cell}\z").item())
 
 
-def _mended(name: str, text: bytes, mark: bytes) -> bytes:
+def _mended(name: str, text: bytes, mark: bytes, first_line: int) -> bytes:
     pad = rb"[ ]*+" if mark == rb"\x09" else rb"[ \t]*+"
     pattern = rb"""
         (?P<sound>(?:(?:"(?:[^"]++|"")*+"|[^"MARK\n]*+)(?:[MARK\n]|\Z)){0,1000}+)
@@ -37,7 +37,7 @@ def _mended(name: str, text: bytes, mark: bytes) -> bytes:
 
     def mend(found: re.Match[bytes]) -> bytes:
         if found["unclosed"]:
-            raise _unclosed(name, text.count(b"\n", 0, found.start("unclosed")) + 1)
+            raise _unclosed(name, text.count(b"\n", 0, found.start("unclosed")) + first_line)
         loose = found["bare"] or found["partly"] or (found["inner"] or b"").replace(b'""', b'"')
         return found["sound"] + (found["padded"] or b'"%s"' % loose.replace(b'"', b'""')) + found["end"]
 
@@ -45,7 +45,7 @@ def _mended(name: str, text: bytes, mark: bytes) -> bytes:
     return cells.sub(lambda found: found[0] if found[0] == found["sound"] else mend(found), text)
 
 
-def check_no_lines_swallowed(name: str, cells: pl.DataFrame, delimiter: str) -> None:
+def check_no_lines_swallowed(name: str, cells: pl.DataFrame, delimiter: str, first_line: int) -> None:
     """Two stray quotes make one valid cell of all the lines between them. Such lines still look like rows."""
     mark, others = _escaped(delimiter), max(cells.width - 1, 1)
     for column in cells.iter_columns():
@@ -56,7 +56,7 @@ def check_no_lines_swallowed(name: str, cells: pl.DataFrame, delimiter: str) -> 
             line.str.count_matches(mark) >= min(others, cells.get_column_index(column.name) or others)
         )
         if len(swallowing := inner.filter(lines.list.eval(is_row).list.any())):
-            raise _unclosed(name, (column.index_of(swallowing[0]) or 0) + 1)
+            raise _unclosed(name, (column.index_of(swallowing[0]) or 0) + first_line)
 
 
 def _unclosed(name: str, line: int) -> UnreadableFileError:

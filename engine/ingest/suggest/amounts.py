@@ -109,7 +109,7 @@ def _could_be_amount(profile: Profile) -> bool:
 
 def _side(profile: Profile) -> int:
     """1 if the header says money in, -1 if money out. The 'in' of 'Debit in CHF' says nothing."""
-    if _rank(profile) < 0 or profile.is_identifiers:
+    if _rank(profile) < 0 or profile.is_identifiers or profile.says(words.CARD):
         return 0
     parts = words.tokens(profile.name)
     is_in = profile.says(words.CREDIT - {"in"}) or (
@@ -233,6 +233,7 @@ def _is_full(candidate: OneColumn) -> bool:
 
 def _of_pairs(file: str, pairs: list[TwoColumns], singles: list[OneColumn]) -> Finding:
     pairs = [pair for pair in pairs if (pair.values != 0).any()] or pairs
+    pairs = list(filter(_are_of_a_kind, pairs)) or pairs
     rivals = [
         c for c in singles if _rank(c.profile) == 3 and c.profile not in pairs[0].profiles and _is_full(c)
     ]
@@ -244,6 +245,12 @@ def _of_pairs(file: str, pairs: list[TwoColumns], singles: list[OneColumn]) -> F
         question = "Each row fills one of two columns, and nothing shows which is money in."
         raise OpenQuestionError(file, None, "amount", [pairs[0].name, _reversed(pairs[0]).name], question)
     return Finding(pairs[0], "Money in and money out have a column each.")
+
+
+def _are_of_a_kind(pair: TwoColumns) -> bool:
+    """'Gross credit' goes with 'Gross debit', and not with 'Net debit'."""
+    one, other = (set(words.tokens(side.name)) - words.DEBIT - words.CREDIT for side in pair.profiles)
+    return one == other
 
 
 def _best_named(singles: list[OneColumn]) -> list[OneColumn]:

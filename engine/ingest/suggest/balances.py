@@ -13,7 +13,6 @@ from engine.ingest.suggest.profiles import Profile
 
 _SAMPLE_ROWS = 2000
 _LEAST_AGREEMENT = 0.6
-_LEAST_STEPS_UNNAMED = 2
 _TOLERANCE = 0.0004  # under half of the smallest coin
 
 
@@ -30,10 +29,8 @@ class Movement:
         agrees = np.abs(np.abs(moved) - np.abs(found) if by_size else moved - found) < _TOLERANCE
         steps = ~np.isnan(moved) & ((moved != 0) | (found != 0))
         share = float((agrees & steps).sum() / max(steps.sum(), 1))
-        is_telling = (
-            self.balance.says(words.BALANCE)
-            or len(set(np.abs(found[agrees & steps]))) >= _LEAST_STEPS_UNNAMED
-        )
+        sizes = set(np.abs(found[agrees & steps]))
+        is_telling = self.balance.says(words.BALANCE) or len(sizes) > 1 or any(size % 1 for size in sizes)
         return share if share >= _LEAST_AGREEMENT and is_telling else 0.0
 
     def falls_on(self, flags: Profile) -> tuple[str, ...] | None:

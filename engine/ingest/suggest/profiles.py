@@ -25,6 +25,7 @@ _ID_DIGITS = 9
 class Profile:
     column: Column
     cells: Cells
+    position: int = 0
     numbers: pl.Series | None = None
     mark: str | None = None
     footers: tuple[Decimal, ...] = ()  # what the total lines have in this column
@@ -39,6 +40,9 @@ class Profile:
 
     def says(self, vocabulary: words.Words) -> bool:
         return bool(self.column.headers) and words.says(self.name, vocabulary)
+
+    def follows(self, other: "Profile") -> bool:
+        return self.position == other.position + 1
 
     @cached_property
     def filled(self) -> pl.Series:
@@ -92,7 +96,7 @@ def profiles_of(table: Table, decimal: str | None) -> list[Profile]:
     if not table.columns:
         return []
     rows, totals = _rows_and_totals(table)
-    profiles = [Profile(column, cells_at(rows, column.key)) for column in table.columns]
+    profiles = [Profile(column, cells_at(rows, column.key), at) for at, column in enumerate(table.columns)]
     numeric = {profile: _mark(profile) for profile in profiles if _is_numbers(profile)}
     # Debit, credit and balance are one account's figures, so a mark that one of them shows holds for all.
     money = words.AMOUNT | words.DEBIT | words.CREDIT | words.BALANCE

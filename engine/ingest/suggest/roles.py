@@ -41,9 +41,10 @@ def currency_field(profiles: Sequence[Profile], amounts: Sequence[Profile]) -> D
     """The currency of the amount, and not of a foreign price beside it."""
     if codes := {code for amount in amounts for code in _codes_in_header(amount.name)}:
         return {"value": codes.pop()} if len(codes) == 1 else None
-    at = profiles.index(amounts[0])
-    rightwards_first = [*profiles[at : at + 2], *sorted(profiles, key=lambda p: abs(profiles.index(p) - at))]
-    if columns := list(filter(_is_currencies, rightwards_first)):
+    nearest = sorted(
+        profiles, key=lambda p: (not p.follows(amounts[0]), abs(p.position - amounts[0].position))
+    )
+    if columns := list(filter(_is_currencies, nearest)):
         best = max(columns, key=lambda column: _kinship(column, amounts[0]))
         return {"columns": [best.name], "steps": [{"op": "upper"}]}
     return _currency_in_cells(amounts[0]) if len(amounts) == 1 else None

@@ -18,33 +18,53 @@ _MOST_FLAGS = 25
 
 
 def flag_columns(profiles: Sequence[Profile]) -> list[Profile]:
-    few = [
-        p for p in profiles if p.sample and len(set(p.sample)) <= _MOST_FLAGS and p.distinct <= _MOST_FLAGS
-    ]
+    return sorted(filter(_may_be_flags, profiles), key=lambda profile: not _is_named_sign(profile))
+
+
+def _may_be_flags(profile: Profile) -> bool:
+    if not 0 < len(set(profile.sample)) <= _MOST_FLAGS or profile.distinct > _MOST_FLAGS or profile.is_dates:
+        return False
     # "Card type: Debit" says how a customer paid, and not which way the money went.
-    found = [p for p in few if not p.is_dates and (p.says(words.SIGN) or not p.says(words.MEANS_OF_PAYMENT))]
-    return sorted(
-        (p for p in found if p.numbers is None or p.is_whole_numbers), key=lambda p: not _is_named_sign(p)
+    is_other = profile.says(words.MEANS_OF_PAYMENT) or not (
+        profile.numbers is None or profile.is_whole_numbers
     )
+    return profile.says(words.SIGN) or not is_other
 
 
 def _is_named_sign(profile: Profile) -> bool:
-    return profile.says(words.SIGN) or (profile.says(words.DEBIT) and profile.says(words.CREDIT))
+    """Headed 'Dr/Cr', or 'Is debit' over yes and no."""
+    sides = profile.says(words.DEBIT) + profile.says(words.CREDIT - {"in"})
+    is_yes_or_no = {cell.lower() for cell in profile.sample} <= {"true", "false", "y", "n", "yes", "no"}
+    return profile.says(words.SIGN) or sides == 2 or (sides == 1 and is_yes_or_no)
 
 
 def by_flags(amount: Profile, columns: Sequence[Profile]) -> OneColumn | None:
     """The reading that a column of known flags, such as Dr and Cr, gives to the amount."""
     numbers = numbers_of(amount)
-    for flags in columns:
-        if (negative := _negative_flags(flags, flags.text.filter(numbers != 0))) is not None:
-            is_out = is_flagged(flags.text, negative)
-            outs, ins = (numbers.filter(rows & (numbers != 0)) for rows in (is_out, ~is_out))
-            if len(ins) and (ins < 0).all() and (outs > 0).all():
-                return OneColumn(amount, is_reversed=True)
-            if 2 * (outs < 0).sum() < len(outs) or not (numbers < 0).any():
-                return OneColumn(amount, flags=flags, negative=negative)
-            return OneColumn(amount)
+    for flags in sorted(columns, key=lambda flags: (not _is_named_sign(flags), not flags.follows(amount))):
+        negative = _negative_flags(flags, flags.text.filter(numbers != 0))
+        if negative is None:
+            continue
+        if not (numbers < 0).any():
+            return OneColumn(amount, flags=flags, negative=negative)
+        # A shop's sale is its customer's money out, so only debit and credit may overrule a minus.
+        if (
+            any(folded(flag) in words.DEBIT | {"", "d"} for flag in negative)
+            and flags.filled.is_in(negative).any()
+        ):
+            return _beside_signs(
+                OneColumn(amount, flags=flags, negative=negative), is_flagged(flags.text, negative)
+            )
     return None
+
+
+def _beside_signs(flagged: OneColumn, is_out: pl.Series) -> OneColumn:
+    """Where some amounts have a minus, the flags may repeat it, mirror it, or sign the rest."""
+    numbers = numbers_of(flagged.profile)
+    outs, ins = (numbers.filter(rows & (numbers != 0)) for rows in (is_out, ~is_out))
+    if len(ins) and (ins < 0).all() and (outs > 0).all():
+        return OneColumn(flagged.profile, is_reversed=True)
+    return flagged if 2 * (outs < 0).sum() < len(outs) else OneColumn(flagged.profile)
 
 
 def _negative_flags(flags: Profile, text: pl.Series) -> tuple[str, ...] | None:

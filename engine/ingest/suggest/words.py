@@ -98,7 +98,7 @@ SIGN = _words(
 
 # Flags in a column beside an unsigned amount.
 OUT_FLAGS = PAID_OUT | _words("""
-    d db dr dbit deb debit debet débito debe cargo s soll belastung dare - refund refunds chargeback
+    d db dr dbit deb debit debet débito debe cargo s soll belastung dare - sent refund refunds chargeback
     return дебет 借 支
 """)
 IN_FLAGS = PAID_IN | _words("""
@@ -111,7 +111,7 @@ PLACEHOLDERS = ("na", "n/a", "null", "nil", "none", "nan")
 @lru_cache(maxsize=4096)
 def tokens(header: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z])(?=\d)", " ", header)
-    return tuple(map(folded, re.findall(r"[^\W_]+|#", spaced)))
+    return tuple(map(folded, re.findall(r"[^\W_]+|#$", spaced)))
 
 
 @lru_cache(maxsize=65536)

@@ -226,6 +226,39 @@ READ = {
         2026-03-03,Balance transfer,-1.00
         2026-03-04,New Balance,-2.00
     """),
+    "a cardholder's sales, which are money out": ("-5 -7 2", """
+        Transaction Date,Description,Type,Amount
+        03/14/2026,A,Sale,-5.00
+        03/15/2026,B,Sale,-7.00
+        03/16/2026,C,Return,2.00
+    """),
+    "flags on the balance as well as on the amount": ("-100 50", """
+        Date,Balance,Dr / Cr,Amount,Dr / Cr
+        14-03-2026,900.00,CR,100.00,DR
+        15-03-2026,950.00,CR,50.00,CR
+    """),
+    "takings by credit card and debit card": ("13 6", """
+        Date,Cash,Credit Card,Debit Card,Total
+        2026-03-02,5.00,7.00,1.00,13.00
+        2026-03-03,1.00,3.00,2.00,6.00
+    """),
+    "sent and received": ("-5 6", "Date,Type,Amount\n2026-03-02,Sent,5.00\n2026-03-03,Received,6.00\n"),
+    "a report whose total is a star": ("-1250 50", """
+        |Doc. No.|Pstng Date|  Amount in LC|LCurr|
+        |--------|----------|--------------|-----|
+        |19000001|14.03.2026|     1.250,00-|EUR  |
+        |19000002|15.03.2026|       50,00 |EUR  |
+        |*       |          |     1.200,00-|EUR  |
+    """),
+    "an account that is ruled off, with its balances in its totals": ("-500 200", """
+        Date,Particulars,Vch No.,Debit,Credit
+        1-Mar-26,Opening Balance,,1000.00,
+        2-Mar-26,Sales,1,500.00,
+        3-Mar-26,Rent,2,,200.00
+        ,,,1500.00,200.00
+        ,Closing Balance,,,1300.00
+        ,,,1500.00,1500.00
+    """),
     "one column": ("1234.5 -20", "Amount\n1,234.50\n-20.00\n"),
     "records inside an envelope": ("-4.5 10", """
         {"meta": {"pages": [{"n": 1}]}, "transactions": {"booked": [
@@ -279,6 +312,15 @@ ASKED = {
         Date;Amount
         2026-03-02;1,250
         2026-03-03;20
+    """),
+    "a sign written as a number": ("sign", "Sign=-1", "5 -6", """
+        Date,Amount,Sign
+        2026-03-02,5.00,1
+        2026-03-03,6.00,-1
+    """),
+    "a sign written as yes or no": ("sign", "is_debit=true", "-5.5 6.5", """
+        [{"date": "2026-03-02", "amount": 5.5, "is_debit": true},
+         {"date": "2026-03-03", "amount": 6.5, "is_debit": false}]
     """),
     "day or month": ("order", "month-first", "1", "Date,Amount\n03/04/2026,1\n"),
     "three days or three years": ("order", "year-first", "1 2", "Date,Amount\n26-03-14,1\n26-03-15,2\n"),

@@ -1,0 +1,208 @@
+"""Reading a huge delimited file a block at a time, to the same rows and proof as reading it whole."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import partial, reduce
+from operator import add
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from engine.ingest.dates import days_in, order_evidence, order_from, order_of
+from engine.ingest.fields import cells_to_parse
+from engine.ingest.formats.delimited import delimiter_of, read_delimited
+from engine.ingest.formats.detect import check_cell_lengths, is_lines_of_text
+from engine.ingest.formats.spans import Each, Span, spans_of
+from engine.ingest.grid import Grid
+from engine.ingest.header_line import HEAD_LINES
+from engine.ingest.lines import anchors_of
+from engine.ingest.numbers import mark_evidence, mark_from
+from engine.ingest.proof import Tally, proof_of, tally_of
+from engine.ingest.questions import OpenQuestionError, UnsettledError
+from engine.ingest.read import read_source
+from engine.ingest.reading import LINE, FileProof, InputFile, Reading
+from engine.ingest.rows import Rows, published, rows_of
+from engine.ingest.steps import ValueMaps
+from engine.ingest.table import END_LINES, Table, Whole, check_columns, table_among, with_block
+from engine.ingest.text import as_utf8, encoding_of
+from engine.rules.template import Field, Template
+
+Loader = Callable[[], pl.DataFrame]
+
+_START_BYTES = 2**17
+
+
+@dataclass(frozen=True)
+class _Text:
+    """How the spans of one file are turned into cells."""
+
+    delimiter: str
+    encoding: str | None
+
+    def cells(self, span: Span) -> pl.DataFrame:
+        file = InputFile(span.path.name, span.read())
+        text = as_utf8(file, None if span.is_ascii else self.encoding)
+        grid = read_delimited(file.name, text, self.delimiter, span.first_line)
+        check_cell_lengths(file.name, grid)
+        return grid.cells
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """All that is needed to read any block. It is small, since it goes to every worker."""
+
+    template: Template
+    value_maps: ValueMaps
+    text: _Text
+    table: Table  # with no body
+    whole: Whole
+
+    def styled(self, styles: dict[str, str | None]) -> "_Plan":
+        return replace(self, whole=replace(self.whole, styles=styles))
+
+
+@dataclass(frozen=True)
+class _Survey:
+    tally: Tally
+    evidence: dict[str, Any]  # by field, about its decimal mark or its order of day and month
+    amounts: tuple[Decimal, int]
+
+
+def read_in_blocks(
+    template: Template, path: Path, sha256: str, value_maps: ValueMaps | None, block_bytes: int, each: Each
+) -> tuple[list[FileProof], list[Loader]]:
+    """The file's proof, and for each block a function that gives its rows. `each` is a parallel map."""
+    start, value_maps = Span(path, 0, _START_BYTES).read(), value_maps or {}
+    if not is_lines_of_text(start):
+        (proofs,) = each(partial(_proofs_of_all, template, value_maps), [path])
+        return proofs, [partial(_rows_of_all, template, value_maps, path)]
+    delimiter = template.layout.delimiter or delimiter_of(path.name, start)
+    has_amounts = any(field.is_numeric for field in template.fields.values())
+    spans = spans_of(path, delimiter, block_bytes, has_amounts, each)
+    plan = _plan(template, value_maps, _Text(delimiter, template.layout.encoding or _encoding(spans)), spans)
+    surveys, plans = _surveyed(plan, spans, each)
+    # Blocks are first read as the top of the table suggests, and again only if the rest shows otherwise.
+    if (styles := _styles(plan, surveys)) != plan.whole.styles:
+        surveys, plans = _surveyed(plan := plan.styled(styles), spans, each)
+    table = with_block(plan.table, plan.table.body, plan.whole)
+    proof = proof_of(table, template, sha256, [survey.tally for survey in surveys])
+    return [proof], [partial(_rows_of_block, *block) for block in zip(plans, spans, strict=True)]
+
+
+def _all(template: Template, value_maps: ValueMaps, path: Path) -> Reading:
+    return read_source(template, [InputFile(path.name, path.read_bytes())], value_maps)
+
+
+def _proofs_of_all(template: Template, value_maps: ValueMaps, path: Path) -> list[FileProof]:
+    return list(_all(template, value_maps, path).proofs)
+
+
+def _rows_of_all(template: Template, value_maps: ValueMaps, path: Path) -> pl.DataFrame:
+    return _all(template, value_maps, path).rows
+
+
+def _encoding(spans: Sequence[Span]) -> str | None:
+    return next((encoding_of(InputFile(s.path.name, s.read())) for s in spans if not s.is_ascii), None)
+
+
+def _plan(template: Template, value_maps: ValueMaps, text: _Text, spans: list[Span]) -> _Plan:
+    layout = template.layout
+    head = _at_least(
+        max(layout.skip_rows + HEAD_LINES, layout.header_row or 0) + END_LINES, map(text.cells, spans)
+    )
+    table = table_among(spans[0].path.name, [Grid("csv", head)], layout, template.fields)
+    check_columns(table, template.fields)
+    bottom = _under_header(_at_least(END_LINES, map(text.cells, reversed(spans))), table).tail(END_LINES)
+    whole = Whole(_copied(table.top), _copied(bottom), {})
+    empty = table.body.clear()
+    bare = Table(
+        table.file, Grid("csv", empty), table.columns, _copied(table.titles), _copied(table.header), empty
+    )
+    plan = _Plan(template, value_maps, text, bare, whole)
+    try:
+        return plan.styled(_styles(plan, [_survey_of(plan, with_block(bare, table.top, whole))]))
+    except OpenQuestionError:
+        return plan  # Later lines may settle it.
+
+
+def _at_least(lines: int, blocks: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    taken: list[pl.DataFrame] = []
+    for block in blocks:
+        taken.append(block)
+        if sum(frame.height for frame in taken) >= lines:
+            break
+    return pl.concat(sorted(taken, key=lambda frame: frame[LINE][0]), how="diagonal")
+
+
+def _copied(frame: pl.DataFrame) -> pl.DataFrame:
+    """A slice would keep its whole block in memory."""
+    return pl.DataFrame(frame.to_dict(as_series=False), schema=frame.schema)
+
+
+def _under_header(cells: pl.DataFrame, table: Table) -> pl.DataFrame:
+    return cells.slice(max(table.titles.height + table.header.height + 1 - cells[LINE][0], 0))
+
+
+def _block(plan: _Plan, span: Span) -> Table:
+    return with_block(plan.table, _under_header(plan.text.cells(span), plan.table), plan.whole)
+
+
+def _rows_of_block(plan: _Plan, span: Span) -> pl.DataFrame:
+    table = _block(plan, span)
+    return published(rows_of(table, plan.template, plan.value_maps).kept, table, plan.template)
+
+
+def _surveyed(plan: _Plan, spans: list[Span], each: Each) -> tuple[list[_Survey], list[_Plan]]:
+    """The block with the last amount is read again with the sum of the others, which that amount may be."""
+    surveys: list[_Survey] = each(partial(_survey, plan), spans)
+    plans = [plan] * len(spans)
+    for last in [at for at, survey in enumerate(surveys) if survey.amounts[1]][-1:]:
+        earlier = [survey.amounts for survey in surveys[:last]]
+        before = sum((total for total, _ in earlier), Decimal(0)), sum(count for _, count in earlier)
+        plans[last] = replace(plan, whole=replace(plan.whole, amounts_before=before))
+        (surveys[last],) = each(partial(_survey, plans[last]), [spans[last]])
+    return surveys, plans
+
+
+def _survey(plan: _Plan, span: Span) -> _Survey:
+    return _survey_of(plan, _block(plan, span))
+
+
+def _survey_of(plan: _Plan, table: Table) -> _Survey:
+    rows = rows_of(table, plan.template, plan.value_maps)
+    tally, amount = tally_of(rows, table, plan.template), anchors_of(table, plan.template.fields).amount
+    return _Survey(
+        replace(tally, sample=_copied(tally.sample), stating=_copied(tally.stating)),
+        {field.name: _evidence(plan, rows, table, field) for field in _parsed_fields(plan.template)},
+        (Decimal(rows.lines[amount.name].sum()), rows.lines[amount.name].count())
+        if amount
+        else (Decimal(0), 0),
+    )
+
+
+def _parsed_fields(template: Template) -> list[Field]:
+    return [field for field in template.fields.values() if field.type != "text" and not field.is_computed]
+
+
+def _evidence(plan: _Plan, rows: Rows, table: Table, field: Field) -> Any:
+    cells = cells_to_parse(rows.lines, table, field, plan.value_maps)
+    return order_evidence(days_in(cells.text)) if field.type == "date" else mark_evidence(cells.written)
+
+
+def _styles(plan: _Plan, surveys: Sequence[_Survey]) -> dict[str, str | None]:
+    styles = {}
+    for field in _parsed_fields(plan.template):
+        evidence = reduce(add, (survey.evidence[field.name] for survey in surveys))
+        try:
+            is_date = field.type == "date"
+            styles[field.name] = (
+                order_from(evidence, order_of(field.format))
+                if is_date
+                else mark_from(evidence, field.decimal) or "."
+            )
+        except UnsettledError as doubt:
+            column = plan.table.column(field.columns)
+            raise doubt.asked(plan.table.file, column.name if column else field.name, None) from None
+    return styles

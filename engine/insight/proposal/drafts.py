@@ -59,7 +59,7 @@ class Draft:
         return self._of_type(pl.Date, "txn_date")[:MAX_DATES]
 
     def _of_type(self, dtype: type[pl.DataType], first: str) -> list[str]:
-        names = [column.name for column in self.rows if column.dtype == dtype and column.count()]
+        names = [c.name for c in self.rows if c.dtype == dtype and (c.count() or c.name == "amount")]
         return sorted(names, key=lambda name: name != first)
 
     @cached_property

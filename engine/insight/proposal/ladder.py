@@ -62,9 +62,10 @@ def fee_in_words(fee: Document) -> str:
 
 
 def keyed_rungs(relation: Relation) -> Iterator[Rung]:
-    for key in relation.keys:
+    keys = [key for key in relation.keys if key is relation.keys[0] or not key.link.is_category]
+    for key in keys:
         yield from _by_key(relation, key)
-    for key in relation.keys if relation.amounts else ():
+    for key in keys if relation.amounts else ():
         yield from _by_narration(relation, key)
     for key in relation.keys[:1] if relation.amounts else ():
         yield from _reversals(relation, key.fields, key.link.is_reference)
@@ -156,7 +157,7 @@ def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
         yield "start of name", _keys(relation.stems)
         for least in SHARED_WORDS:
             yield f"{least:.0%} of words", _text(relation.names, "tokens", min=least)
-    yield "amount and date", {}
+    yield "amount and date" if relation.lag else "amount", {}
 
 
 def _batches(relation: Relation) -> Iterator[Rung]:
@@ -180,7 +181,7 @@ def _subsets(relation: Relation) -> Iterator[Rung]:
 
 def _despite_references(relation: Relation) -> Iterator[Rung]:
     """A reference may be mistyped, or be some other number in the narration."""
-    likenesses = [("amount and date", Document())] if relation.has_varied_amounts else []
+    likenesses = [("amount and date", Document())] if relation.lag and relation.has_varied_amounts else []
     likenesses[:0] = [("start of name", _keys(relation.stems))] if relation.stems else []
     for (name, likeness), (charge, fee) in product(
         likenesses if relation.references else (), _charges(relation)

@@ -16,6 +16,7 @@ LEAST_COVER = 0.3  # of the shorter file's rows, where files are too short to be
 LEAST_AGREEMENT_OF_COUNTERS = 0.7
 LEAST_OVERLAP = 0.5  # where amounts prove nothing
 MAX_ROWS_PER_REFERENCE = 1.3
+MAX_ROWS_PER_PARTY = 15
 MAX_LINKS = 6
 
 
@@ -33,6 +34,11 @@ class Link:
     def is_reference(self) -> bool:
         """It names one payment or one batch, and not a customer or a till."""
         return min(self.rows_per_value) <= MAX_ROWS_PER_REFERENCE
+
+    @property
+    def is_category(self) -> bool:
+        """It can sharpen another key, as a till or a card scheme does, but says little by itself."""
+        return min(self.rows_per_value) > MAX_ROWS_PER_PARTY
 
     @property
     def turned(self) -> "Link":

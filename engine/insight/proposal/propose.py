@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 from engine.errors import UsageError
+from engine.ingest.questions import OpenQuestionError
 from engine.ingest.reading import InputFile
 from engine.ingest.suggest.template import Answers
 from engine.insight.proposal.drafts import NET, Draft, draft_of
@@ -15,7 +15,6 @@ from engine.insight.proposal.relation import Relation, relation_of
 from engine.insight.proposal.selection import chosen_tiers
 from engine.rules.document import Document
 from engine.rules.template import template_from
-from engine.rules.tier import SIDES
 
 STAGE = "a_vs_b"
 MAX_NAME_CHARS = 40
@@ -38,8 +37,33 @@ class Proposal:
 
 def propose(a: InputFile, b: InputFile, answers: Answers | None = None) -> Proposal:
     """Raises OpenQuestionError for a file that can be read in two ways, until `answers` settles it."""
-    with ThreadPoolExecutor(len(SIDES)) as pool:
-        return propose_between(*pool.map(partial(draft_of, answers=answers or {}), SIDES, (a, b)))
+    files = {"a": a, "b": b}
+    with ThreadPoolExecutor(len(files)) as pool:
+        pending = {source: pool.submit(draft_of, source, files[source], answers or {}) for source in files}
+    for side, theirs in (("a", pending["b"]), ("b", pending["a"])):
+        question = pending[side].exception()
+        if isinstance(question, OpenQuestionError) and question.option == "amount" and not theirs.exception():
+            return _settled_by(theirs.result(), side, files[side], question, answers or {})
+    return propose_between(pending["a"].result(), pending["b"].result())
+
+
+def _settled_by(
+    theirs: Draft, source: str, file: InputFile, question: OpenQuestionError, answers: Answers
+) -> Proposal:
+    """Of a gross and a net column, the amount is the one that the other file has. Failing that, it is asked."""
+    for column in question.answers if _are_columns(question) else ():
+        own = draft_of(source, file, {**answers, f"{source}:amount": column})
+        proposal = propose_between(*sorted((own, theirs), key=lambda draft: draft.source))
+        (stage,) = proposal.document["stages"]
+        side = next(side for side in (stage["side_a"], stage["side_b"]) if side["source"] == source)
+        if "amount" not in side and theirs.amounts and stage["tiers"][0].get("enabled", True):
+            return proposal
+    raise question
+
+
+def _are_columns(question: OpenQuestionError) -> bool:
+    """The other file cannot say which of two columns is money in, since its own sign may be the opposite."""
+    return not any(" - " in answer for answer in question.answers)
 
 
 def propose_between(a: Draft, b: Draft) -> Proposal:

@@ -64,7 +64,7 @@ class Relation:
     @property
     def has_varied_amounts(self) -> bool:
         amounts = self.a.sample[self.amounts[0]] if self.amounts else pl.Series()
-        return amounts.n_unique() > LEAST_VARIETY * len(amounts)
+        return amounts.n_unique() > max(LEAST_VARIETY * len(amounts), 1)
 
 
 def relation_of(a: Draft, b: Draft) -> Relation:

@@ -1,0 +1,91 @@
+"""Kinds that were written after the proposal, to show how it does on shapes that it was not developed on."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from tests.benchmarks.labelled.exports import Books
+from tests.benchmarks.labelled.trade import (
+    as_the_bank_writes,
+    banked,
+    cents,
+    code,
+    digits,
+    fee_on,
+    parties,
+    period,
+    person,
+    word,
+)
+
+
+def cheques(rng, rows):
+    """A cheque book against a statement: some lines quote a cheque weeks later, and the rest are transfers."""
+    books, days, names = Books(), period(rng, 60), parties(rng, 10 + rows // 5)
+    share, number = rng.uniform(0.2, 0.7), rng.randint(900, 4_000)
+    for day in sorted(rng.choices(days, k=rows)):
+        name, amount = rng.choice(names), -cents(rng, 50_000, 0.3)
+        entry = {"day": day, "cents": amount, "name": name}
+        if rng.random() < share:
+            entry["reference"] = str(number := number + 1)
+            text, lag = f"{rng.choice(('CHQ', 'CHEQUE NO.', 'CHECK #'))} {number:06}", int(rng.expovariate(1 / 6))
+        else:
+            text, lag = f"ACH DEBIT {as_the_bank_writes(rng, name)} PPD ID: {digits(rng, 10)}", rng.randint(0, 1)
+        books.add_or_lose(rng, 0.03, [entry], [{"day": banked(day, lag), "cents": amount, "text": text}])
+    return books
+
+
+def treasury(rng, rows):
+    """Large wires on their value dates, with scrambled text on both sides that seldom shares a token."""
+    books, days, words = Books(), period(rng, rng.choice((5, 90))), [word(rng).upper() for _ in range(300)]
+
+    def text(*shared):
+        tokens = [*rng.sample(words, 3), code(rng, 9), digits(rng, 8), *shared]
+        return " ".join(rng.sample(tokens, len(tokens)))
+
+    for _ in range(rows):
+        day, deal, sign = banked(rng.choice(days), 0), digits(rng, 10), rng.choice((1, -1))
+        parts = [sign * cents(rng, 9_000_000, 0.05) for _ in range(2 if rng.random() < 0.03 else 1)]
+        booked = [{"day": day, "cents": -p, "text": text(deal), "currency": "USD"} for p in parts]
+        wire = {"day": banked(day, rng.random() < 0.05), "cents": sum(parts), "currency": "USD"}
+        books.add_or_lose(rng, 0.02, booked, [wire | {"text": text(*[deal] * (rng.random() < 0.1))}])
+    return books
+
+
+def takings(rng, rows):
+    """Each till's card sales of a day reach the bank as one sum, less a fee that the till never sees."""
+    books, days, rate = Books(), period(rng, min(max(rows // 8, 6), 40)), rng.choice((0, 160, 225))
+    tills, batches = [digits(rng, 7) for _ in range(1 + rows // 500)], defaultdict(list)
+    for _ in range(rows):
+        sale = {"day": rng.choice(days), "cents": cents(rng, 3_000), "terminal": rng.choice(tills)}
+        batches[sale["day"], sale["terminal"]].append(sale | {"card": digits(rng, 4)})
+    for (day, till), sales in batches.items():
+        total = sum(sale["cents"] for sale in sales)
+        credit = {"day": banked(day, 1), "cents": total - fee_on(total, rate, 0), "text": f"MERCH SETTLE {till}"}
+        books.add_or_lose(rng, 0.02, sales, [credit])
+    return books
+
+
+def rents(rng, rows):
+    """Tenants pay a few round rents each month, early or late, under their own spelling of their names."""
+    books, first = Books(), period(rng, 1)[0]
+    for _ in range(max(rows // 4, 5)):
+        name, rent = person(rng), rng.choice((85_000, 90_000, 95_000, 120_000, cents(rng, 100_000, 0)))
+        for month in range(4):
+            due = first + timedelta(30 * month)
+            text = f"STANDING ORDER {as_the_bank_writes(rng, name)} {rng.choice(('RENT', 'FLAT', ''))}"
+            paid = {"day": banked(due + timedelta(rng.randint(-2, 5)), 0), "cents": rent, "text": text}
+            books.add_or_lose(rng, 0.02, [{"day": due, "cents": rent, "name": name}], [paid])
+    return books
+
+
+def two_shops(rng, rows):
+    """Unrelated: one day's sales of two shops with one price list, and receipts numbered from the same start."""
+    books, (day,), prices = Books(), period(rng, 1), [cents(rng, 2_000, 0.2) for _ in range(rows * 2)]
+    for side in "ab":
+        for number in range(1, rows + 1):
+            sale = {"day": day, "cents": rng.choice(prices), "batch": f"R{number:05}", "card": digits(rng, 4)}
+            books.add(**{side: [sale]})
+    return books
+
+
+KINDS = (cheques, treasury, takings, rents, two_shops)

@@ -9,7 +9,7 @@ from engine.match.board import CURRENCY
 from engine.pipeline.columns import ENTERS, OVERLAP, SET_ASIDE, optional, stacked
 from engine.pipeline.items import EXCEPTION, MISSING, as_of
 from engine.pipeline.result import Result
-from engine.rules.ruleset import RuleSet, Stage
+from engine.rules.ruleset import RuleSet, Side, Stage
 from engine.rules.tier import SIDES, SideName, other
 
 TOWARDS_B = pl.when(pl.col("side") == "b").then(1).otherwise(-1)
@@ -112,17 +112,18 @@ def _arrivals(result: Result, stage: Stage, name: SideName, only_currency: str) 
     yield _lines(here.filter("brought"), stage, "brought", -leaving)
     dropped = pl.when("set_aside").then(pl.lit("set_aside")).otherwise(pl.lit("filtered"))
     yield _lines(here.filter(FILTERED), stage, dropped, leaving)
-    # Only a field that was chosen or carried may differ from what was read. Any other gap is unexplained.
-    if side.amount != total_field(result.rule_set, side.source) or side.feed:
-        yield from _restated(here.filter(~FILTERED), stage, side.amount or "")
+    yield from _restated(result.rule_set, stage, side, here.filter(~FILTERED))
 
 
-def _restated(rows: pl.DataFrame, stage: Stage, field: str) -> Iterator[pl.DataFrame]:
-    same, detail = pl.col("currency") == pl.col("used_in"), pl.lit(field)
-    change = pl.when(same).then(pl.col("amount") - pl.col("used")).otherwise("amount")
-    yield _lines(rows.filter(change != 0), stage, "restated", TOWARDS_B * change, detail=detail)
-    moved, used = rows.filter(~same), -TOWARDS_B * pl.col("used")
-    yield _lines(moved, stage, "restated", used, detail=detail, currency=pl.col("used_in"))
+def _restated(rule_set: RuleSet, stage: Stage, side: Side, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Only a field that was chosen, carried or left unsaid may differ from what was read."""
+    same, change = pl.col("currency") == pl.col("used_in"), pl.col("amount") - pl.col("used")
+    if side.amount != total_field(rule_set, side.source) or side.feed:
+        changed = rows.filter(same, change != 0)
+        yield _lines(changed, stage, "restated", TOWARDS_B * change, detail=pl.lit(side.amount))
+    moved = rows.filter(~same, (pl.col("currency") == "") | bool(side.feed))
+    yield _lines(moved, stage, "other_currency", TOWARDS_B * pl.col("amount"))
+    yield _lines(moved, stage, "other_currency", -TOWARDS_B * pl.col("used"), currency=pl.col("used_in"))
 
 
 def _between(

@@ -35,7 +35,7 @@ def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr) -> Lis
     lines = _side_by_side(result.outcomes[stage.name], which)
     tiers = {tier: plain(tier) for tier in lines["tier"].unique().drop_nulls()}
     lead = lines.select(
-        _reference(result, stage, "M", "match").alias("match_id"),
+        reference(result, stage, "M", "match").alias("match_id"),
         pl.col("tier").cast(pl.String).replace(tiers),
         *(pl.when(_LEADS).then(name).alias(name) for name in ("difference", "fee", "days_apart")),
         ambiguous=pl.when("ambiguous").then(pl.lit("Yes")),
@@ -67,7 +67,7 @@ def exceptions(dossier: Dossier, stage: Stage) -> Listing:
         owner="owner",
         decision="decision",
         explanation=pl.when(_LEADS).then("sentence"),
-        match_id=_reference(result, stage, "M", "match"),
+        match_id=reference(result, stage, "M", "match"),
     )
     unused = [name for name in ("owner", "decision") if not lead[name].count()]
     return _with_sides(result, words, stage, lead.drop(unused), lines)
@@ -77,7 +77,7 @@ def duplicates(result: Result, words: Wording) -> pl.DataFrame:
     """Rows that share an identity on their own side, whether or not they matched."""
     return stacked(
         _placed(result, words, stage.side(side).source, rows).with_columns(
-            group=rows.select(_reference(result, stage, "D", "duplicate")).to_series(),
+            group=rows.select(reference(result, stage, "D", "duplicate")).to_series(),
             stage=pl.lit(words.stage(stage.name)),
             status=in_words(rows["status"], plain),
             currency=rows["currency"].cast(pl.String),
@@ -113,10 +113,6 @@ def set_aside(dossier: Dossier) -> pl.DataFrame:
 
 def in_words(codes: pl.Series, word: Callable[[str], str]) -> pl.Series:
     return codes.cast(pl.String).replace({code: word(code) for code in codes.unique().drop_nulls()})
-
-
-def _reference(result: Result, stage: Stage, letter: str, column: str) -> pl.Expr:
-    return reference(result.rule_set.stages.index(stage) + 1, letter, column)
 
 
 def _placed(result: Result, words: Wording, source: str, lines: pl.DataFrame) -> pl.DataFrame:

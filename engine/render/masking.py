@@ -38,10 +38,12 @@ _DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
 
 def masked(frame: pl.DataFrame) -> pl.DataFrame:
     """Mask a whole table before taking rows from it: a column's other values tell ids from cards."""
-    texts = [name for name, dtype in frame.schema.items() if dtype == pl.String]
-    long = frame.select(pl.col(name).str.len_bytes().max() >= SHORTEST for name in map(_literal, texts))
-    suspect = frame.select(pl.col(_literal(c.name)).str.contains(_SUSPECT).any() for c in long if c.any())
-    return frame.with_columns(_masked_column(frame[c.name]) for c in suspect if c.any())
+    texts = [place for place, dtype in enumerate(frame.dtypes) if dtype == pl.String]
+    long = frame.select((pl.nth(n).str.len_bytes().max() >= SHORTEST).alias(str(n)) for n in texts)
+    suspect = frame.select(
+        pl.nth(int(c.name)).str.contains(_SUSPECT).any().alias(c.name) for c in long if c.any()
+    )
+    return frame.with_columns(_masked_column(frame.to_series(int(c.name))) for c in suspect if c.any())
 
 
 def masked_text(text: str) -> str:
@@ -50,7 +52,8 @@ def masked_text(text: str) -> str:
 
 def card_numbers(column: pl.Series) -> pl.Series:
     """The distinct card numbers in a column of text, as they are written there."""
-    numbers = _numbers(column.filter(column.str.contains(_SUSPECT)).str.replace_all(_NO_CARD, "#"))
+    texts = column.alias("")  # A header between ^ and $ would be read as a pattern.
+    numbers = _numbers(texts.filter(texts.str.contains(_SUSPECT)).str.replace_all(_NO_CARD, "#"))
     numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]))
     digits, valid = pl.col("digits"), pl.col("valid")
     # One id in ten passes the check digit by chance, and every card does.
@@ -70,17 +73,13 @@ def mask_of(written: str, middle: str = "") -> str:
     return re.sub(r"\d", lambda _: next(shown), written)
 
 
-def _literal(name: str) -> str:
-    """A header between ^ and $ would be read as a pattern."""
-    return f"^{pl.escape_regex(name)}$" if name.startswith("^") or name == "*" else name
-
-
 def _masked_column(column: pl.Series) -> pl.Series:
     cards = card_numbers(column)
     if cards.is_empty():
         return column
     cards = cards.sort().reverse()  # A number comes before its own beginning.
-    return column.str.replace_many(cards.to_list(), _masks(cards).to_list(), leftmost=True)
+    shown = column.alias("").str.replace_many(cards.to_list(), _masks(cards).to_list(), leftmost=True)
+    return shown.alias(column.name)
 
 
 def _masks(cards: pl.Series) -> pl.Series:
@@ -96,7 +95,7 @@ def _numbers(texts: pl.Series) -> pl.DataFrame:
     word = stretch.str.extract("^([A-Za-z]+)").fill_null("")
     bare = stretch.str.replace("^[^0-9]+", "")
     spaced = stretch.str.contains(f"[0-9]{_GAP}")
-    shapes = (r"[0-9]{13,}", rf"\b(?:{_GROUPED})\b", rf"\b{_LONG_GROUPED}\b", r"^.{13,37}$")
+    shapes = (r"[0-9]{13,}", rf"\b(?:{_GROUPED})\b", rf"\b(?:{_GROUPED})$", rf"\b{_LONG_GROUPED}\b", "^.+$")
     parts = [found.filter(~spaced).select(word=word, written=bare)] + [
         found.filter(spaced).select(word=word, written=bare.str.extract_all(shape)).explode("written")
         for shape in shapes

@@ -51,7 +51,7 @@ BARS = {
     "filtered": "{source} rows filtered out",
     "restated": "{source} deductions, to {field}",
     "matched_later": "{source} rows matched in {stage}",
-    "other_currency": "{source} rows matched in another currency",
+    "other_currency": "{source} rows that count in another currency",
     "not_yet_due": "{source} not yet due{carried}",
     "exception": "{source}: {reason}",
     "fee": "Fees",

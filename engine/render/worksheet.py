@@ -35,7 +35,7 @@ HEADER_WITHIN = 50  # lines from the top
 HEADER_ROW = 4
 ACTIONS = ("resolve", "ignore", "write_off", "comment", "confirm", "reject")
 TO_FILL = {"Action": 14, "Note": 45, "Assign to": 18}
-CODE, FILE_LINE = "Item code", "Line in file"
+CODE, AT_STAKE, FILE_LINE = "Item code", "At stake", "Line in file"
 GUIDE = (
     "For each item, choose an action and say why under Note. Leave the rest blank. "
     "You may sort, filter and add columns, but keep the headers and the item codes."
@@ -44,30 +44,30 @@ GUIDE = (
 
 @dataclass(frozen=True)
 class Answer:
-    """`place` says where it stands in the file that came back, and `line` is what it shows as `FILE_LINE`."""
+    """`place` is in the file that came back. `at_stake` and `line` show whether the code is still its own."""
 
     place: str
     code: str
+    at_stake: str
     line: str
     action: str
     note: str
     owner: str
 
 
-def item_codes(rows: pl.DataFrame) -> pl.Series:
-    """A code lasts through a rerun for as long as its row, and the money at stake on it, stay the same."""
-    stake = pl.col("at_stake").sum().over("item").cast(pl.Float64)
-    names = rows.select(pl.concat_str("stage", "side", "key", stake, separator="|")).to_series()
-    return pl.Series("code", [hashlib.sha256(name.encode()).hexdigest()[:12] for name in names], pl.String)
-
-
-def leading_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each item by its row with the most at stake, largest first, with the item's worth and code."""
-    whole = rows.with_columns(
-        item_codes(rows),
-        pl.col("location").first(ignore_nulls=True).over("item"),
-        worth=pl.col("at_stake").sum().over("item"),
+def with_codes(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row's `code` lasts through a rerun for as long as the row, and its item's `worth`, stay the same."""
+    rows = rows.with_columns(worth=pl.col("at_stake").sum().over("item"))
+    names = rows.select(
+        pl.concat_str("stage", "side", "key", pl.col("worth").cast(pl.Float64), separator="|")
     )
+    codes = [hashlib.sha256(name.encode()).hexdigest()[:12] for name in names.to_series()]
+    return rows.with_columns(code=pl.Series(codes, dtype=pl.String))
+
+
+def _leading_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each item by its row with the most at stake, largest first."""
+    whole = with_codes(rows).with_columns(pl.col("location").first(ignore_nulls=True).over("item"))
     ordered = whole.sort("worth", "at_stake", descending=True, maintain_order=True)
     return ordered.unique("item", keep="first", maintain_order=True)
 
@@ -103,7 +103,7 @@ def answers_in(file: InputFile) -> list[Answer]:
 
 
 def _lines(dossier: Dossier, location: str | None) -> pl.DataFrame:
-    words, items = dossier.words, leading_rows(dossier.rows.filter(state="open"))
+    words, items = dossier.words, _leading_rows(dossier.rows.filter(state="open"))
     if location is not None:
         items = items.filter(pl.col("location").str.to_lowercase() == location.lower())
     reasons = {
@@ -123,7 +123,7 @@ def _lines(dossier: Dossier, location: str | None) -> pl.DataFrame:
         ).alias("problem"),
         "currency",
         "amount",
-        pl.col("worth").alias("at_stake"),
+        pl.col("worth").alias(AT_STAKE),
         *(pl.repeat(None, pl.len(), dtype=pl.String).alias(name) for name in TO_FILL),
         in_words(items["timing"], plain),
         "reference",
@@ -176,7 +176,7 @@ def _make_workable(sheet: Worksheet, table: pl.DataFrame) -> None:
 
 def _header(grid: Grid) -> Iterator[tuple[int, list[str | None]]]:
     """The header's line, and the columns of an `Answer`'s fields."""
-    wanted = [folded(name) for name in (CODE, FILE_LINE, *TO_FILL)]
+    wanted = [folded(name) for name in (CODE, AT_STAKE, FILE_LINE, *TO_FILL)]
     for line, *cells in grid.cells.select(LINE, *grid.keys).head(HEADER_WITHIN).iter_rows():
         headers = [folded(cell or "") for cell in cells]
         if {folded(name) for name in (CODE, "Action", "Note")} <= set(headers):

@@ -11,7 +11,7 @@ from engine.errors import InvalidDocumentError, NotFoundError
 from engine.ingest.headers import folded
 from engine.ingest.reading import InputFile
 from engine.render.wording import plain
-from engine.render.worksheet import ACTIONS, CODE, Answer, answers_in, item_codes, worksheet_bytes
+from engine.render.worksheet import ACTIONS, CODE, Answer, answers_in, with_codes, worksheet_bytes
 from engine.rules.document import did_you_mean
 from engine.workflow.access import MAX_NAME_CHARS, MAX_NOTE_CHARS, Caller, ConflictError, Role, reading
 from engine.workflow.decided import Decision, decided_rows
@@ -99,8 +99,8 @@ def _current_revision(caller: Caller, run_id: str) -> str:
 def _rows_answered(
     caller: Caller, sent: str, current: str, answers: Sequence[Answer], imported: Imported
 ) -> dict[Answer, pl.DataFrame]:
-    rows = load_queue(caller, current).rows
-    places = {code: place for place, code in enumerate(item_codes(rows))}
+    rows = with_codes(load_queue(caller, current).rows)
+    places = {code: place for place, code in enumerate(rows["code"])}
     found, actions = {}, defaultdict[str, set[str | None]](set)
     for answer in answers:
         actions[answer.code].add(_kind(answer))
@@ -110,14 +110,21 @@ def _rows_answered(
             )
             continue
         found[answer] = rows[place]
-        if sent == current and answer.line and re.sub(r"\D", "", answer.line) != str(rows["line"][place]):
-            fault = "the item code belongs to another line. Were only some of the columns sorted?"
+        same_line = sent != current or _shows(answer.line, rows["line"][place])
+        if not (same_line and _shows(answer.at_stake, rows["worth"][place])):
+            fault = "its figures are not its item's. Were they edited, or only some columns sorted?"
             raise InvalidDocumentError("The worksheet", [f"{answer.place}: {fault}"])
         if len(actions[answer.code] - {None, "comment"}) > 1:
             raise InvalidDocumentError(
                 "The worksheet", [f"{answer.place}: an earlier line has another action for this item."]
             )
     return found
+
+
+def _shows(cell: str, figure: object) -> bool:
+    """By its digits, since a spreadsheet may save a number with any grouping or decimal mark."""
+    shown, true = (re.sub(r"\D", "", text).strip("0") for text in (cell, str(figure)))
+    return not cell or shown == true
 
 
 def _wishes(

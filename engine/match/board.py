@@ -9,7 +9,7 @@ import polars as pl
 from engine.ingest.filters import passes
 from engine.ingest.reading import problem, problem_column
 from engine.match.amounts import minor_digits, minor_units, scale_of, to_units
-from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, first_equal, rank_by
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, as_series, first_equal, rank_by
 from engine.match.days import NO_DAY, business_days_through
 from engine.rules.calendar import Calendar
 from engine.rules.ruleset import Stage
@@ -73,9 +73,9 @@ class Board:
             ]
         )
 
-    def comparable(self, pair: FieldPair) -> pl.Series:
-        """The column with its case folded, unless either field is case-sensitive."""
-        column = self.column(pair)
+    def comparable(self, pair: FieldPair, rows: Ints | None = None) -> pl.Series:
+        """The column, or those rows of it, with case folded unless either field is case-sensitive."""
+        column = self.column(pair) if rows is None else self.column(pair).gather(as_series(rows))
         exact = any(self.stage.side(s).fields[pair.of(s)].case_sensitive for s in SIDES if pair.of(s))
         return fold(column) if column.dtype == pl.String and not exact else column
 

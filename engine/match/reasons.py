@@ -124,7 +124,7 @@ def compare_fields(outcomes: Outcomes, matches: Matches) -> None:
 def differing(board: Board, pair: FieldPair, rows: Ints, match: Ints) -> Ints:
     """The matches whose two sides disagree on the field. Several rows' money is compared by its sum."""
     values = exact_series(board.amount[rows]) if board.stage.is_amount(pair) else None
-    values = board.comparable(pair).gather(rows) if values is None else values
+    values = board.comparable(pair, rows) if values is None else values
     members = pl.DataFrame({"match": match, "on_b": rows >= board.a.height, "value": values})
     if values.dtype.is_numeric():
         summed = pl.when(pl.col("value").is_not_null().any()).then(pl.col("value").sum())

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from engine.match.arrays import NONE, Ints, Mask, as_ints, as_series, first_equal
+from engine.match.arrays import NONE, Ints, Mask, as_ints, first_equal
 from engine.match.board import Board
 from engine.match.items import Items
 from engine.rules.tier import TextCondition
@@ -22,7 +22,7 @@ def text_of(board: Board, condition: TextCondition, items: Items, chosen: Ints) 
     else:
         rows = items.shared(board.key((condition.fields,)), chosen)
         rows = np.where(rows < board.size, rows, NONE)
-    return board.comparable(condition.fields).gather(as_series(rows))
+    return board.comparable(condition.fields, rows)
 
 
 def text_holds(condition: TextCondition, a: pl.Series, b: pl.Series) -> Mask:

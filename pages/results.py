@@ -38,12 +38,13 @@ def show() -> None:
     result = load_result(caller, run.id)
     with st.container(key="standing"):
         run_standing(caller, run)
-        outcome_bar(run.id)
         _failed_gates(run)
     headlines(run, load_worklist(caller, run.id))
     view, sought = _toolbar(caller, run, result)
     with st.container(key="view"):
         (partial(show_search, text=sought) if sought else VIEWS[view][1])(result)
+    with st.bottom:
+        outcome_bar(run.id)
 
 
 def _failed_gates(run: Run) -> None:
@@ -70,7 +71,12 @@ def _toolbar(caller: Caller, run: Run, result: Result) -> tuple[str, str]:
         sought = search_box("Follow an ID, reference or amount", "find")
         if Path(page_file("tune")).exists():
             address = {name: st.query_params[name] for name in ("stage",) if name in st.query_params}
-            st.page_link(page_file("tune"), label="Tune", query_params={"run": run.id, **address})
+            st.page_link(
+                page_file("tune"),
+                label="Tune",
+                icon=":material/tune:",
+                query_params={"run": run.id, **address},
+            )
         downloads(caller, run)
     return view, sought
 

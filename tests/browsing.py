@@ -78,11 +78,27 @@ def follow(page, title):
     settle(page)
 
 
-def press(page, name):
-    """Clicks the button with this label, in the dialog if one is open."""
+def button(page, name):
+    """The one with this label, in the dialog if one is open."""
     within = dialog if (dialog := page.get_by_role("dialog")).count() else page
-    within.locator("button:visible").filter(has=page.get_by_text(name, exact=True)).first.click()
+    return within.locator("button:visible").filter(has=page.get_by_text(name, exact=True)).first
+
+
+def press(page, name):
+    button(page, name).click()
     settle(page)
+
+
+def point_at_bar(page, chart, label):
+    """Rests the pointer in the plot, level with a bar's label. Plotly takes a click only where it has hovered."""
+    tick = page.locator(f'[class*="st-key-{chart}-"] .ytick', has_text=label).bounding_box()
+    page.mouse.move(tick["x"] + tick["width"] + 25, tick["y"] + tick["height"] / 2, steps=3)
+    settle(page)
+
+
+def click_there(page):
+    page.mouse.down()
+    page.mouse.up()
 
 
 def fill(page, label, text):

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from engine.bundled import ROOT
@@ -34,6 +35,7 @@ def demo(caller):
 def open_page(page, **address):
     """`st.App` draws nothing under AppTest, so the script is a call of `main`, placed where app.py is."""
     app = AppTest(str(ROOT / "tests" / "workbench_script.py"), default_timeout=PATIENCE_SECONDS)
+    app._bidi_component_manager = BidiComponentManager()  # or each test scans every installed package
     app.query_params.update(address)
     return checked(app.switch_page(f"../pages/{page}.py").run())
 

@@ -12,6 +12,7 @@ from engine.rules.ruleset import Stage
 from engine.rules.tier import FieldPair
 
 MAX_TWINS = 2
+NEAR_FAILURES = 2  # A candidate that fails more conditions is no near miss.
 ALSO_SHOWN = ("location", "reference", "description")
 
 
@@ -36,7 +37,8 @@ def rows_beside(
 
 
 def _closest(near: Near) -> Verdict:
-    return min(near.verdicts, key=lambda each: (len(each.failures), each.fix is None))
+    """Where no tier comes near, the first one speaks, and not whichever happens to ask the least."""
+    return min(near.verdicts, key=lambda each: (min(len(each.failures), NEAR_FAILURES + 1), each.fix is None))
 
 
 def _twins(result: Result, stage: str, own: Shown) -> Iterator[Shown]:

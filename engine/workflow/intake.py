@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import count
 
-from engine.ingest.dates import format_of
+from engine.ingest.dates import days_in, format_of
 from engine.ingest.preview import Fit, fits
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import members, read_source
 from engine.ingest.reading import FileProof, InputFile
 from engine.ingest.table import find_table
 from engine.rules.document import Document
+from engine.rules.editing import unused_name
 from engine.rules.load import rule_set_from
 from engine.rules.ruleset import RuleSet
 from engine.workflow.access import Caller
@@ -66,14 +66,14 @@ def with_answer(
     for name, field in template.fields.items():
         if (column := table.column(field.columns)) and column.name == question.column:
             if question.option == "order" and field.type == "date":
-                written["fields"][name]["format"] = format_of(table.body[column.key], answer)
+                written["fields"][name]["format"] = format_of(days_in(table.body[column.key]), answer)
             elif question.option == "decimal" and field.is_numeric:
                 written["fields"][name]["decimal"] = answer
     return rule_set_from(document)
 
 
-def unused_name(caller: Caller, proposed: Document) -> str:
+def name_for(caller: Caller, proposed: Document) -> str:
     """A proposal must not become the next version of somebody's rule set, unless it is that rule set."""
-    taken = {saved.name: saved.body for saved in list_documents(caller, "rule_set")}
-    names = (proposed["name"] + (f"_{number}" if number > 1 else "") for number in count(1))
-    return str(next(name for name in names if taken.get(name) in (None, proposed | {"name": name})))
+    saved = list_documents(caller, "rule_set")
+    others = [each.name for each in saved if each.body != proposed | {"name": each.name}]
+    return unused_name(proposed["name"], others, "_")

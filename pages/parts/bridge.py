@@ -1,20 +1,19 @@
 """The bridge, and the rows behind any of its bars."""
 
-import plotly.graph_objects as plotly
 import polars as pl
 import streamlit as st
 
-from engine.insight.bridge import bar_rows, bridges
+from engine.insight.bridge import Bridge, bar_rows, bridges
 from engine.insight.memo import kept_with_first
 from engine.pipeline.result import Result
 from engine.render.figures import bridge_waterfall
-from engine.render.wording import counted, money
+from engine.render.wording import Wording, counted, money
 from pages.widgets.address import choice, set_address
 from pages.widgets.caller import wording
 from pages.widgets.charts import chart
 from pages.widgets.notices import notice
-from pages.widgets.rows import open_row, source_columns
-from pages.widgets.table import table
+from pages.widgets.rows import open_row, row_name
+from pages.widgets.table import Column, table
 from pages.widgets.text import badge, joined, section
 
 STEP_PIXELS, FRAME_PIXELS = 21, 70
@@ -29,34 +28,46 @@ def show_bridge(result: Result) -> None:
     names = {str(number): words.bridge(bridge) for number, bridge in enumerate(found)}
     number = int(choice("Bridge", "bridge", names, clears=["bar"], width=320)) if len(found) > 1 else 0
     bridge = found[number]
-    with st.container():
-        if (key := st.query_params.get("bar")) in (bar.key for bar in bridge.bars):
-            _behind(result, number, str(key))
-    with st.container(border=True):
-        left = money(bridge.unexplained, bridge.currency)
-        verdict = (
-            badge("problem", f"{left} unexplained")
-            if bridge.unexplained
-            else badge("good", "Fully explained")
-        )
-        section(joined([words.bridge(bridge), verdict], " &nbsp;"), "Click a bar to see its rows.")
-        figure: plotly.Figure = bridge_waterfall(bridge, words).update_layout(margin_t=0, hovermode="y")
-        height = FRAME_PIXELS + STEP_PIXELS * len(bridge.bars)
-        return chart(figure, "bridge", "The bridge", lambda _, bar, kind: set_address(bar=bar), height)
+    bars, behind = st.columns([3, 2])
+    with bars, st.container(border=True):
+        _show_bars(bridge, words)
+    with behind, st.container(key="behind-bar"):
+        if (key := st.query_params.get("bar", "")) in (bar.key for bar in bridge.bars):
+            _behind(result, number, key)
+        else:
+            notice(
+                "note",
+                "Each step leads from one source's total to the next one's. Click any to see its rows.",
+            )
+    return None
+
+
+def _show_bars(bridge: Bridge, words: Wording) -> None:
+    left = money(bridge.unexplained, bridge.currency)
+    verdict = (
+        badge("problem", f"{left} unexplained") if bridge.unexplained else badge("good", "Fully explained")
+    )
+    section(joined([words.bridge(bridge), verdict], " &nbsp;"))
+    figure = bridge_waterfall(bridge, words).update_layout(margin={"t": 0, "r": 115}, hovermode="y")
+    figure.update_annotations(font_size=12, xshift=110).update_yaxes(tickfont_size=12)
+    height = FRAME_PIXELS + STEP_PIXELS * len(bridge.bars)
+    chart(figure, "bridge", "The bridge", lambda _, bar, kind: set_address(bar=bar), height)
 
 
 def _behind(result: Result, number: int, key: str) -> None:
     words, bridge, rows = wording(result.rule_set), _bridges(result)[number], _rows(result, number, key)
     bar = next(bar for bar in bridge.bars if bar.key == key)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        section(words.bar(bar), f"{money(bar.amount, bridge.currency)} in {counted(rows.height, 'row')}")
-        st.button("Close", on_click=set_address, kwargs={"bar": None})
+    section(words.bar(bar), f"{money(bar.amount, bridge.currency)} in {counted(rows.height, 'row')}")
     table(
         rows,
-        source_columns(words),
+        [
+            Column("id", "ID", "fill", row_name),
+            Column("txn_date", "Date"),
+            Column("amount", "Amount", "money"),
+        ],
         "bar-rows",
         scope=(result.summary["run_id"], number, key),
-        page_rows=6,
+        page_rows=12,
         on_open=lambda row: open_row(result, row["source"], row["row"]),
     )
 

@@ -6,18 +6,17 @@ from decimal import Decimal
 import polars as pl
 import streamlit as st
 
-from engine.render.wording import Wording, money, plain
+from engine.render.wording import Wording, money
 from engine.workflow.access import Caller
 from engine.workflow.runs import Run, list_runs, load_result
 from engine.workflow.tuning import compare_runs
 from pages.widgets.address import choice
 from pages.widgets.caller import wording
 from pages.widgets.notices import notice
+from pages.widgets.pairs import pairs_table
 from pages.widgets.runs import run_name
 from pages.widgets.table import Column, table
 from pages.widgets.text import section
-
-LISTED_IDS = 3
 
 Measures = dict[tuple[str, str], Decimal]
 
@@ -75,15 +74,4 @@ def _changed_matches(caller: Caller, before: Run, after: Run, words: Wording) ->
     with st.spinner("Comparing their matches"):
         changes = compare_runs(caller, before.id, after.id)
     section("Matches that changed", changes.sentence)
-    columns = [
-        Column("change", "Change", say=lambda pair: plain(pair["change"]).replace(" ", "-")),
-        Column("stage", "Stage", say=lambda pair: words.stage(pair["stage"])),
-        Column("tier", "Tier", say=lambda pair: plain(pair["tier"] or "")),
-        Column("a", "Rows", say=lambda pair: pair["a"]),
-        Column("b", "Paired with", say=lambda pair: pair["b"]),
-        Column("amount", "Amount", "money"),
-        Column("difference", "Difference", "money"),
-    ]
-    if changes.pairs.height:
-        pairs = changes.pairs.with_columns(pl.col("a", "b").list.head(LISTED_IDS).list.join(", "))
-        table(pairs, columns, "changes", scope=(before.id, after.id))
+    pairs_table(changes, words, "changes", (before.id, after.id))

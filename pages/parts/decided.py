@@ -11,10 +11,11 @@ from engine.pipeline.result import Result
 from engine.render.wording import counted, plain
 from engine.workflow.access import Caller
 from engine.workflow.decided import decided_rows, list_decisions, load_attachment
-from engine.workflow.runs import Run
+from engine.workflow.runs import Run, load_result
 from engine.workflow.worklist import Worklist, set_aside
 from engine.workflow.worksheets import import_worksheet, worksheet
 from pages.parts.downloads import download
+from pages.widgets.address import go
 from pages.widgets.caller import wording
 from pages.widgets.decide import described, last_decision, propose, take_back
 from pages.widgets.dialogs import Dialog, close_dialog, open_dialog
@@ -55,6 +56,9 @@ def show_decisions(caller: Caller, run: Run) -> None:
 
 
 def _show_decision(caller: Caller, run: Run, decision: Row) -> None:
+    def follow(row: Row) -> None:
+        go("results", run=run.id, find=row["id"] or f"{row['amount']}")
+
     number, undone = decision["number"], decision["standing"] == "undone"
     with st.container(horizontal=True, vertical_alignment="center"):
         section(f"Decision {number}", f"Undone by {decision['undone_by']}." if undone else decision["reason"])
@@ -70,14 +74,14 @@ def _show_decision(caller: Caller, run: Run, decision: Row) -> None:
             args=(number,),
         )
     if not undone:
-        words = wording()
+        words = wording(load_result(caller, run.id).rule_set)
         columns = [
             Column("source", "Source", say=lambda row: words.source(row["source"])),
             Column("id", "ID"),
             Column("amount", "Amount", "money"),
         ]
         rows = decided_rows(caller, run.id).filter(decision=number)
-        table(rows, columns, "decided-rows", scope=number, page_rows=5)
+        table(rows, columns, "decided-rows", scope=number, page_rows=5, on_open=follow)
 
 
 def worksheets(caller: Caller, run: Run, toolbar: DeltaGenerator) -> None:

@@ -10,6 +10,7 @@ from engine.render.wording import Wording, counted, money, plain
 from engine.workflow.decided import decided_rows
 from engine.workflow.decisions import Request
 from engine.workflow.kinds import NOTES, Kind
+from engine.workflow.overlay import UNPAIRED
 from engine.workflow.worklist import Worklist, rows_of, tally_of
 from pages.parts.by_hand import start_by_hand
 from pages.parts.near_misses import show_near_misses
@@ -28,6 +29,12 @@ def standing_of(item: Row) -> str:
     if item["standing"] == "overdue" and item["age_days"] is not None:
         return f"Overdue, {counted(item['age_days'], 'day')}" if item["age_days"] else "Overdue"
     return plain(item["standing"])
+
+
+def fault_of(item: Row, words: Wording) -> str:
+    if item["status"] == "exception":
+        return "Parted by hand" if item["reason"] == UNPAIRED else words.reason(item["reason"], item["stage"])
+    return "Suggested match" if item["status"] == "suggested" else "Matched by hand"
 
 
 def show_item(result: Result, worklist: Worklist, item: Row) -> None:
@@ -52,11 +59,7 @@ def show_several(worklist: Worklist, items: pl.DataFrame) -> None:
 
 
 def _title(item: Row, words: Wording) -> None:
-    what = (
-        words.reason(item["reason"], item["stage"])
-        if item["status"] == "exception"
-        else plain(item["status"])
-    )
+    what = fault_of(item, words)
     about = [
         words.stage(item["stage"]),
         item["location"],

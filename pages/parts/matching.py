@@ -47,7 +47,8 @@ def show_matching(result: Result) -> None:
             section("Rows by tier")
         # A bar of three rows is too thin to hit, so its whole line answers.
         figure = tier_funnel(stage).update_layout(hovermode="y", xaxis_title=None)
-        chart(figure, "tiers", "The rows that each tier matched", _filter_by, CHART_PIXELS)
+        figure.update_traces(hoverinfo="none", hovertemplate=None)
+        chart(figure, "tiers", "The rows that each tier matched", _filter_by_tier, CHART_PIXELS)
     with breakdown:
         _breakdown(result, stage, words)
     _rows(result, stage["stage"], words)
@@ -58,19 +59,21 @@ def _title_row(name: str) -> DeltaGenerator:
 
 
 def _filter_by(column: str, value: str, status: str, currency: str | None = None) -> None:
-    """The funnel's last bar is every exception, whichever tier once paired it."""
-    chosen = {} if column == "tier" and not value else {column: value}
-    set_address(**NO_FILTER | chosen | {"status": status, "currency": currency})
+    set_address(**NO_FILTER | {column: value, "status": status, "currency": currency})
+
+
+def _filter_by_tier(_: str, tier: str, status: str) -> None:
+    """The funnel's last bar has no tier. It is every exception, whichever tier once paired it."""
+    set_address(**NO_FILTER | ({"tier": tier} if tier else {"status": "exception"}))
 
 
 def _breakdown(result: Result, stage: Document, words: Wording) -> None:
     with _title_row("breakdown"):
         options, title = dict(_breakdowns(stage, words)), st.empty()
         key = choice("Breakdown", "by", options, label_visibility="collapsed", width=170)
-        with title:
-            section(
-                f"{'Matches' if key.startswith('difference') else 'Rows'} by {options[key].removeprefix('By ')}"
-            )
+    with title:
+        counting = "Matches" if key.startswith("difference") else "Rows"
+        section(f"{counting} by {options[key].removeprefix('By ')}")
     by, _, currency = key.partition(":")
     figure = _figure(result, stage, words, by, currency)
     if not figure.data:

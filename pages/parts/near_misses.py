@@ -1,13 +1,14 @@
 """A row beside its nearest candidates, with the cells that differ marked and what each candidate fails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
 import polars as pl
 import streamlit as st
 from markupsafe import Markup
 
-from engine.insight.side_by_side import Beside, cell, compared_fields, differs, rows_beside
+from engine.insight.side_by_side import NEAR_FAILURES, Beside, cell, compared_fields, differs, rows_beside
 from engine.insight.why_not import Shown
 from engine.pipeline.result import Result
 from engine.render.wording import Wording, money, plain
@@ -22,8 +23,8 @@ from pages.widgets.table import value_text
 from pages.widgets.text import joined, markup, text
 
 AT_ONCE = 2
-LABEL_PIXELS = 92
-FAILURES_SPELT_OUT = 2
+OF_KEYS = ("keys", "unless_different", "text")
+TAKEN = {"matched": "It is matched to another row.", "filtered": "It is filtered out."}
 
 _SHEET = (
     '<div class="t-table t-compared"><table>'
@@ -31,79 +32,109 @@ _SHEET = (
 )
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """`batch` is the amounts of the rows that are matched as one with `own`, its own among them."""
+
+    stage: Stage
+    words: Wording
+    own: Shown
+    batch: pl.Series
+
+    def label(self, pair: FieldPair) -> str:
+        return self.words.word(pair.of(self.own.side) or pair.a or pair.b)
+
+
 def show_near_misses(result: Result, worklist: Worklist, rows: pl.DataFrame) -> int:
     """`rows` are one item's. Gives the number of them that it shows."""
     lead = rows.sort("at_stake", descending=True, maintain_order=True).row(0, named=True)
-    stage, words = result.rule_set.stage(lead["stage"]), wording(result.rule_set)
-    why = explained_row(worklist, stage.name, lead["side"], lead["row"])
-    together = set(rows.filter(stage=stage.name).select("side", "row").iter_rows())
-    every = rows_beside(result, stage.name, why, together)
-    if not every or lead["reason"] == "INVALID_VALUE":
-        notice("note", why.advice)
-    sheet, buttons = st.container(), st.container(horizontal=True, key="candidates", gap=None)
-    beside = _turned_to(every, lead["item"])
-    sheet.html(_sheet(stage, why.row, beside, words))
-    with buttons:
-        st.space(LABEL_PIXELS)
-        for each in [None, *beside]:
-            with st.container(horizontal=True, gap="small"):
-                _buttons(result, worklist, stage, why.row, each)
-    return 1 + sum((each.row.side, each.row.row) in together for each in beside)
-
-
-def _turned_to(every: Sequence[Beside], item: int) -> Sequence[Beside]:
-    page = 1
-    if len(every) > AT_ONCE:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text(f"{len(every)} candidates, the nearest first", quiet=True)
-            page = st.pagination(-(-len(every) // AT_ONCE), key=f"near-{item}")
-    return every[(page - 1) * AT_ONCE : page * AT_ONCE]
-
-
-def _sheet(stage: Stage, own: Shown, beside: Sequence[Beside], words: Wording) -> Markup:
-    shown = [own, *(each.row for each in beside)]
-    kinds = ["This row", *("Candidate" if each.verdict else "Its twin" for each in beside)]
-    heads = (
-        markup(
-            '<th scope="col">{}<small title="{}">{}, line {}</small></th>',
-            words.source(row.source),
-            row.file,
-            kind,
-            row.line,
-        )
-        for row, kind in zip(shown, kinds, strict=True)
+    stage, why = (
+        result.rule_set.stage(lead["stage"]),
+        explained_row(worklist, lead["stage"], lead["side"], lead["row"]),
     )
-    lines = [_line("ID", [row.id or "" for row in shown])]
-    for pair in compared_fields(stage):
-        values = [cell(stage, row, pair) for row in shown]
-        if any(value is not None for value in values):
-            marked = (
-                _marked(values[0], value, pair, each) for value, each in zip(values[1:], beside, strict=True)
-            )
-            lines.append(_line(_label(pair, own, words), [_value(values[0], own), *marked]))
-    if beside:
-        lines.append(_line("Verdict", ["", *(_verdict(each, own, words) for each in beside)], "t-verdict"))
+    in_stage = rows.filter(stage=stage.name)
+    batch = in_stage.filter(pl.col("match").eq(pl.lit(lead["match"], pl.UInt32)), side=lead["side"])["amount"]
+    sheet, together = (
+        Sheet(stage, wording(result.rule_set), why.row, batch),
+        set(in_stage.select("side", "row").rows()),
+    )
+    every, above = rows_beside(result, stage.name, why, together), st.container(gap="xsmall")
+    beside = _turned_to(result, why.row, _named(every), lead["item"])
+    with above:
+        st.html(_table(sheet, beside))
+        for name, each in beside.items():
+            with st.container(
+                horizontal=True, vertical_alignment="center", key=f"verdict-{name}", wrap=False
+            ):
+                text(_verdict(sheet, name, each))
+                _buttons(result, worklist, sheet, each)
+        if lead["reason"] == "DUPLICATE_KEY" and all(each.verdict for each in every):
+            notice("note", "It was brought forward. The row that it repeats is in an earlier run.")
+        elif not every or lead["reason"] == "INVALID_VALUE":
+            notice("note", why.advice)
+    return 1 + sum((each.row.side, each.row.row) in together for each in beside.values())
+
+
+def _named(every: Sequence[Beside]) -> dict[str, Beside]:
+    twins, candidates = ([each for each in every if bool(each.verdict) == judged] for judged in (False, True))
+    named = (("Twin", twins), ("Candidate", candidates))
+    return {f"{noun} {number}": each for noun, rows in named for number, each in enumerate(rows, 1)}
+
+
+def _turned_to(result: Result, own: Shown, every: dict[str, Beside], item: int) -> dict[str, Beside]:
+    with st.container(horizontal=True, vertical_alignment="center", key="verdict-own"):
+        st.button("Open this row", on_click=open_row, args=(result, own.source, own.row), type="tertiary")
+        st.space("stretch")
+        page = (
+            st.pagination(-(-len(every) // AT_ONCE), key=f"near-{item}", width=190)
+            if len(every) > AT_ONCE
+            else 1
+        )
+    return dict(list(every.items())[(page - 1) * AT_ONCE : page * AT_ONCE])
+
+
+def _table(sheet: Sheet, beside: dict[str, Beside]) -> Markup:
+    shown = {"This row": sheet.own} | {name: each.row for name, each in beside.items()}
+    head = '<th scope="col">{}<small title="{}">{}, line {}</small></th>'
+    heads = (
+        markup(head, name, row.file, sheet.words.source(row.source), row.line) for name, row in shown.items()
+    )
+    lines = (
+        markup(
+            '<tr><th scope="row">{}</th>{}</tr>', label, joined(markup("<td>{}</td>", each) for each in cells)
+        )
+        for label, cells in _lines(sheet, list(beside.values()))
+    )
     return markup(_SHEET, joined(heads), joined(lines))
 
 
-def _line(label: str, cells: Sequence[str], style: str = "") -> Markup:
-    return markup(
-        '<tr class="{}"><th scope="row">{}</th>{}</tr>',
-        style,
-        label,
-        joined(markup("<td>{}</td>", each) for each in cells),
-    )
-
-
-def _label(pair: FieldPair, own: Shown, words: Wording) -> str:
-    return words.word(pair.of(own.side) or pair.a or pair.b)
+def _lines(sheet: Sheet, beside: Sequence[Beside]) -> Iterator[tuple[str, list[str]]]:
+    rows = [sheet.own, *(each.row for each in beside)]
+    if any(row.id for row in rows):
+        yield "ID", [row.id or "" for row in rows]
+    for pair in compared_fields(sheet.stage):
+        own, *others = (cell(sheet.stage, row, pair) for row in rows)
+        told = _value(own, sheet.own)
+        if len(sheet.batch) > 1 and sheet.stage.is_amount(pair):
+            own = sheet.batch.sum()
+            told = markup(
+                "{}<small>for {} rows, of which this is {}</small>",
+                _value(own, sheet.own),
+                len(sheet.batch),
+                told,
+            )
+        if any(value is not None for value in (own, *others)):
+            yield (
+                sheet.label(pair),
+                [told, *(_marked(own, *each, pair) for each in zip(others, beside, strict=True))],
+            )
 
 
 def _value(value: object, row: Shown) -> str:
     return money(value, row.currency) if isinstance(value, Decimal) else value_text(value)
 
 
-def _marked(own: object, value: object, pair: FieldPair, beside: Beside) -> str:
+def _marked(own: object, value: object, beside: Beside, pair: FieldPair) -> str:
     """A cell that fails a condition is in the exception's colour, and one that merely differs is grey."""
     shown = _value(value, beside.row)
     if beside.fails(pair):
@@ -115,27 +146,26 @@ def _marked(own: object, value: object, pair: FieldPair, beside: Beside) -> str:
     )
 
 
-def _verdict(beside: Beside, own: Shown, words: Wording) -> Markup:
-    taken = {"matched": "Already matched.", "filtered": "Filtered out."}.get(beside.row.status, "")
+def _verdict(sheet: Sheet, name: str, beside: Beside) -> Markup:
+    taken = TAKEN.get(beside.row.status, "")
     if beside.verdict is None:
-        return joined(["The same key and amount.", taken], " ")
+        return markup("<b>{}</b> has the same key and amount. {}", name, taken)
     tier, failures = plain(beside.verdict.tier), beside.verdict.failures
-    names = dict.fromkeys(_label(each.fields, own, words) for each in failures if each.fields)
-    on = f" on {', '.join(name[:1].lower() + name[1:] for name in names)}" if names else ""
-    # The cells are marked just above, so a key's values need no repeating, and nor does a far miss.
-    measured = [
-        each.sentence for each in failures if each.condition not in ("keys", "unless_different", "text")
-    ]
-    lead = markup("<b>{}</b> “{}”{}.", "Fails" if failures else "Passes", tier, on)
-    return joined([lead, *(measured if len(failures) <= FAILURES_SPELT_OUT else []), taken], " ")
+    labels = dict.fromkeys(sheet.label(each.fields) for each in failures if each.fields)
+    on = f" on {', '.join(label[:1].lower() + label[1:] for label in labels)}" if labels else ""
+    # The cells are marked just above, so a key's values need no repeating, and nor do a far miss's.
+    told = [each.sentence for each in failures if each.condition not in OF_KEYS]
+    lead = markup("<b>{}</b> {} “{}”{}.", name, "fails" if failures else "passes", tier, on)
+    return joined([lead, *(told if len(failures) <= NEAR_FAILURES else []), taken], " ")
 
 
-def _buttons(result: Result, worklist: Worklist, stage: Stage, own: Shown, beside: Beside | None) -> None:
-    row, run = beside.row if beside else own, worklist.queue.run
-    name = f"{own.side}{own.row}-{row.side}{row.row}"
-    st.button("Open", f"open-{name}", None, open_row, (result, row.source, row.row), type="tertiary")
-    if beside and beside.verdict and not run.locked:
-        pair = to_match(worklist, stage.name, (own.side, own.row), (row.side, row.row))
-        if pair.height:
-            chosen = (run.id, "match", pair, worklist.queue.seen)
-            st.button("Match with this", f"match-{name}", None, propose, chosen, type="tertiary")
+def _buttons(result: Result, worklist: Worklist, sheet: Sheet, beside: Beside) -> None:
+    own, row, run = sheet.own, beside.row, worklist.queue.run
+    name = f"{sheet.stage.name}-{own.side}{own.row}-{row.side}{row.row}"
+    st.button("Open", f"open-{name}", on_click=open_row, args=(result, row.source, row.row), type="tertiary")
+    pair = to_match(worklist, sheet.stage.name, (own.side, own.row), (row.side, row.row))
+    chosen, off = (
+        (run.id, "match", pair, worklist.queue.seen),
+        run.locked or not (beside.verdict and pair.height),
+    )
+    st.button("Match", f"match-{name}", on_click=propose, args=chosen, disabled=off, size="small")

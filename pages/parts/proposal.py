@@ -10,14 +10,14 @@ import streamlit as st
 from engine.errors import TieoutError
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.reading import InputFile
-from engine.insight.proposal.propose import Proposal, propose
+from engine.insight.proposal.propose import NothingToMatchError, Proposal, propose
 from engine.pipeline.progress import OnProgress, Progress
 from engine.render.wording import counted, plain
 from engine.rules.document import Document
 from engine.rules.load import rule_set_from
 from engine.workflow.access import Caller
 from engine.workflow.documents import save_document
-from engine.workflow.intake import unused_name
+from engine.workflow.intake import name_for
 from engine.workflow.reconcile import start_run
 from engine.workflow.runs import Run
 from pages.parts.intake import WORK, intake_of, remove_button, show_slot
@@ -53,6 +53,11 @@ def show_proposal(caller: Caller, files: list[InputFile], day: date | None, acco
         ]
         key = next((key for key in asked if key not in answers), asked[-1] if asked else found.option)
         ask(found, lambda answer: answers.update({key: answer}))
+    elif isinstance(found, NothingToMatchError):
+        advice = "Check that they are the right two, or see how each is read under Sources."
+        notice(
+            "problem", f"These files share no column of references, and do not both have amounts. {advice}"
+        )
     else:
         notice("problem", str(found))
     return _list(files)
@@ -95,7 +100,7 @@ def _offer(
             f"Proposed: {counted(len(proposal.evidence), 'tier')}",
             "It is saved when you run, and you can change it under Rules.",
         )
-        name = st.text_input("Save the rule set as", unused_name(caller, document), width=300)
+        name = st.text_input("Save the rule set as", name_for(caller, document), width=300)
         pressed = st.button("Run", type="primary", icon=":material/play_arrow:")
     tiers = pl.DataFrame({"tier": map(plain, proposal.evidence), "why": list(proposal.evidence.values())})
     table(tiers, [Column("tier", "Tier"), Column("why", "Evidence", "prose")], "tiers")
@@ -104,7 +109,7 @@ def _offer(
         with grid.container():
             show_slot(caller, intake, source, [file], files, day)
     if pressed:
-        named = document | {"name": unused_name(caller, document | {"name": " ".join(name.split())})}
+        named = document | {"name": name_for(caller, document | {"name": " ".join(name.split())})}
         start(WORK, partial(_save_and_run, caller, named, placed, day, account))
         st.rerun()
 

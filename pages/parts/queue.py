@@ -12,7 +12,7 @@ from engine.pipeline.result import Result
 from engine.render.wording import Wording, counted, plain
 from engine.workflow.tuning import apply_fix, preview_fix
 from engine.workflow.worklist import Narrowing, Worklist, cause_lines, items_within, most_pressing
-from pages.parts.item import show_item, show_several, standing_of
+from pages.parts.item import fault_of, show_item, show_several, standing_of
 from pages.widgets.address import choice, search_box, set_address
 from pages.widgets.caller import current_caller, wording
 from pages.widgets.decide import last_decision
@@ -83,11 +83,7 @@ def _causes(worklist: Worklist, narrowing: Narrowing, words: Wording) -> str:
     def title(line: Row) -> str:
         if cause := worklist.causes.get(line["cause"]):
             return cause.title
-        own = (
-            words.reason(line["reason"], line["stage"])
-            if line["status"] == "exception"
-            else plain(line["status"])
-        )
+        own = fault_of(line, words)
         several = words.rule_set and len(words.rule_set.stages) > 1
         return f"{own} · {words.stage(line['stage'])}" if several else own
 
@@ -145,6 +141,8 @@ def _items(worklist: Worklist, narrowing: Narrowing, words: Wording) -> tuple[Pi
         untick("items")
     with st.container(horizontal=True, vertical_alignment="center", key="items-heading"):
         section(counted(len(among), "item") + " of this cause" * bool(narrowing.cause))
+        if narrowing.cause:
+            st.button("Every cause", type="tertiary", on_click=set_address, kwargs={"cause": None})
         everything = st.checkbox("Select all", key=f"all {scope} {last_decision()}")
     columns = [
         Column("id", "ID", "fill", lambda item: item["id"] or item["reference"] or item["description"] or ""),

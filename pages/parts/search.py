@@ -1,8 +1,11 @@
 """One search over every source, and the trail of whichever row is chosen."""
 
+import streamlit as st
+
 from engine.insight.trail import MAX_FOUND, found_rows
 from engine.pipeline.result import Result
 from engine.render.wording import counted
+from pages.widgets.address import set_address
 from pages.widgets.caller import wording
 from pages.widgets.notices import notice
 from pages.widgets.rows import row_name, show_trail, source_columns
@@ -15,7 +18,11 @@ def show_search(result: Result, text: str) -> None:
     if found.is_empty():
         return notice("note", f"No row of this run mentions “{text}”. Try a part of it, or another run.")
     cut = found["source"].unique_counts().max() == MAX_FOUND
-    section(f"{counted(found.height, 'row')} found", f"Only a source's first {MAX_FOUND:,} are listed." * cut)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        section(
+            f"{counted(found.height, 'row')} found", f"Only a source's first {MAX_FOUND:,} are listed." * cut
+        )
+        st.button("Close the search", type="tertiary", on_click=set_address, kwargs={"find": None})
     scope = (result.summary["run_id"], text)
     if row := table(found, source_columns(words), "found", scope=scope, page_rows=5, opens="always").row:
         section(f"The trail of {words.source(row['source'])} {row_name(row)}")

@@ -13,7 +13,7 @@ from engine.workflow.decided import Decision
 from engine.workflow.decisions import NEED_A_REASON, Preview, Request, decide, preview, undo
 from engine.workflow.kinds import REVISES, Kind
 from pages.widgets.caller import current_caller
-from pages.widgets.dialogs import Dialog, close_dialog, open_dialog
+from pages.widgets.dialogs import Dialog, close_dialog, current_page, focus_first_box, open_dialog
 from pages.widgets.notices import notice, problems_shown, show_told, tell
 from pages.widgets.text import Figure, figures, text
 
@@ -68,7 +68,7 @@ def outcome_bar(run_id: str) -> None:
     """What was just decided, with its Undo."""
     with st.container(horizontal=True, vertical_alignment="center"):
         show_told()
-        if (last := st.session_state.get(_LAST)) and last.run == run_id:
+        if (last := st.session_state.get(f"{_LAST} on {current_page()}")) and last.run == run_id:
             notice("good", f"{described(last)}.")
             st.button(
                 "Undo", key=f"undo-{last.number}", shortcut="U", on_click=take_back, args=(last.number,)
@@ -92,10 +92,12 @@ def described(decision: Decision) -> str:
 def _ask(run_id: str, request: Request) -> None:
     covered, action = preview(current_caller(), run_id, request), ACTIONS[request.kind]
     _show_preview(covered, request)
-    text(f"{_named(request.rows)} {action.meaning}", quiet=True)
+    text(action.meaning)
+    text(f"Chosen: {_named(request.rows)}", quiet=True)
     with st.form("decision", border=False):
         request = _filled_in(request, covered)
         submitted = st.form_submit_button(action.verb, type="primary")
+    focus_first_box()
     if submitted:
         with problems_shown():
             _record(run_id, request)
@@ -132,5 +134,5 @@ def _record(run_id: str, request: Request) -> None:
 
 
 def _note(decision: Decision | None) -> None:
-    st.session_state[_LAST] = decision
+    st.session_state[f"{_LAST} on {current_page()}"] = decision
     st.session_state["decisions made"] = last_decision() + 1

@@ -9,7 +9,10 @@ import streamlit as st
 
 from pages.widgets.notices import problems_shown
 
-_OPEN, _PAGE = "dialog", "page of dialog"
+_OPEN, _PAGE = "dialog", "page"
+_FOCUS = (
+    "<script>setTimeout(() => document.querySelector('[role=dialog] input[type=text]')?.focus(), 50)</script>"
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,15 @@ def open_dialog(dialog: Dialog) -> None:
 def close_dialog() -> NoReturn:
     _forget()
     st.rerun()
+
+
+def focus_first_box() -> None:
+    """So that a shortcut, a reason and Enter need no mouse."""
+    st.html(_FOCUS, unsafe_allow_javascript=True)
+
+
+def current_page() -> str:
+    return str(st.session_state[_PAGE])
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import streamlit as st
 from engine.ingest.questions import OpenQuestionError
 from engine.render.wording import plain
 from pages.widgets.notices import notice
+from pages.widgets.text import text
 
 ANSWER_WORDS = {
     ("decimal", "."): "A point marks decimals: 1,234.50",
@@ -24,14 +25,11 @@ def ask(question: OpenQuestionError, on_answer: Callable[[str], None]) -> None:
         return ANSWER_WORDS.get((question.option, answer), own)
 
     place = f"{question.file}, column {question.column}" if question.column else question.file
-    notice("warning", question.question, f"{place}:")
-    key = f"answer {place} {question.option}"
-    st.selectbox(
-        "Which is right?",
-        question.answers,
-        None,
-        words,
-        key=key,
-        on_change=lambda: on_answer(st.session_state.pop(key)),
-        width=340,
-    )
+    notice("warning", f"{question.question} Which is right?", f"{place}:")
+    for number, answer in enumerate(question.answers):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            # A button's label is read as Markdown, and an answer may be a file's header.
+            st.button(
+                "This one", f"answer {place} {question.option} {number}", on_click=on_answer, args=(answer,)
+            )
+            text(words(answer))

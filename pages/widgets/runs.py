@@ -19,7 +19,7 @@ from pages.widgets.work import finished, start
 
 LISTED_RUNS = 40
 BEHIND = {
-    "needs_revision": "Rows have been paired or parted by hand. Rerun to carry that into the totals.",
+    "needs_revision": "The totals lack the latest pairing decisions.",
     "stale": "An earlier day has changed since this run. Rerun to bring forward what it now leaves open.",
 }
 

@@ -129,7 +129,7 @@ def _view(key: str, scope: str, count: int, always_open: bool) -> View:
 def _positions(
     key: str, rows: pl.DataFrame, among: pl.Series | None, view: View, first: int, end: int
 ) -> pl.Series:
-    if view.sort not in rows.columns:
+    if view.sort not in rows.columns or rows[str(view.sort)].dtype.is_nested():
         return pl.int_range(first, end, eager=True) if among is None else among[first:end]
     depth = SORTED_AHEAD if end <= SORTED_AHEAD else rows.height
     how = (view.sort, view.descending, depth)

@@ -13,6 +13,7 @@ from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import read_source
 from engine.ingest.reading import InputFile, problem
 from engine.ingest.steps import ValueMaps
+from engine.ingest.suggest import words
 from engine.ingest.suggest.candidates import money_field, numbers_of
 from engine.ingest.suggest.profiles import Profile, profiles_of
 from engine.ingest.suggest.roles import date_field
@@ -133,13 +134,22 @@ def _other_money(
     plain: Mapping[str, Profile], amount: Document, gross: Profile
 ) -> Iterator[tuple[str, Document]]:
     alike = {option: amount[option] for option in ("decimal", "minor_units", "sign") if option in amount}
-    money = {name: p for name, p in plain.items() if p.mark and not (p.is_identifiers or p.is_whole_numbers)}
+    money = {name: profile for name, profile in plain.items() if _is_money(profile)}
     shares = {name: _share(profile, gross) for name, profile in money.items()}
     charges = [name for name, share in shares.items() if 0 < abs(share) < MAX_CHARGE_SHARE]
     yield from ((name, alike | money_field(profile)) for name, profile in money.items())
     if charges and len(charges) == len(money):
         parts = [f"-{name}" if shares[name] > 0 else name for name in charges]
         yield NET, {"type": "money", "derive": {"op": "sum", "of": ["amount", *parts]}}
+
+
+def _is_money(profile: Profile) -> bool:
+    """It takes decimals or a header to say so: R00016 is a receipt, and not sixteen rand."""
+    if profile.numbers is None or profile.is_identifiers:
+        return False
+    if profile.filled.str.contains(r"[.,]\d").any():
+        return profile.mark is not None
+    return profile.says(words.AMOUNT | words.LESSER_AMOUNT)
 
 
 def _share(part: Profile, whole: Profile) -> float:

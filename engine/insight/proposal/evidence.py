@@ -33,7 +33,9 @@ def evidence(relation: Relation, trial: Trial) -> str:
 
 def _column(relation: Relation, pair: FieldPair, side: SideName) -> str:
     draft, name = relation.draft(side), pair.of(side)
-    is_name = any(names and name == names.of(side) for names in (relation.names, relation.stems))
+    is_name = any(
+        names and name == names.of(side) for names in (relation.names, *relation.name_keys.values())
+    )
     steps = (
         [] if is_name else [_STEPS[step["op"]].format(**step) for step in draft.fields[name].get("steps", ())]
     )
@@ -55,7 +57,8 @@ def _conditions(relation: Relation, tier: Tier, trial: Trial) -> Iterator[str]:
 def _texts(relation: Relation, tier: Tier) -> Iterator[str]:
     for key in tier.keys:
         a, b = _column(relation, key, "a"), _column(relation, key, "b")
-        yield f"the names in {a} and {b} start alike" if key == relation.stems else f"{a} equals {b}"
+        title = next((title for title, pair in relation.name_keys.items() if pair == key), None)
+        yield f"the names in {a} and {b} agree ({title})" if title else f"{a} equals {b}"
     if text := tier.text:
         a, b = _column(relation, text.fields, "a"), _column(relation, text.fields, "b")
         quoted = {"a_in_b": f"{a} is quoted in {b}", "b_in_a": f"{b} is quoted in {a}"}

@@ -141,7 +141,7 @@ def _dated(relation: Relation, tier: Document) -> tuple[Document, ...]:
 def _without_a_key(relation: Relation) -> Iterator[Rung]:
     """Batches come first where they are the rule, and after single rows where they are the exception."""
     batches = list(_batches(relation))
-    yield from batches if relation.is_batched else ()
+    yield from sorted(batches, key=lambda rung: not rung.may_match) if relation.is_batched else ()
     yield from _reversals(relation, relation.stems) if relation.stems else ()
     for (charge, fee), (name, likeness) in product(_charges(relation), _likenesses(relation)):
         yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=f"likeness{charge}")
@@ -153,10 +153,9 @@ def _without_a_key(relation: Relation) -> Iterator[Rung]:
 
 
 def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
-    if relation.names and relation.stems:
-        yield "start of name", _keys(relation.stems)
-        for least in SHARED_WORDS:
-            yield f"{least:.0%} of words", _text(relation.names, "tokens", min=least)
+    yield from ((title, _keys(pair)) for title, pair in relation.name_keys.items())
+    for names, least in product(filter(None, [relation.names]), SHARED_WORDS):
+        yield f"{least:.0%} of words", _text(names, "tokens", min=least)
     yield "amount and date" if relation.lag else "amount", {}
 
 
@@ -165,6 +164,8 @@ def _batches(relation: Relation) -> Iterator[Rung]:
         grouped = {"match_mode": GROUPING[side], "group_by": list(fields)}
         by = " and ".join(relation.draft(side).header(field).lower() for field in fields)
         yield Rung(f"batches by {by}{charge}", _dated(relation, grouped | fee))
+        if relation.is_batched and not fee:
+            yield _with_a_difference(relation, f"batches by {by}", grouped)
 
 
 def _subsets(relation: Relation) -> Iterator[Rung]:

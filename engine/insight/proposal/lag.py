@@ -19,6 +19,7 @@ USUAL_WINDOW = Window(-3, 3)
 STRAGGLING_DAYS = 2
 # A day is in the window if seeds fall on it at least this often, beside strangers.
 NARROW, WIDE = 0.5, 0.1
+COST_OF_A_DAY = 0.15  # in seeds
 PREFERENCE = 1.05  # for booking dates and calendar days, which are what a reader expects
 
 
@@ -70,7 +71,7 @@ def _histogram(lags: Ints) -> Ints:
 
 
 def _richest(gains: np.ndarray) -> Window:
-    """The run of days whose gains add up to the most. Each day costs a little, so a lone outlier is left out."""
-    running = np.concatenate([[0], np.cumsum(gains - 0.05)])
+    """The run of days that gains the most. Each day has a cost, so a lone outlier is left out."""
+    running = np.concatenate([[0], np.cumsum(gains - COST_OF_A_DAY)])
     end = int((running - np.minimum.accumulate(running))[1:].argmax()) + 1
     return Window(int(running[:end].argmin()) - MAX_LAG_DAYS, end - 1 - MAX_LAG_DAYS)

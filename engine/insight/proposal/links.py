@@ -161,7 +161,7 @@ def _amounts_confirm(overlap: _Overlap, rows: int) -> bool:
         equal >= SURE * (overlap.equal_by_chance + 1) ** 0.5
         or near >= SURE * (overlap.near_by_chance + 1) ** 0.5
     )
-    is_all = equal >= max(0.8 * overlap.shared, 2)
+    is_all = equal >= max(0.8 * overlap.shared, 2) or (equal > 0 and near == overlap.shared > 1)
     return is_sure or is_all or (equal >= LEAST_COVER * rows and 2 * equal >= overlap.shared)
 
 

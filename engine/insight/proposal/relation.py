@@ -1,8 +1,7 @@
 """How two files relate: their keys, names, amounts, sign, lag, fees and batches."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -11,8 +10,15 @@ from engine.insight.proposal.fees import fees_of
 from engine.insight.proposal.forms import Form
 from engine.insight.proposal.lag import Lag, lag_of
 from engine.insight.proposal.links import Link, find_links
-from engine.insight.proposal.names import Names, find_names
-from engine.insight.proposal.seeds import MAX_SEEDS, Seeds, batch_seeds, linked_seeds, rare_amount_seeds
+from engine.insight.proposal.names import LONG_STEM_LETTERS, Names, find_names
+from engine.insight.proposal.seeds import (
+    MAX_SEEDS,
+    Seeds,
+    linked_seeds,
+    on_a_common_ratio,
+    on_rare_amounts,
+    seeds_by_amount,
+)
 from engine.rules.document import Document
 from engine.rules.tier import FieldPair, SideName
 
@@ -20,6 +26,7 @@ LEAST_AGREEMENT = 0.8  # of a second key, on the pairs that the first one makes
 LEAST_PAIRS_TO_JUDGE = 5
 LEAST_LINKED_SHARE = 0.5
 REFERENCE = "reference"
+LEAST_SEEDED_SHARE = 0.1
 MAX_KEYS = 3
 LEAST_SHARE_OF_NAMES = 0.25
 MAX_BATCHINGS = 2
@@ -49,7 +56,9 @@ class Relation:
     keys: tuple[Key, ...] = ()
     references: tuple[FieldPair, ...] = ()
     names: FieldPair | None = None
-    stems: FieldPair | None = None
+    name_keys: Mapping[str, FieldPair] = field(
+        default_factory=dict
+    )  # parts of names, by what a tier calls them
     amounts: tuple[str, str] | None = None
     negated: tuple[bool, bool] = (False, False)
     lag: Lag | None = None
@@ -62,6 +71,10 @@ class Relation:
         return self.a if side == "a" else self.b
 
     @property
+    def stems(self) -> FieldPair | None:
+        return next(iter(self.name_keys.values()), None)
+
+    @property
     def has_varied_amounts(self) -> bool:
         amounts = self.a.sample[self.amounts[0]] if self.amounts else pl.Series()
         return amounts.n_unique() > max(LEAST_VARIETY * len(amounts), 1)
@@ -71,10 +84,10 @@ def relation_of(a: Draft, b: Draft) -> Relation:
     """A fee is taken from side A, so the file with the gross amounts is made side A."""
     names = find_names(a, b)
     links = [link for link in find_links(a, b) if link.is_proven or not _names_contradict(a, b, link, names)]
-    relation, seeds = _seeded(a, b, links)
+    relation, seeds = _seeded(a, b, links, names)
     if _is_net_first(seeds):
-        a, b, names = b, a, names and Names(names.words[::-1], names.stems[::-1])
-        relation, seeds = _seeded(a, b, [link.turned for link in links])
+        a, b, names = b, a, names and Names(names.b, names.a)
+        relation, seeds = _seeded(a, b, [link.turned for link in links], names)
     relation = replace(relation, amounts=seeds.amounts, lag=lag_of(seeds, a, b), is_batched=bool(seeds.many))
     return _with_names(_with_sign_and_fees(_with_references(relation), seeds), names)
 
@@ -87,7 +100,7 @@ def _names_contradict(a: Draft, b: Draft, link: Link, names: Names | None) -> bo
         pl.DataFrame({"key": key.values(draft.sample), "stem": stem.values(draft.sample)})
         .drop_nulls()
         .unique()
-        for draft, key, stem in zip((a, b), (link.a, link.b), names.stems, strict=True)
+        for draft, key, stem in zip((a, b), (link.a, link.b), names.starts(), strict=True)
     )
     by_key, by_name, by_both = (
         left.join(right, on=on, how="semi").height for on in ("key", "stem", ["key", "stem"])
@@ -95,12 +108,13 @@ def _names_contradict(a: Draft, b: Draft, link: Link, names: Names | None) -> bo
     return by_both < LEAST_SHARE_OF_NAMES * min(by_key, by_name)
 
 
-def _seeded(a: Draft, b: Draft, links: Sequence[Link]) -> tuple[Relation, Seeds]:
+def _seeded(a: Draft, b: Draft, links: Sequence[Link], names: Names | None) -> tuple[Relation, Seeds]:
     """The seeds come from the best link, unless it reaches far fewer rows than amounts alone do."""
     if not links:
-        return _seeded_by_amounts(Relation(a, b), a, b)
+        return _seeded_by_amounts(Relation(a, b), a, b, names)
     relation = _with_key(Relation(a, b), links[0])
-    seeds = linked_seeds(relation.a, relation.b, links[0], relation.keys[0].fields)
+    key = relation.keys[0].fields
+    seeds = linked_seeds(a, b, (relation.a.rows[key.a], relation.b.rows[key.b]), links[0].amounts)
     relation = replace(relation, keys=(replace(relation.keys[0], many=seeds.many),))
     for link in links[1:]:
         if len(relation.keys) < MAX_KEYS and _agrees(relation, link, seeds):
@@ -108,18 +122,28 @@ def _seeded(a: Draft, b: Draft, links: Sequence[Link]) -> tuple[Relation, Seeds]
     reach = min(a.rows.height, b.rows.height, MAX_SEEDS)
     if seeds.many or seeds.near.height >= LEAST_LINKED_SHARE * reach:
         return relation, seeds
-    return _seeded_by_amounts(relation, a, b, seeds)
+    return _seeded_by_amounts(relation, a, b, names, seeds)
 
 
-def _seeded_by_amounts(relation: Relation, a: Draft, b: Draft, *linked: Seeds) -> tuple[Relation, Seeds]:
-    weight = partial(_weight, a, b)
-    batches = sorted(batch_seeds(a, b), key=weight, reverse=True)
-    rivals = [*linked, *rare_amount_seeds(a, b), *batches[:1]]
-    best = max(rivals, key=weight, default=Seeds(pl.DataFrame(), None))
-    alike = [
-        (seeds.many, seeds.group_by) for seeds in batches if seeds.many and seeds.amounts == best.amounts
+def _seeded_by_amounts(
+    relation: Relation, a: Draft, b: Draft, names: Names | None, *linked: Seeds
+) -> tuple[Relation, Seeds]:
+    found = {seeds: _weight(a, b, seeds) for seeds in (*linked, *seeds_by_amount(a, b, on_rare_amounts))}
+    if max(found.values(), default=0) < LEAST_SEEDED_SHARE * min(a.rows.height, b.rows.height, MAX_SEEDS):
+        found |= {seeds: _weight(a, b, seeds) for seeds in _last_resorts(a, b, names)}
+    ranked = sorted(found, key=found.__getitem__, reverse=True) or [Seeds(pl.DataFrame(), None)]
+    batches = [
+        (s.many, s.group_by) for s in ranked if s.many and s.group_by and s.amounts == ranked[0].amounts
     ]
-    return replace(relation, batches=tuple(alike[:MAX_BATCHINGS])), best
+    return replace(relation, batches=tuple(dict.fromkeys(batches))[:MAX_BATCHINGS]), ranked[0]
+
+
+def _last_resorts(a: Draft, b: Draft, names: Names | None) -> Iterator[Seeds]:
+    """No amount is rare where all pay one price, and none is equal where a fee is taken."""
+    yield from seeds_by_amount(a, b, on_a_common_ratio)
+    if names and a.amounts and b.amounts:
+        start_a, start_b = names.starts(LONG_STEM_LETTERS)
+        yield linked_seeds(a, b, (start_a.values(a.rows), start_b.values(b.rows)), ("amount", "amount"))
 
 
 def _weight(a: Draft, b: Draft, seeds: Seeds) -> float:
@@ -189,11 +213,19 @@ def _has_unlinked_references(relation: Relation) -> bool:
 
 
 def _with_names(relation: Relation, names: Names | None) -> Relation:
-    if names:
-        relation, words = _with_fields(relation, names.words, "party")
-        relation, stems = _with_fields(relation, names.stems, "party_start")
-        return replace(relation, names=words, stems=stems)
-    return relation
+    if names is None:
+        return relation
+    relation, words = _with_fields(relation, (names.a, names.b), "party")
+    forms = {
+        "start of name": ("party_start", names.starts()),
+        "longer start of name": ("party_longer_start", names.starts(LONG_STEM_LETTERS)),
+        f"surname first in {relation.b.source}": (f"surname_in_{relation.b.source}", names.crossed[0]),
+        f"surname first in {relation.a.source}": (f"surname_in_{relation.a.source}", names.crossed[1]),
+    }
+    keys = {}
+    for title, (field_name, pair) in forms.items():
+        relation, keys[title] = _with_fields(relation, pair, field_name)
+    return replace(relation, names=words, name_keys=keys)
 
 
 def _with_fields(relation: Relation, forms: tuple[Form, Form], name: str) -> tuple[Relation, FieldPair]:

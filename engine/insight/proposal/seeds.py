@@ -4,14 +4,15 @@ A seed has each side's amounts as `a:field` and `b:field`, its dates likewise as
 it stands for a batch, its rows as `a` and `b`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
 import polars as pl
 
 from engine.insight.proposal.drafts import Draft
-from engine.insight.proposal.links import NEAR, Link
+from engine.insight.proposal.links import NEAR
 from engine.rules.tier import SIDES, SideName
 
 MAX_SEEDS = 3_000
@@ -19,9 +20,12 @@ MAX_PAIRS_PER_VALUE = 400
 MAX_GROUPS_PER_DAY = 200
 MAX_COLUMNS_TO_GROUP_BY = 4
 LEAST_BATCHES = 3
+BATCHES_TO_PREVAIL = 1.5
+MAX_ROWS_IN_RATIO = 200  # the largest, on which rounding and a fixed fee weigh least
+RATIO_BAND = 0.0005
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Seeds:
     """Where a side's rows were added up, `many` is that side, and `group_by` the fields that they share."""
 
@@ -55,29 +59,28 @@ def _added_up(figures: pl.DataFrame, by: list[str]) -> pl.DataFrame:
 
 
 def _some(pairs: pl.DataFrame) -> pl.DataFrame:
-    return (
-        pairs[pairs.select(pl.selectors.contains(":")).hash_rows().arg_sort().head(MAX_SEEDS)]
-        if (any(":" in name for name in pairs.columns))
-        else pairs
-    )
+    figures = pairs.select(pl.selectors.contains(":"))
+    return pairs[figures.hash_rows().arg_sort().head(MAX_SEEDS)] if figures.width else pairs
 
 
-def linked_seeds(a: Draft, b: Draft, link: Link, keys: tuple[str, str]) -> Seeds:
-    """Rows that share the link's value, or their sums if those agree more often."""
-    left, right = (
-        _figures(d, s).with_columns(key=d.rows[k].str.to_uppercase().hash()).filter(d.rows[k].is_not_null())
-        for d, s, k in zip((a, b), "ab", keys, strict=True)
-    )
+def linked_seeds(
+    a: Draft, b: Draft, keys: tuple[pl.Series, pl.Series], amounts: tuple[str, str] | None
+) -> Seeds:
+    """Rows that share a key, or their sums if those agree more often."""
+    left, right = _keyed(a, "a", keys[0]), _keyed(b, "b", keys[1])
     counts = left.group_by("key").len("a").join(right.group_by("key").len("b"), on="key")
     counts = counts.bottom_k(MAX_SEEDS, by="key")
     left, right = (side.join(counts, on="key", how="semi") for side in (left, right))
     few = counts.filter(pl.col("a").cast(pl.Int64) * pl.col("b") <= MAX_PAIRS_PER_VALUE)
-    singly = Seeds(left.join(few, on="key", how="semi").join(right, on="key"), link.amounts)
-    singly = Seeds(_some(_closest(singly, a, b)), link.amounts)
+    every_pair = Seeds(left.join(few, on="key", how="semi").join(right, on="key"), amounts)
+    singly = Seeds(_some(_closest(every_pair, a, b)), amounts)
     sums = _added_up(left, ["key"]).join(_added_up(right, ["key"]), on="key")
-    many: SideName = "a" if counts["a"].sum() > counts["b"].sum() else "b"
-    batched = Seeds(_some(sums), link.amounts, many)
-    return batched if link.amounts and _agreeing(batched) > 1.5 * _agreeing(singly) else singly
+    batched = Seeds(_some(sums), amounts, "a" if counts["a"].sum() > counts["b"].sum() else "b")
+    return batched if amounts and _agreeing(batched) > BATCHES_TO_PREVAIL * _agreeing(singly) else singly
+
+
+def _keyed(draft: Draft, side: str, key: pl.Series) -> pl.DataFrame:
+    return _figures(draft, side).with_columns(key=key.str.to_uppercase().hash()).filter(key.is_not_null())
 
 
 def _agreeing(seeds: Seeds) -> int:
@@ -92,36 +95,51 @@ def _closest(seeds: Seeds, a: Draft, b: Draft) -> pl.DataFrame:
     return pairs.filter(pl.col("a").is_first_distinct() & pl.col("b").is_first_distinct())
 
 
-def rare_amount_seeds(a: Draft, b: Draft) -> Iterator[Seeds]:
-    """With no link, an amount that each file has just once is likely to be one payment."""
-    left, right = _figures(a, "a"), _figures(b, "b")
-    for amounts in product(a.amounts, b.amounts):
-        yield Seeds(_on_rare_amounts(left, right, amounts), amounts)
+Pairing = Callable[[pl.DataFrame, pl.DataFrame, tuple[str, str]], pl.DataFrame]
 
 
-def _on_rare_amounts(left: pl.DataFrame, right: pl.DataFrame, amounts: tuple[str, str]) -> pl.DataFrame:
-    left, right = (
-        rows.with_columns(size=pl.col(f"{side}:{name}").abs()).filter(
-            pl.col("size").is_unique(), pl.col("size") > 0
-        )
-        for rows, side, name in zip((left, right), "ab", amounts, strict=True)
-    )
+def seeds_by_amount(a: Draft, b: Draft, paired: Pairing) -> Iterator[Seeds]:
+    """With no link: single rows, and rows that were banked together, such as a day's or a store's day's."""
+    figures, fields = {"a": _figures(a, "a"), "b": _figures(b, "b")}, list(product(a.amounts, b.amounts))
+    yield from (Seeds(paired(figures["a"], figures["b"], amounts), amounts) for amounts in fields)
+    for many, draft in zip(SIDES, (a, b), strict=True):
+        for group_by in _groupings(draft):
+            shared = [draft.rows[name].alias(f"by {place}") for place, name in enumerate(group_by)]
+            sums = _added_up(figures[many].with_columns(shared), [column.name for column in shared])
+            sides = figures | {many: sums.filter(pl.col("rows") > 1)}
+            found = (Seeds(paired(sides["a"], sides["b"], each), each, many, group_by) for each in fields)
+            yield from (seeds for seeds in found if seeds.pairs.height >= LEAST_BATCHES)
+
+
+def _sized(left: pl.DataFrame, right: pl.DataFrame, amounts: tuple[str, str]) -> Iterator[pl.DataFrame]:
+    for rows, side, name in zip((left, right), SIDES, amounts, strict=True):
+        yield rows.with_columns(size=pl.col(f"{side}:{name}").abs()).filter(pl.col("size") > 0)
+
+
+def on_rare_amounts(left: pl.DataFrame, right: pl.DataFrame, amounts: tuple[str, str]) -> pl.DataFrame:
+    """An amount that each side has just once is likely to be one payment."""
+    left, right = _sized(left, right, amounts)
+    left, right = left.join(right, on="size", how="semi"), right.join(left, on="size", how="semi")
+    left, right = (rows.filter(pl.col("size").is_unique()) for rows in (left, right))
     return _some(left.join(right, on="size"))
 
 
-def batch_seeds(a: Draft, b: Draft) -> Iterator[Seeds]:
-    """Rows that were banked together with no id: those of one day, or of one day and one store."""
-    figures = {"a": _figures(a, "a"), "b": _figures(b, "b")}
-    for many, draft in zip(SIDES, (a, b), strict=True):
-        for group_by in _groupings(draft):
-            rows = figures[many].with_columns(
-                draft.rows[name].alias(f"by {n}") for n, name in enumerate(group_by)
-            )
-            sums = _added_up(rows, [f"by {n}" for n in range(len(group_by))]).filter(pl.col("rows") > 1)
-            for amounts in product(a.amounts, b.amounts):
-                pairs = _on_rare_amounts(*(figures | {many: sums}).values(), amounts=amounts)
-                if pairs.height >= LEAST_BATCHES:
-                    yield Seeds(pairs, amounts, many, group_by)
+def on_a_common_ratio(left: pl.DataFrame, right: pl.DataFrame, amounts: tuple[str, str]) -> pl.DataFrame:
+    """Where a fee is taken, far more pairs stand in one ratio than in any other near it."""
+    left, right = (
+        rows.filter(pl.col("size").is_unique()).top_k(
+            MAX_ROWS_IN_RATIO, by=["size", pl.selectors.contains(":")]
+        )
+        for rows in _sized(left, right, amounts)
+    )
+    pairs = left.join(right, how="cross").with_columns(ratio=(pl.col("size") / pl.col("size_right")).log())
+    pairs = pairs.filter(pl.col("ratio").abs() < NEAR).sort("ratio")
+    ratios = pairs["ratio"].to_numpy()
+    in_band = np.searchsorted(ratios, ratios + RATIO_BAND, "right") - np.arange(len(ratios))
+    by_chance = len(ratios) * RATIO_BAND / (2 * NEAR)
+    if in_band.max(initial=0) < max(2 * by_chance + 3, 0.3 * min(left.height, right.height)):
+        return pairs.clear()
+    return _some(pairs.slice(int(in_band.argmax()), int(in_band.max())))
 
 
 def _groupings(draft: Draft) -> list[tuple[str, ...]]:

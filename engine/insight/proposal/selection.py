@@ -10,6 +10,7 @@ from engine.insight.proposal.ladder import Rung, keyed_rungs, keyless_rungs
 from engine.insight.proposal.relation import Relation
 from engine.insight.proposal.samples import Samples, part_of
 from engine.insight.proposal.trials import Trial, is_affordable, trials_of
+from engine.insight.recommend import OUTRIGHT_CHANCE
 from engine.match.arrays import marked
 from engine.match.board import Board
 from engine.match.tiers import match_tier
@@ -17,7 +18,6 @@ from engine.rules.ruleset import Side, Stage
 from engine.rules.template import template_from
 from engine.rules.tier import SIDES, Fee, Tier, tier_from
 
-MAX_CHANCE_TO_MATCH = 0.002
 # Decoys that find nothing among a few rows do not show that there is nothing to find.
 UNSEEN_CHANCE = 0.02
 LEAST_COVER = 0.3  # of the shorter file, before any row is matched outright with no reference
@@ -95,9 +95,9 @@ def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:
     """Two businesses can share a price list. Only matches in plenty show that it is the same money."""
     chance = trial.chance
     if rung.has_reference:
-        return chance.share < MAX_CHANCE_TO_MATCH
+        return chance.share < OUTRIGHT_CHANCE
     is_plenty = climb.covered + chance.matches >= LEAST_COVER * climb.rows
-    return is_plenty and chance.expected + UNSEEN_CHANCE < MAX_CHANCE_TO_MATCH * chance.matches
+    return is_plenty and chance.expected + UNSEEN_CHANCE < OUTRIGHT_CHANCE * chance.matches
 
 
 def _suggest(climb: _Climb, rivals: list[Rung]) -> None:

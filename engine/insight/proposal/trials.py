@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.insight.chance import DIGITS, Chance, chance_matches, chosen, doubt_of
+from engine.insight.chance import Chance, chance_among, chance_matches
 from engine.insight.decoys import DECOYS
 from engine.insight.proposal.samples import Samples
 from engine.match.board import Board
-from engine.match.candidates import Candidates, find_candidates, search
+from engine.match.candidates import find_candidates, search
 from engine.match.tiers import contest_for, match_tier
 from engine.rules.document import Document
 from engine.rules.tier import Tier, Tolerance, tier_from
@@ -57,15 +57,8 @@ def _of_subsets(board: Board, tier: Tier) -> Chance | None:
 
 def _of_pairs(board: Board, tier: Tier, least_matches: float) -> Chance | None:
     candidates = find_candidates(contest_for(board, tier, board.eligible))
-    return _chance(candidates) if len(candidates.left) >= least_matches else None
-
-
-def _chance(candidates: Candidates) -> Chance:
-    contest = candidates.contest
-    decoy, doubt = doubt_of(candidates, DECOYS_OF_FEW_ROWS if contest.board.size <= FEW_ROWS else DECOYS)
-    made = chosen(candidates)
-    pairs = made.pair[~made.ambiguous] if contest.tier.on_ambiguous == "defer" else made.pair
-    return Chance(len(pairs), round(float(doubt[pairs].sum()), DIGITS), decoy)
+    decoys = DECOYS_OF_FEW_ROWS if board.size <= FEW_ROWS else DECOYS
+    return chance_among(candidates, decoys) if len(candidates.left) >= least_matches else None
 
 
 def is_affordable(board: Board, tier: Tier) -> bool:

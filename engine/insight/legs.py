@@ -141,7 +141,7 @@ def _between(
         gone = rows.join(taken, on=["side", "row"], how="semi")
         yield _lines(gone, stage, "matched_later", TOWARDS_B * pl.col("amount"), detail=pl.lit(later))
         rows = rows.with_columns(_priced_unless(rows, taken)).join(taken, on=["side", "row"], how="anti")
-    if rows.select(currency.n_unique()).item() > 1:
+    if rows.select(pl.col("currency").unique()).select(currency.n_unique()).item() > 1:
         rows = rows.with_columns(pl.when(currency.n_unique().over("match") == 1).then("difference"))
     priced, charged = pl.col("difference").is_not_null(), (pl.col("difference") != 0) | (pl.col("fee") != 0)
     yield from _figures(rows.filter(priced, charged).filter(pl.col("match").is_first_distinct()), stage)

@@ -4,6 +4,7 @@ import html
 import json
 from datetime import date
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from engine.render.masking import masked, masked_text
 from engine.render.wording import Wording
 
 MAX_ROWS = 200
+MAX_LINE_CHARS = 64
 
 
 def show(
@@ -34,6 +36,10 @@ def show(
             _publish(_table(thing, words or Wording()))
 
 
+def heading(text: str) -> None:
+    _publish(f'<h3 class="tex2jax_ignore">{html.escape(masked_text(text))}</h3>')
+
+
 def _publish(markup: str, **others: Any) -> None:
     publish_display_data({"text/html": markup, **others})  # type: ignore[no-untyped-call]
 
@@ -49,19 +55,18 @@ def _table(given: pd.DataFrame | pl.DataFrame | Listing, words: Wording) -> str:
     aligns = ["left" if dtype in (pl.String, pl.Date, pl.Boolean) else "right" for dtype in table.dtypes]
     lines = [("th", [listing.headers.get(name) or words.word(name) for name in table.columns])]
     lines += [("td", list(map(_text, row))) for row in table.iter_rows()]
-    rows = (
-        "".join(
-            f'<{tag} style="text-align:{align}">{html.escape(text)}</{tag}>'
-            for text, align in zip(texts, aligns, strict=True)
-        )
-        for tag, texts in lines
-    )
+    rows = ("".join(map(_cell, repeat(tag), texts, aligns)) for tag, texts in lines)
     more = (
         f"<p>The first {MAX_ROWS} of {listing.table.height:,} lines.</p>"
         if listing.table.height > MAX_ROWS
         else ""
     )
     return f'<div class="table tex2jax_ignore"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>{more}'
+
+
+def _cell(tag: str, text: str, align: str) -> str:
+    wraps = ' class="long"' if len(text) > MAX_LINE_CHARS else ""
+    return f'<{tag}{wraps} style="text-align:{align}">{html.escape(text)}</{tag}>'
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

@@ -21,6 +21,8 @@ MAX_DATE_CHARS = 11  # Anything longer has a time of day too.
 _DECIMAL = r"^-?(?:0|[1-9][0-9]{0,8}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})\.[0-9]{2}$"
 _LEADS = pl.col(":nth") == 0
 
+Columns = Callable[[pl.DataFrame, Side, tuple[str, ...], Wording], Iterator[pl.Series]]
+
 
 @dataclass(frozen=True, eq=False)
 class Listing:
@@ -30,7 +32,38 @@ class Listing:
     headers: dict[str, str]
 
 
-def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr) -> Listing:
+def in_full(rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording) -> Iterator[pl.Series]:
+    """The report's columns, the file's own, the fields worked out from those, and where the row is."""
+    own = {name: rows[name].alias(name.removeprefix(OWN)) for name in rows.columns if name.startswith(OWN)}
+    worked_out = {}
+    for field in side.fields.values():
+        if name := _own_column(field, rows):
+            own[name] = rows[field.name].alias(own[name].name)
+            worked_out[field.name] = name
+        elif field.value is None or field.name == "currency" or field.name in first:
+            own[field.name] = rows[field.name].alias(words.word(field.name))
+    headers = [column.name.casefold() for column in own.values()]
+    for name in dict.fromkeys([*(worked_out.get(name, name) for name in first), *own]):
+        if name in own and name.startswith(OWN):
+            yield own[name] if name in worked_out.values() else _numbers_typed(own[name])
+        elif name in own:
+            twice = headers.count(own[name].name.casefold()) > 1
+            yield own[name].alias(f"{own[name].name} as read") if twice else own[name]
+    yield from _origin(rows)
+
+
+def identifying(
+    rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording
+) -> Iterator[pl.Series]:
+    """Just enough to find the row in its file."""
+    fields = (name for name in ("id", side.date, side.amount) if name and name in rows.columns)
+    yield from (rows[name].alias(words.word(name)) for name in fields)
+    yield from _origin(rows)
+
+
+def matches(
+    result: Result, words: Wording, stage: Stage, which: pl.Expr, shown: Columns = in_full
+) -> Listing:
     """A match's figures stand on its first line alone, so that their columns add up."""
     lines = _side_by_side(result.outcomes[stage.name], which)
     tiers = {tier: plain(tier) for tier in lines["tier"].unique().drop_nulls()}
@@ -41,7 +74,7 @@ def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr) -> Lis
         ambiguous=pl.when("ambiguous").then(pl.lit("Yes")),
     )
     unused = [name for name in ("fee", "ambiguous") if not (lines[name].cast(pl.Float64) != 0).any()]
-    return _with_sides(result, words, stage, lead.drop(unused), lines)
+    return _with_sides(result, words, stage, lead.drop(unused), lines, shown)
 
 
 def exceptions(dossier: Dossier, stage: Stage) -> Listing:
@@ -70,7 +103,7 @@ def exceptions(dossier: Dossier, stage: Stage) -> Listing:
         match_id=reference(result, stage, "M", "match"),
     )
     unused = [name for name in ("owner", "decision") if not lead[name].count()]
-    return _with_sides(result, words, stage, lead.drop(unused), lines)
+    return _with_sides(result, words, stage, lead.drop(unused), lines, in_full)
 
 
 def duplicates(result: Result, words: Wording) -> pl.DataFrame:
@@ -142,35 +175,21 @@ def _side_by_side(outcomes: pl.DataFrame, which: pl.Expr) -> pl.DataFrame:
 
 
 def _with_sides(
-    result: Result, words: Wording, stage: Stage, lead: pl.DataFrame, lines: pl.DataFrame
+    result: Result, words: Wording, stage: Stage, lead: pl.DataFrame, lines: pl.DataFrame, shown: Columns
 ) -> Listing:
     columns, headers = lead.get_columns(), {}
     for side, label in words.sides(stage.name).items():
         rows = result.side_rows(stage.name, side)
-        places = rows[ROW].search_sorted(lines[f":{side}"]).set(lines[f":{side}"].is_null(), None)
-        for column in _shown(rows, stage.side(side), result.rule_set.report.columns, words):
+        places = lines[f":{side}"]
+        if rows.height < result.source_rows[stage.side(side).source].height:
+            places = rows[ROW].search_sorted(places).set(places.is_null(), None)
+        for column in shown(rows, stage.side(side), result.rule_set.report.columns, words):
             headers[name := f"{len(columns)} {column.name}"] = f"{label}: {column.name}"
             columns.append(column.gather(places).alias(name))
     return Listing(pl.DataFrame(columns), headers)
 
 
-def _shown(rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording) -> Iterator[pl.Series]:
-    """The report's columns, the file's own, the fields worked out from those, and where the row is."""
-    own = {name: rows[name].alias(name.removeprefix(OWN)) for name in rows.columns if name.startswith(OWN)}
-    worked_out = {}
-    for field in side.fields.values():
-        if name := _own_column(field, rows):
-            own[name] = rows[field.name].alias(own[name].name)
-            worked_out[field.name] = name
-        elif field.value is None or field.name == "currency" or field.name in first:
-            own[field.name] = rows[field.name].alias(words.word(field.name))
-    headers = [column.name.casefold() for column in own.values()]
-    for name in dict.fromkeys([*(worked_out.get(name, name) for name in first), *own]):
-        if name in own and name.startswith(OWN):
-            yield own[name] if name in worked_out.values() else _numbers_typed(own[name])
-        elif name in own:
-            twice = headers.count(own[name].name.casefold()) > 1
-            yield own[name].alias(f"{own[name].name} as read") if twice else own[name]
+def _origin(rows: pl.DataFrame) -> Iterator[pl.Series]:
     if rows[FILE].n_unique() > 1:
         yield rows[FILE].alias("File")
     yield rows[LINE].alias("Line")

@@ -27,15 +27,16 @@ PAGE = """<!doctype html>
 <main>{body}</main></body></html>
 """
 STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2733; max-width: 1100px; margin: auto; padding: 2em }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2733; max-width: 1280px; margin: auto; padding: 2em }
 h1, h2 { color: #1f3a5f } h2 { margin-top: 1.8em; border-bottom: 1px solid #d5dce4 }
 .prompt, .anchor-link, #code:not(:checked) ~ main .input { display: none }
 .input pre, .output_text pre { background: #f4f6f9; padding: .7em; overflow-x: auto; font-size: 13px }
-p { overflow-wrap: anywhere } .table { overflow: auto; max-height: 42em; margin: .8em 0 }
+p { overflow-wrap: anywhere } .table { overflow-x: auto; margin: .8em 0 } h3 { margin-bottom: .2em }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
-th { background: #1f3a5f; color: #fff; position: sticky; top: 0 }
+th { background: #1f3a5f; color: #fff }
 th, td { padding: .3em .7em; border-bottom: 1px solid #e3e8ee } td { white-space: nowrap }
-@media print { .table { max-height: none } label, #code { display: none } }
+td.long { white-space: normal; min-width: 30em }
+@media print { label, #code { display: none } }
 """
 
 

@@ -78,7 +78,7 @@ def width_of(column: pl.Series) -> float:
     """The header wraps, so only its longest word has to fit, beside the filter's button."""
     sample = column.gather_every(max(len(column) // ROWS_MEASURED, 1))
     if column.dtype.is_numeric():
-        sample = pl.concat([column.sort().drop_nulls().head(1), column.top_k(1)])
+        sample = pl.Series([column.min(), column.max()], dtype=column.dtype)
     longest = max(sample.cast(pl.String).str.len_chars().drop_nulls(), default=0)
     fitted = longest * (1.35 if column.dtype.is_numeric() else 1.1) + 3
     header = max(len(column.name) / 2 + 5, max(map(len, column.name.split()), default=0) + 4)
@@ -117,7 +117,10 @@ def _cells(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric():
         return column
     text = column.cast(pl.String)
-    return text.str.head(MAX_CELL_CHARS // 2) if (text.str.len_chars() > MAX_CELL_CHARS).any() else text
+    if not (text.str.len_bytes() > MAX_CELL_CHARS).any():
+        return text
+    shortened = text.str.head(MAX_CELL_CHARS // 2 - 1) + "…"  # Excel counts some characters twice.
+    return shortened.zip_with(text.str.len_chars() > MAX_CELL_CHARS // 2, text)
 
 
 def _as_floats(table: pl.DataFrame) -> pl.DataFrame:
@@ -150,7 +153,8 @@ def _formats(sheet: Sheet) -> dict[str, object]:
     """A column's format beats a row's, so the columns that a total fills have none."""
     figures = [column for column in sheet.table if column.dtype != pl.String]
     total = Format().set_bold().set_background_color(PALE).set_num_format(number_format(sheet.table[:, -1]))
-    own = figures[:-1] if sheet.totals else figures
+    # Each formatted cell costs time, and a listing's whole numbers are lines and days, which need no format.
+    own = figures[:-1] if sheet.totals else [c for c in figures if sheet.above or not c.dtype.is_integer()]
     return {
         "column_formats": {column.name: Format().set_num_format(number_format(column)) for column in own},
         "row_formats": {sheet.header_row + 1 + row: total for row in sheet.totals},

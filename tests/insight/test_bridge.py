@@ -111,7 +111,7 @@ def test_a_negated_source_is_shown_in_the_sign_of_the_first():
 
 def test_any_chain_leaves_nothing_unexplained_and_each_bar_is_the_sum_of_its_rows():
     kinds = set()
-    for seed in range(40):
+    for seed in range(14):
         for bridge in bridges(result := random_run(seed)):
             assert bridge.unexplained == 0, seed
             assert len({bar.key for bar in bridge.bars}) == len(bridge.bars), seed

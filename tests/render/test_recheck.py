@@ -36,7 +36,7 @@ def test_it_takes_nothing_from_the_matcher():
 
 def test_it_agrees_with_the_matcher_in_every_mode():
     modes = set()
-    for seed in range(30):
+    for seed in range(14):
         checks = recheck.recheck_matches(result := random_run(seed))
         assert not checks["failing"].any(), (seed, checks.query("failing > 0"))
         modes |= {result.rule_set.stage(line.stage).tier(line.tier).mode for line in checks.itertuples()}

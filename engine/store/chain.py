@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from engine.store.blobs import DamagedStoreError, get_blob
 from engine.store.books import Books, seal_of
+from engine.store.positions import position_changes
 from engine.store.tables import RECORDS, AuditEvent, DocumentRecord, Record, RunRecord
 
 
@@ -17,6 +18,8 @@ def changes(books: Books, run_id: str | None = None) -> list[str]:
     found = list(_breaks_in_chain(books, events))
     for table, rows in records.items():
         found += _broken_seals(table, rows, events)
+    if run_id is None:
+        found += position_changes(books)
     seals = {event.seal for event in events if run_id in (None, event.run)}
     intact = [record for rows in records.values() for record in rows if seal_of(record) in seals]
     return found + list(_damaged_blobs(books, intact))

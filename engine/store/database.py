@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -70,6 +70,18 @@ def open_store(address: str) -> Store:
     if not current:
         _migrate(store)
     return store
+
+
+def copy_store(store: Store, path: Path) -> None:
+    """The copy is of one moment, log included, and writers carry on meanwhile."""
+    if store.engine.name != "sqlite":
+        raise StoreError("A PostgreSQL store is backed up with pg_dump.")
+    _create_private(path)
+    try:
+        with closing(store.engine.raw_connection()) as source:
+            source.cursor().execute("VACUUM INTO ?", (str(path),))
+    except sqlite3.Error as error:
+        raise StoreError(f"Cannot copy the store {_shown(store.engine.url)}: {error}.") from None
 
 
 def _url(address: str) -> URL:

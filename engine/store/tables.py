@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 DEFAULT_TENANT = "default"
@@ -145,7 +145,90 @@ class SignOffRecord(InSeries, table=True):
     note: str
 
 
-RECORDS: tuple[type[Record], ...] = (DocumentRecord, RunRecord, DecisionRecord, SignOffRecord)
+class PostingRecord(Record, table=True):
+    """It seals the position events after `after` and up to `through`, and keeps the file that they came from."""
+
+    __tablename__ = "posting"
+    noun = "posting"
+
+    origin: str
+    after: int
+    through: int
+    digest: str
+    file: str | None = None
+    file_sha256: str | None = Field(default=None, index=True)
+    template: str | None = None
+
+    @property
+    def blobs(self) -> dict[str, str]:
+        return {f"position file {self.file}": self.file_sha256} if self.file_sha256 else {}
+
+
+class AttemptRecord(Record, table=True):
+    """What came of a job, once."""
+
+    __tablename__ = "attempt"
+    noun = "job attempt"
+
+    job: str = Field(index=True)
+    status: str
+    message: str
+    day: date | None = None
+    run: str | None = None
+    files: list[dict[str, Any]] = Field(sa_type=JSON)  # source, name, size, modified, sha256
+    used: bool  # Its files are done with, and no later attempt takes them.
+
+
+REPORTED: tuple[type[Record], ...] = (DocumentRecord, RunRecord, DecisionRecord, SignOffRecord)
+RECORDS = (*REPORTED, PostingRecord, AttemptRecord)
+
+
+class PositionEvent(Numbered, table=True):
+    """A PositionChanged event. A tenant's are numbered from 1, with no gaps."""
+
+    __tablename__ = "position_event"
+    __table_args__ = (UniqueConstraint("tenant", "trade_id", name="uq_position_event_trade"),)
+
+    trade_id: str
+    instrument: str
+    previous: int = Field(sa_type=BigInteger)
+    quantity: int = Field(sa_type=BigInteger)
+    origin: str
+
+
+class Position(SQLModel, table=True):
+    """The book: each instrument's latest event."""
+
+    tenant: str = Field(primary_key=True, foreign_key="tenant.name")
+    instrument: str = Field(primary_key=True)
+    quantity: int = Field(sa_type=BigInteger)
+
+
+class Member(Owned, table=True):
+    email: str = Field(primary_key=True)
+    role: int
+
+
+class ApiToken(Owned, table=True):
+    """The token itself is shown once, and only its hash is kept."""
+
+    __tablename__ = "api_token"
+
+    name: str = Field(primary_key=True)
+    sha256: str = Field(unique=True)
+    role: int
+    revoked: bool = False
+
+
+class JobTurn(Owned, table=True):
+    """Which scheduler has a job in hand, and until when. `served` is when its schedule was last met."""
+
+    __tablename__ = "job_turn"
+
+    job: str = Field(primary_key=True)
+    holder: str = ""
+    until: datetime = Field(default_factory=now)
+    served: datetime | None = None
 
 
 class Blob(Owned, table=True):

@@ -2,18 +2,22 @@
 
 import getpass
 import os
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 
+from sqlmodel import Session, col, select
+
 from engine.errors import NotFoundError, TieoutError, UsageError
 from engine.store.books import Books
 from engine.store.database import Store, default_url, open_store
-from engine.store.tables import DEFAULT_TENANT, Tenant
+from engine.store.tables import DEFAULT_TENANT, DocumentRecord, Member, Tenant
 
 MAX_NAME_CHARS = 200
 MAX_NOTE_CHARS = 10_000
+ENTRY = "entry"  # the document that says which roles may sign in
 
 
 class ForbiddenError(TieoutError):
@@ -34,6 +38,10 @@ class Role(IntEnum):
     FINANCE_ADMIN = 3
     SUPERADMIN = 4
 
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -42,6 +50,11 @@ class Caller:
     actor: str
     role: Role
     authenticated: bool
+
+    @property
+    def is_member(self) -> bool:
+        """People who sign in go by their e-mail address. A token's or a job's name never has an @."""
+        return self.authenticated and "@" in self.actor
 
 
 def local_caller(db: str | None = None, tenant: str | None = None, actor: str | None = None) -> Caller:
@@ -65,14 +78,48 @@ def writing(caller: Caller, role: Role) -> AbstractContextManager[Books]:
 
 @contextmanager
 def _admit(caller: Caller, role: Role, *, write: bool) -> Iterator[Books]:
-    if caller.role < role:
-        raise ForbiddenError(
-            f"This needs the role {role.name.lower()}, and {caller.actor} has {caller.role.name.lower()}."
-        )
+    require(caller, role)
     with caller.store.transaction(write=write) as session:
+        # A page that was drawn before its reader's role was taken away must not go on working.
+        if caller.is_member and (role_held(session, caller.tenant, caller.actor) or 0) < role:
+            raise ForbiddenError(f"{caller.actor} no longer has the role {role.word} here.")
         if (tenant := session.get(Tenant, caller.tenant)) is None:
             raise NotFoundError(f"There is no tenant named {caller.tenant!r}.")
         yield Books(session, tenant, caller.actor, caller.authenticated)
+
+
+def require(caller: Caller, role: Role, deed: str = "This") -> None:
+    if caller.role < role:
+        raise ForbiddenError(f"{deed} needs the role {role.word}, and {caller.actor} has {caller.role.word}.")
+
+
+def role_held(session: Session, tenant: str, email: str) -> Role | None:
+    """The role with which this person may enter the tenant. A superadmin of one tenant is one of all."""
+    roles = {
+        each.tenant: Role(each.role) for each in session.exec(select(Member).where(Member.email == email))
+    }
+    if Role.SUPERADMIN in roles.values():
+        return Role.SUPERADMIN
+    return roles[tenant] if roles.get(tenant) in roles_entering(session, tenant) else None
+
+
+def roles_entering(session: Session, tenant: str) -> list[Role]:
+    settings = select(DocumentRecord).where(DocumentRecord.tenant == tenant, DocumentRecord.kind == ENTRY)
+    latest = session.exec(settings.order_by(col(DocumentRecord.version).desc()).limit(1)).first()
+    return [role_named(word) for word in latest.body["roles"]] if latest else list(Role)
+
+
+def role_named(word: str) -> Role:
+    if word.upper() not in Role.__members__:
+        raise UsageError(f"There is no role {word!r}. Choose from: {', '.join(role.word for role in Role)}.")
+    return Role[word.upper()]
+
+
+def checked_slug(name: str, of: str) -> str:
+    """For a name that also goes into addresses, file names and command lines."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name):
+        raise UsageError(f"A {of}'s name is up to 60 small letters, digits, - and _, such as north-shops.")
+    return name
 
 
 def checked_name(name: str, of: str) -> str:

@@ -10,11 +10,20 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from engine.errors import InvalidDocumentError, NotFoundError
 from engine.rules.document import Document, did_you_mean
-from engine.rules.load import checked_template, rule_set_from
+from engine.rules.load import checked_template, library_templates, rule_set_from
 from engine.rules.ruleset import RuleSet
 from engine.store.books import Books
-from engine.store.tables import DocumentRecord
-from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing
+from engine.store.tables import DocumentRecord, Tenant
+from engine.workflow.access import (
+    Caller,
+    ConflictError,
+    ForbiddenError,
+    Role,
+    checked_name,
+    checked_note,
+    reading,
+    writing,
+)
 
 Kind = Literal["template", "rule_set", "value_map"]
 
@@ -36,13 +45,15 @@ def save_document(
     """`based_on` is the version that was edited, so that nobody saves over a change they have not seen."""
     with writing(caller, Role.ANALYST) as books:
         name = checked_name(_validated_name(books, kind, body), _noun(kind))
+        if kind == "template" and caller.role < Role.SUPERADMIN:
+            _refuse_if_anothers(books, name)
         return _saved(books, add_version(books, kind, name, body, note, based_on))
 
 
 def list_documents(caller: Caller, kind: Kind) -> list[Saved]:
     """The latest version of each, by name."""
     with reading(caller) as books:
-        return [_saved(books, record) for record in _latest_of_each(books, kind)]
+        return [_saved(books, record) for record in latest_of_each(books, kind)]
 
 
 def document_versions(caller: Caller, kind: Kind, name: str) -> list[Saved]:
@@ -109,6 +120,16 @@ def version_of(books: Books, rule_set: RuleSet) -> int | None:
     return None
 
 
+def _refuse_if_anothers(books: Books, name: str) -> None:
+    """Other tenants' rule sets may name a shared template, and their results would change with it."""
+    first = books.session.exec(_versions(books, "template", name).where(DocumentRecord.version == 1)).first()
+    others = books.session.exec(select(Tenant.name).where(Tenant.name != books.tenant.name)).first()
+    if first.tenant != books.tenant.name if first else others and name in library_templates():
+        raise ForbiddenError(
+            f"The template {name} is shared, and did not come from this tenant. Save yours under another name."
+        )
+
+
 def _same(one: object, other: object) -> bool:
     """The order of a template's fields is the order of a report's columns, so it counts."""
     return repr(one) == repr(other)
@@ -125,7 +146,7 @@ def _versions(books: Books, kind: str, name: str) -> SelectOfScalar[DocumentReco
     return named.order_by(col(DocumentRecord.version).desc())
 
 
-def _latest_of_each(books: Books, kind: str) -> Iterable[DocumentRecord]:
+def latest_of_each(books: Books, kind: str) -> Iterable[DocumentRecord]:
     every = _visible(books, kind).subquery()
     latest = (
         select(every.c.name, func.max(every.c.version).label("version")).group_by(every.c.name).subquery()
@@ -137,7 +158,7 @@ def _latest_of_each(books: Books, kind: str) -> Iterable[DocumentRecord]:
 def _required(books: Books, kind: str, name: str, version: int | None = None) -> DocumentRecord:
     latest = latest_version(books, kind, name)
     if latest is None:
-        known = [record.name for record in _latest_of_each(books, kind)]
+        known = [record.name for record in latest_of_each(books, kind)]
         raise NotFoundError(f"There is no stored {_noun(kind)} named {name!r}. {did_you_mean(name, known)}")
     if version is None:
         return latest

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass, fields
 from datetime import datetime
+from pathlib import Path
 
 from sqlmodel import col
 
+from engine.errors import UsageError
+from engine.render.files import drafted
 from engine.rules.document import Document
 from engine.store.blobs import DamagedStoreError
 from engine.store.chain import changes
+from engine.store.database import copy_store
 from engine.store.tables import AuditEvent
-from engine.workflow.access import Caller, reading
+from engine.workflow.access import Caller, Role, reading, require, writing
 from engine.workflow.series import run_record
 
 
@@ -47,3 +51,14 @@ def check_store(caller: Caller, run_id: str | None = None) -> list[str]:
             return changes(books, run_id and run_record(books, run_id).id)
         except DamagedStoreError as error:
             return [str(error)]
+
+
+def back_up(caller: Caller, path: Path) -> None:
+    """The copy has every tenant's records, and is itself a store."""
+    require(caller, Role.SUPERADMIN)
+    if path.exists():
+        raise UsageError(f"{path} is there already. A backup never replaces a file, so choose another name.")
+    with drafted(path) as draft:
+        copy_store(caller.store, draft)
+    with writing(caller, Role.SUPERADMIN) as books:
+        books.log("store.copied")

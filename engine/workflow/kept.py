@@ -7,7 +7,7 @@ from sqlmodel import col, func, select
 
 from engine.store.blobs import drop_blob, get_blob, pack, put_blob
 from engine.store.books import Books
-from engine.store.tables import AuditEvent, KeptFile, now
+from engine.store.tables import REPORTED, AuditEvent, KeptFile, now
 from engine.workflow.access import Caller, Role, reading, writing
 from engine.workflow.profile import profile_in
 from engine.workflow.series import run_record
@@ -56,5 +56,6 @@ def _discard(books: Books, files: Sequence[KeptFile]) -> None:
 
 
 def _latest_record(books: Books) -> int:
-    sealing = AuditEvent.tenant == books.tenant.name, col(AuditEvent.seal).is_not(None)
+    tables = [table.__tablename__ for table in REPORTED]
+    sealing = AuditEvent.tenant == books.tenant.name, col(AuditEvent.sealed).in_(tables)
     return books.session.exec(select(func.max(AuditEvent.number)).where(*sealing)).one()

@@ -30,13 +30,17 @@ def load_profile(caller: Caller) -> Profile:
 
 
 def save_profile(caller: Caller, profile: Profile) -> None:
+    with writing(caller, Role.FINANCE_ADMIN) as books:
+        add_profile(books, profile)
+
+
+def add_profile(books: Books, profile: Profile) -> None:
     limit = Decimal(str(profile.write_off_limit))
     if not limit.is_finite() or limit < 0:
         raise UsageError(f"The write-off limit must be an amount of zero or more, not {limit}.")
     if not 0 <= profile.retention_days <= MAX_RETENTION_DAYS:
         raise UsageError(f"Reports can be kept for 0 to {MAX_RETENTION_DAYS:,} days.")
-    with writing(caller, Role.FINANCE_ADMIN) as books:
-        add_version(books, "profile", "profile", asdict(profile) | {"write_off_limit": f"{limit:f}"})
+    add_version(books, "profile", "profile", asdict(profile) | {"write_off_limit": f"{limit:f}"})
 
 
 def profile_in(books: Books) -> Profile:

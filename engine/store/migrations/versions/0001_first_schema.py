@@ -10,13 +10,25 @@ from sqlalchemy.types import TypeEngine
 revision = "0001"
 down_revision = None
 
-APPEND_ONLY = ("audit_event", "document", "run", "decision", "sign_off")
+APPEND_ONLY = (
+    "audit_event",
+    "document",
+    "run",
+    "decision",
+    "sign_off",
+    "posting",
+    "position_event",
+    "attempt",
+)
 
 
 def upgrade() -> None:
     _create_tenants()
     _create_records()
     _create_blobs()
+    _create_credentials()
+    _create_positions()
+    _create_jobs()
     _refuse_changes()
 
 
@@ -126,6 +138,72 @@ def _create_blobs() -> None:
         *_attributed(),
         *_required(sa.String, "sha256"),
         *_required(sa.Integer, "as_of"),
+    )
+
+
+def _create_credentials() -> None:
+    op.create_table(
+        "member",
+        _tenant(),
+        sa.Column("email", sa.String, primary_key=True),
+        *_attributed(),
+        *_required(sa.Integer, "role"),
+    )
+    op.create_table(
+        "api_token",
+        _tenant(),
+        sa.Column("name", sa.String, primary_key=True),
+        *_attributed(),
+        *_required(sa.String, "sha256"),
+        *_required(sa.Integer, "role"),
+        *_required(sa.Boolean, "revoked"),
+        sa.UniqueConstraint("sha256"),
+    )
+
+
+def _create_positions() -> None:
+    op.create_table(
+        "position",
+        _tenant(),
+        sa.Column("instrument", sa.String, primary_key=True),
+        *_required(sa.BigInteger, "quantity"),
+    )
+    op.create_table(
+        "position_event",
+        *_numbered(),
+        *_required(sa.String, "trade_id", "instrument", "origin"),
+        *_required(sa.BigInteger, "previous", "quantity"),
+        sa.UniqueConstraint("tenant", "trade_id", name="uq_position_event_trade"),
+    )
+    op.create_table(
+        "posting",
+        *_numbered(),
+        *_required(sa.String, "origin", "digest"),
+        *_required(sa.Integer, "after", "through"),
+        *_optional(sa.String, "file", "file_sha256", "template"),
+        sa.Index("ix_posting_file_sha256", "file_sha256"),
+    )
+
+
+def _create_jobs() -> None:
+    op.create_table(
+        "attempt",
+        *_numbered(),
+        *_required(sa.String, "job", "status", "message"),
+        *_optional(sa.Date, "day"),
+        *_optional(sa.String, "run"),
+        *_required(sa.JSON, "files"),
+        *_required(sa.Boolean, "used"),
+        sa.Index("ix_attempt_job", "job"),
+    )
+    op.create_table(
+        "job_turn",
+        _tenant(),
+        sa.Column("job", sa.String, primary_key=True),
+        *_attributed(),
+        *_required(sa.String, "holder"),
+        sa.Column("until", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("served", sa.DateTime(timezone=True)),
     )
 
 

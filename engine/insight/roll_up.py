@@ -1,0 +1,41 @@
+"""A stage's locations, added up into the groups of one level."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+
+from engine.match.outcomes import STATUSES
+from engine.pipeline.totals import decimal_text
+from engine.rules.document import Document
+
+RollUps = Mapping[str, Mapping[str, str]]  # level, location, group
+
+
+def location_key(location: str) -> str:
+    return " ".join(location.split()).casefold()
+
+
+def grouped(by_location: Sequence[Document], groups: Mapping[str, str]) -> dict[str, list[Document]]:
+    """Locations that are in no group stand together under "", so that every level comes to the same."""
+    group_of = {location_key(location): group for location, group in groups.items()}
+    found: dict[str, list[Document]] = {}
+    for line in by_location:
+        found.setdefault(group_of.get(location_key(line["location"]), ""), []).append(line)
+    return dict(sorted(found.items()))
+
+
+def rolled_up(stage: Document, groups: Mapping[str, str]) -> Document:
+    """The stage's summary, with a line of `by_location` for each group."""
+    lines = [
+        {"location": group}
+        | {status: sum(line[status] for line in own) for status in STATUSES}
+        | {side: _added([line[side] for line in own]) for side in ("unmatched_a", "unmatched_b")}
+        for group, own in grouped(stage["by_location"], groups).items()
+    ]
+    return stage | {"by_location": lines}
+
+
+def _added(amounts: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    return {
+        currency: decimal_text(sum((Decimal(each.get(currency, 0)) for each in amounts), Decimal(0)))
+        for currency in sorted({currency for each in amounts for currency in each})
+    }

@@ -1,0 +1,176 @@
+"""The book against a custodian's file, and the corrections that bring it into line."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+from sqlmodel import col
+
+from engine.errors import NotFoundError, UsageError
+from engine.ingest.reading import InputFile
+from engine.rules.document import did_you_mean
+from engine.rules.load import checked_template
+from engine.store.blobs import get_blob, pack, put_blob
+from engine.store.books import Books
+from engine.store.positions import book_of, last_event
+from engine.store.tables import PostingRecord
+from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing
+from engine.workflow.documents import value_maps
+from engine.workflow.holdings import USUAL_LAYOUT, read_holdings
+from engine.workflow.positions import change_positions
+from engine.workflow.templates import named_templates
+
+TO_CORRECT = pl.col("status").is_in(["differs", "new"])
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A file of positions, and the template that reads it if its columns are not the usual ones."""
+
+    file: InputFile
+    template: str | None = None
+
+
+@dataclass(frozen=True)
+class Deltas:
+    """`rows` has instrument, book, custodian, delta and status, for each instrument on which they disagree.
+
+    A status is `differs`, `new` (not in the book), `missing` (not in the file), or `moved` (it differs, but
+    the file has been applied already). `cursor` is the last event that the book had then.
+    """
+
+    rows: pl.DataFrame = field(repr=False)
+    agreeing: int
+    cursor: int
+    corrected: int = 0
+
+    def count(self, *statuses: str) -> int:
+        return int(self.rows["status"].is_in(statuses).sum())
+
+
+def compare_positions(caller: Caller, statement: Statement) -> Deltas:
+    holdings = _holdings(caller, statement)
+    with reading(caller) as books:
+        return _deltas(books, statement.file, holdings)
+
+
+def open_book(caller: Caller, statement: Statement) -> int:
+    """Loads an empty book from a file, and says how many positions that made."""
+    holdings = _holdings(caller, statement)
+    with writing(caller, Role.ANALYST) as books:
+        if _applied(books, statement.file):
+            return 0
+        if last_event(books):
+            raise ConflictError("The book has positions already. Compare the file with it, and apply that.")
+        return _post(books, statement, holdings, "opening")
+
+
+def apply_corrections(caller: Caller, statement: Statement, seen: int | None = None) -> Deltas:
+    """Gives what is left to decide. `seen` is the cursor of the deltas that the person looked at."""
+    holdings = _holdings(caller, statement)
+    with writing(caller, Role.ANALYST) as books:
+        before = _deltas(books, statement.file, holdings, seen)
+        if not before.cursor:
+            raise UsageError("The book is empty. Load it from your own records first.")
+        if _applied(books, statement.file):
+            return before
+        targets = before.rows.filter(TO_CORRECT).select("instrument", quantity="custodian")
+        corrected = _post(books, statement, targets, "custodian")
+        after = _deltas(books, statement.file, holdings)
+        return Deltas(after.rows, after.agreeing, after.cursor, corrected)
+
+
+def close_missing(
+    caller: Caller, statement: Statement, instruments: Sequence[str], reason: str, seen: int | None = None
+) -> int:
+    """A person's decision that instruments which the file leaves out are no longer held."""
+    holdings = _holdings(caller, statement)
+    with writing(caller, Role.ANALYST) as books:
+        if not (instruments and (reason := checked_note(reason))):
+            raise UsageError("Name the instruments to set to zero, and give a reason.")
+        missing = _deltas(books, statement.file, holdings, seen).rows.filter(status="missing")
+        if unknown := sorted(set(instruments) - set(missing["instrument"])):
+            raise UsageError(f"{unknown[0]!r} is not a position that {statement.file.name} leaves out.")
+        targets = missing.filter(pl.col("instrument").is_in(instruments))
+        closed = _post(books, statement, targets.select("instrument", quantity=pl.lit(0, pl.Int64)), "closed")
+        if closed < targets.height:
+            raise ConflictError("One of these has been closed once on this file's word. Use a newer file.")
+        books.log("positions.closed", changes=closed, reason=reason)
+        return closed
+
+
+def latest_statement(caller: Caller) -> Statement | None:
+    """The custodian's file that was applied last, by a person or by a job."""
+    with reading(caller) as books:
+        applied = books.select(PostingRecord, PostingRecord.origin == "custodian")
+        last = books.session.exec(applied.order_by(col(PostingRecord.number).desc()).limit(1)).first()
+        if not (last and last.file and last.file_sha256):
+            return None
+        return Statement(InputFile(last.file, get_blob(books, last.file_sha256, last.file)), last.template)
+
+
+def trade_id_of(file: InputFile, instrument: str) -> str:
+    return hashlib.sha256(f"{file.sha256}:{instrument}".encode()).hexdigest()
+
+
+def _holdings(caller: Caller, statement: Statement) -> pl.DataFrame:
+    name = statement.template
+    templates = named_templates(caller) if name else {}
+    if name and name not in templates:
+        raise NotFoundError(f"There is no template named {name!r}. {did_you_mean(name, templates)}")
+    template = checked_template(templates[name] if name else USUAL_LAYOUT)
+    return read_holdings(template, statement.file, value_maps(caller))
+
+
+def _applied(books: Books, file: InputFile) -> bool:
+    return bool(
+        books.find(PostingRecord, PostingRecord.file_sha256 == file.sha256, PostingRecord.origin != "closed")
+    )
+
+
+def _deltas(books: Books, file: InputFile, holdings: pl.DataFrame, seen: int | None = None) -> Deltas:
+    if seen not in (None, cursor := last_event(books)):
+        raise ConflictError("The book has changed since these deltas were worked out. Look at them again.")
+    book, custodian = pl.col("book"), pl.col("custodian")
+    both = (
+        book_of(books)
+        .rename({"quantity": "book"})
+        .join(holdings.rename({"quantity": "custodian"}), on="instrument", how="full", coalesce=True)
+    )
+    _refuse_other_case(both, file)
+    # An old file knows nothing of the trades made since it was applied, and must not undo them.
+    differs = (
+        pl.lit("moved")
+        if _applied(books, file)
+        else pl.when(book.is_null()).then(pl.lit("new")).otherwise(pl.lit("differs"))
+    )
+    rows = both.filter(book.fill_null(0) != custodian.fill_null(0)).with_columns(
+        delta=custodian.cast(pl.Int128) - book.fill_null(0),
+        status=pl.when(custodian.is_null()).then(pl.lit("missing")).otherwise(differs),
+    )
+    return Deltas(rows.sort("status", "instrument"), both.filter(book == custodian).height, cursor)
+
+
+def _refuse_other_case(both: pl.DataFrame, file: InputFile) -> None:
+    """Case can tell two tickers apart, but taking aapl for a new instrument would count AAPL twice."""
+    folded = both.with_columns(folded=pl.col("instrument").str.to_lowercase())
+    held = folded.filter(pl.col("custodian").is_null(), pl.col("book") != 0)
+    twins = folded.filter(pl.col("book").is_null()).join(held, on="folded")
+    for theirs, ours in twins.select("instrument", "instrument_right").head(1).rows():
+        raise UsageError(
+            f"{file.name} has {theirs!r} where the book has {ours!r}. If they are one instrument, read the "
+            "file with a template whose steps change the case."
+        )
+
+
+def _post(books: Books, statement: Statement, targets: pl.DataFrame, origin: str) -> int:
+    file = statement.file
+    put_blob(books, pack(file.content, file.sha256))
+    trade_ids = pl.Series([trade_id_of(file, each) for each in targets["instrument"]], dtype=pl.String)
+    source = {
+        "file": checked_name(file.name, "file"),
+        "file_sha256": file.sha256,
+        "template": statement.template,
+    }
+    return change_positions(books, targets.with_columns(trade_id=trade_ids), origin=origin, **source)

@@ -1,0 +1,104 @@
+"""The book of positions. Every change goes through `change_positions`, and leaves a PositionChanged event."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import polars as pl
+from sqlmodel import col
+
+from engine.errors import UsageError
+from engine.store.books import Books
+from engine.store.positions import book_of, last_event, post
+from engine.store.tables import Position, PositionEvent
+from engine.workflow.access import Caller, Role, reading, writing
+
+MAX_INSTRUMENT_CHARS, MAX_TRADE_ID_CHARS = 32, 64
+LEAST_QUANTITY, MOST_QUANTITY = -(2**63), 2**63 - 1
+MAX_EVENTS_AT_ONCE = 10_000
+LOOKED_UP_AT_ONCE = 10_000  # A database takes only so many values in one query.
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`quantity` is what the position should be, and not what to add to it."""
+
+    instrument: str
+    quantity: int
+    trade_id: str
+
+
+@dataclass(frozen=True)
+class PositionChanged:
+    """`number` is the cursor to read on from. `origin` is opening, custodian, closed or correction."""
+
+    number: int
+    trade_id: str
+    instrument: str
+    previous: int
+    quantity: int
+    origin: str
+    actor: str
+    at: datetime
+
+
+def load_book(caller: Caller) -> pl.DataFrame:
+    with reading(caller) as books:
+        return book_of(books)
+
+
+def correct_position(caller: Caller, correction: Correction) -> PositionChanged:
+    """A trade id that has been used changes nothing, and gives the event that it made the first time."""
+    asked = _checked(correction)
+    with writing(caller, Role.ANALYST) as books:
+        change_positions(books, pl.DataFrame([vars(asked)]), origin="correction")
+        return _event(books.find(PositionEvent, PositionEvent.trade_id == asked.trade_id)[0])
+
+
+def position_events(caller: Caller, after: int = 0, limit: int = 1_000) -> list[PositionChanged]:
+    """In order. Writers take turns, so no event can appear later behind a cursor."""
+    if after < 0 or not 1 <= limit <= MAX_EVENTS_AT_ONCE:
+        raise UsageError(
+            f"The cursor is 0 or more, and 1 to {MAX_EVENTS_AT_ONCE:,} events can be read at once."
+        )
+    with reading(caller) as books:
+        later = books.select(PositionEvent, PositionEvent.number > min(after, last_event(books)))
+        return list(map(_event, books.session.exec(later.order_by(col(PositionEvent.number)).limit(limit))))
+
+
+def latest_cursor(caller: Caller) -> int:
+    with reading(caller) as books:
+        return last_event(books)
+
+
+def change_positions(books: Books, corrections: pl.DataFrame, **source: str | None) -> int:
+    """Makes the corrections whose trade ids are new, and says how many. A file is recorded even if none is."""
+    used: list[str] = []
+    held = [book_of(books, col(Position.instrument).in_([]))]
+    for some in corrections.iter_slices(LOOKED_UP_AT_ONCE):
+        repeats = books.find(PositionEvent, col(PositionEvent.trade_id).in_(some["trade_id"].to_list()))
+        used += [event.trade_id for event in repeats]
+        held.append(book_of(books, col(Position.instrument).in_(some["instrument"].to_list())))
+    changes = corrections.filter(~pl.col("trade_id").is_in(used)).join(
+        pl.concat(held).rename({"quantity": "previous"}), on="instrument", how="left", maintain_order="left"
+    )
+    if changes.height or source.get("file"):
+        post(books, changes, **source)
+    return changes.height
+
+
+def _checked(correction: Correction) -> Correction:
+    quantity = correction.quantity
+    if type(quantity) is not int or not LEAST_QUANTITY <= quantity <= MOST_QUANTITY:
+        raise UsageError("The quantity must be an integer that fits in 64 bits, with its sign.")
+    instrument = _checked_text(correction.instrument, "instrument", MAX_INSTRUMENT_CHARS)
+    return Correction(instrument, quantity, _checked_text(correction.trade_id, "tradeId", MAX_TRADE_ID_CHARS))
+
+
+def _checked_text(text: str, name: str, most: int) -> str:
+    if not (0 < len(text.strip()) <= most and text.strip().isprintable()):
+        raise UsageError(f"The {name} must be 1 to {most} printable characters, and not blank.")
+    return text.strip()
+
+
+def _event(row: PositionEvent) -> PositionChanged:
+    return PositionChanged(*(getattr(row, each.name) for each in fields(PositionChanged)))

@@ -11,15 +11,20 @@ from engine.cli.changes import back_test, changes
 from engine.cli.documents import commands_for
 from engine.cli.explain import causes, why_not
 from engine.cli.inspect import inspect
-from engine.cli.log import check, log, purge
+from engine.cli.jobs import jobs
+from engine.cli.log import backup, check, log, purge
 from engine.cli.match import match
 from engine.cli.period import period
+from engine.cli.positions import positions
 from engine.cli.printing import print_json, say, warn
 from engine.cli.profile import profile
 from engine.cli.queue import attachment, decide, decisions, queue, undo
 from engine.cli.report import journal, report, worksheet
+from engine.cli.roll_ups import roll_ups
 from engine.cli.run import run
 from engine.cli.runs import demo, runs
+from engine.cli.serve import serve
+from engine.cli.team import members, tenants, tokens
 from engine.cli.tune import chance, tune
 from engine.cli.validate import validate
 from engine.cli.workbench import workbench
@@ -54,12 +59,20 @@ app.command()(profile)
 app.command()(log)
 app.command()(check)
 app.command()(purge)
+app.command()(backup)
+app.command()(serve)
+app.command()(roll_ups)
 app.add_typer(runs)
 app.add_typer(period)
 app.add_typer(worksheet)
 app.add_typer(commands_for("rule_set", "rules"))
 app.add_typer(commands_for("template", "templates"))
 app.add_typer(commands_for("value_map", "maps"))
+app.add_typer(positions)
+app.add_typer(jobs)
+app.add_typer(tenants)
+app.add_typer(members)
+app.add_typer(tokens)
 
 
 @app.callback(invoke_without_command=True)

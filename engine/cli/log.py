@@ -1,12 +1,13 @@
-"""`tieout log`, `tieout check` and `tieout purge`: looking after the store."""
+"""`tieout log`, `tieout check`, `tieout purge` and `tieout backup`: looking after the store."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 from engine.cli import exits
 from engine.cli.options import Json, Limit, StoreOptions, with_store
-from engine.cli.printing import print_json, print_table, say, when
+from engine.cli.printing import print_done, print_json, print_table, say, when
 
 
 @with_store
@@ -54,4 +55,15 @@ def purge(store: StoreOptions, as_json: Json = False) -> None:
     from engine.workflow.kept import purge_kept_files
 
     count = purge_kept_files(store.caller())
-    print_json({"purged": count}) if as_json else say(f"Kept files purged: {count:,}.")
+    print_done(f"Kept files purged: {count:,}.", {"purged": count}, as_json)
+
+
+@with_store
+def backup(
+    store: StoreOptions, file: Annotated[Path, Argument(help="A new file.")], as_json: Json = False
+) -> None:
+    """Copy a SQLite store, safely, even while it is in use."""
+    from engine.workflow.integrity import back_up
+
+    back_up(store.caller(), file)
+    print_done(f"Wrote {file}.", {"path": str(file)}, as_json)

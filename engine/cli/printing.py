@@ -26,6 +26,10 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, default=_plain))
 
 
+def print_done(sentence: str, document: object, as_json: bool) -> None:
+    print_json(document) if as_json else say(sentence)
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Columns of numbers are aligned right."""
     lines = [list(headers), *([_cell(value) for value in row] for row in rows)]

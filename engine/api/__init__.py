@@ -1,0 +1,1 @@
+"""The HTTP API: each endpoint parses, calls one use case and answers."""

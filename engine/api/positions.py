@@ -1,0 +1,70 @@
+"""Corrections in, and PositionChanged events out."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from engine.api.bodies import limited
+from engine.api.callers import Asking
+from engine.rules.document import parse_document
+from engine.workflow import positions
+from engine.workflow.positions import MAX_EVENTS_AT_ONCE, MAX_INSTRUMENT_CHARS, MAX_TRADE_ID_CHARS
+
+MAX_CORRECTION_BYTES = 16 * 2**10
+
+router = APIRouter(tags=["positions"])
+
+
+class Position(BaseModel, strict=True):
+    instrument: Annotated[str, Field(min_length=1, max_length=MAX_INSTRUMENT_CHARS)]
+    quantity: Annotated[int, Field(json_schema_extra={"format": "int64"})]
+
+
+class Correction(Position):
+    """`quantity` is the target, and not a change."""
+
+    tradeId: Annotated[str, Field(min_length=1, max_length=MAX_TRADE_ID_CHARS)]
+
+
+class PositionChanged(Correction):
+    type: Literal["PositionChanged"] = "PositionChanged"
+    cursor: int
+    previous: int
+    origin: str
+    actor: str
+    at: datetime
+
+
+class Events(BaseModel):
+    """Send `cursor` as `after` to read on."""
+
+    events: list[PositionChanged]
+    cursor: int
+
+
+_CORRECTION = {"required": True, "content": {"application/json": {"schema": Correction.model_json_schema()}}}
+
+
+@router.post("/corrections", openapi_extra={"requestBody": _CORRECTION})
+async def correct_position(request: Request, caller: Asking) -> Position:
+    """Sets a position. A `tradeId` that has been used changes nothing, and gets its first answer again."""
+    body = await limited(request, MAX_CORRECTION_BYTES).body()
+    asked = Correction.model_validate(parse_document(body, "The body"))
+    correction = positions.Correction(asked.instrument, asked.quantity, asked.tradeId)
+    event = await run_in_threadpool(positions.correct_position, caller, correction)
+    return Position(instrument=event.instrument, quantity=event.quantity)
+
+
+@router.get("/events")
+def read_events(
+    caller: Asking,
+    after: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MAX_EVENTS_AT_ONCE)] = 1_000,
+) -> Events:
+    """The events after a cursor, in order."""
+    found = positions.position_events(caller, after, limit)
+    events = [PositionChanged(**vars(each), tradeId=each.trade_id, cursor=each.number) for each in found]
+    return Events(events=events, cursor=found[-1].number if found else after)

@@ -1,0 +1,119 @@
+"""Starting a run, and reading it."""
+
+import json
+from datetime import date, datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, BeforeValidator
+from starlette.datastructures import UploadFile
+
+from engine.api.bodies import limited
+from engine.api.callers import Asking
+from engine.errors import UsageError
+from engine.ingest.reading import InputFile
+from engine.insight.memo import kept_with_first
+from engine.pipeline.tables import exceptions_table
+from engine.render.exports import masked_summary
+from engine.render.masking import masked
+from engine.workflow import reconcile, runs
+from engine.workflow.access import Role, checked_name, require
+from engine.workflow.documents import stored_rule_set
+from engine.workflow.reports import workbook
+
+MAX_FILES, MAX_PAGE_ROWS = 200, 10_000
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_BINARY = {"type": "string", "format": "binary"}
+_FILES = {"type": "object", "minProperties": 1, "additionalProperties": _BINARY}
+
+router = APIRouter(tags=["runs"])
+_exceptions = kept_with_first(exceptions_table)
+
+# Left to itself, pydantic takes a number such as 0 for a day.
+Day = Annotated[
+    date | None, BeforeValidator(lambda text: text and date.fromisoformat(text)), Query(alias="date")
+]
+
+
+class Run(BaseModel):
+    """`status` is completed or gate_failed. `summary` is what the command line writes as summary.json."""
+
+    id: str
+    rule_set: str
+    account: str
+    day: date
+    revision: int
+    state: str
+    status: str
+    actor: str
+    at: datetime
+    summary: dict[str, Any]
+
+
+class Exceptions(BaseModel):
+    """Each has the columns of exceptions.csv. `next` is the offset of the following page, if there is one."""
+
+    total: int
+    next: int | None
+    exceptions: list[dict[str, Any]]
+
+
+@router.post(
+    "/runs",
+    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILES}}}},
+)
+async def start_run(
+    request: Request, caller: Asking, rule_set: str, day: Day = None, account: str = ""
+) -> Run:
+    """Runs a stored rule set. Each file's field is its source's name. The same request twice is one run."""
+    require(caller, Role.ANALYST)  # The use case would say so too, but only after the upload.
+    rules = await run_in_threadpool(stored_rule_set, caller, rule_set)
+    files = await _files(limited(request, request.app.state.max_upload_bytes))
+    return _described(await run_in_threadpool(reconcile.start_run, caller, rules, files, day, account))
+
+
+@router.get("/runs/{run}")
+def read_run(caller: Asking, run: str) -> Run:
+    """By its id, or as `latest`."""
+    return _described(runs.find_run(caller, run))
+
+
+@router.get("/runs/{run}/exceptions")
+def read_exceptions(
+    caller: Asking,
+    run: str,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_ROWS)] = 1_000,
+) -> Exceptions:
+    """A page of them, as the run left them. Amounts are decimal strings."""
+    table = _exceptions(runs.load_result(caller, run))
+    page, end = masked(table.slice(min(offset, table.height), limit)), offset + limit
+    return Exceptions(
+        total=table.height, next=end if end < table.height else None, exceptions=json.loads(page.write_json())
+    )
+
+
+@router.get(
+    "/runs/{run}/report", response_class=Response, responses={200: {"content": {XLSX: {"schema": _BINARY}}}}
+)
+def fetch_report(caller: Asking, run: str) -> Response:
+    """The workbook, with the decisions made so far."""
+    found = runs.find_run(caller, run)
+    saved_as = {"Content-Disposition": f'attachment; filename="tieout-{found.day}-{found.id}.xlsx"'}
+    return Response(workbook(caller, found.id), headers=saved_as, media_type=XLSX)
+
+
+async def _files(request: Request) -> dict[str, list[InputFile]]:
+    files: dict[str, list[InputFile]] = {}
+    async with request.form(max_files=MAX_FILES, max_fields=MAX_FILES) as form:
+        for source, upload in form.multi_items():
+            if not isinstance(upload, UploadFile):
+                raise UsageError(f"The field {source[:60]!r} is not a file. Options go in the query string.")
+            name = checked_name(upload.filename or source, "file")
+            files.setdefault(source, []).append(InputFile(name, await upload.read()))
+    return files
+
+
+def _described(run: runs.Run) -> Run:
+    return Run(**vars(run) | {"summary": masked_summary(run.summary)})

@@ -1,0 +1,81 @@
+"""A job's folder, on this machine or on an SFTP server. Only its own plain files are seen: no link is followed."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.errors import TieoutError
+from engine.ingest.limits import MAX_FILE_BYTES, check_limit
+from engine.ingest.reading import InputFile
+from engine.workflow.extras import require_extra
+from engine.workflow.job import Job
+
+
+class FolderError(TieoutError):
+    code = "FOLDER_UNAVAILABLE"
+
+
+@dataclass(frozen=True, order=True)
+class Entry:
+    """A file as a listing shows it. Once any of this differs, it is another file."""
+
+    modified: float
+    name: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Folder:
+    """`read` gives up to a byte more than the entry's size, so that a file which has grown is seen."""
+
+    entries: Callable[[], list[Entry]]
+    read: Callable[[Entry], bytes]
+
+
+def listing(job: Job) -> list[Entry]:
+    with _opened(job) as folder:
+        return sorted(entry for entry in folder.entries() if entry.name.isprintable())
+
+
+def fetched(job: Job, entries: Sequence[Entry]) -> list[InputFile]:
+    for entry in entries:
+        check_limit(entry.name, entry.size, MAX_FILE_BYTES, "bytes")
+    with _opened(job) as folder:
+        files, still = [InputFile(entry.name, folder.read(entry)) for entry in entries], set(folder.entries())
+    for entry, file in zip(entries, files, strict=True):
+        if entry not in still or len(file.content) != entry.size:
+            raise FolderError(f"{entry.name} changed while it was being read. It will be tried again.")
+    return files
+
+
+@contextmanager
+def _opened(job: Job) -> Iterator[Folder]:
+    try:
+        if job.sftp:
+            require_extra("sftp")
+            from engine.workflow.sftp import remote_folder
+
+            with remote_folder(job.sftp, job.folder) as folder:
+                yield folder
+        else:
+            path = Path(job.folder)
+            yield Folder(lambda: list(_entries(path)), lambda entry: _read(path / entry.name, entry.size))
+    except OSError as error:
+        raise FolderError(f"Cannot read {job.place}: {error.strerror or error}.") from None
+
+
+def _entries(folder: Path) -> Iterator[Entry]:
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):  # A sender has just renamed it.
+            if stat.S_ISREG((status := path.lstat()).st_mode):
+                yield Entry(status.st_mtime, path.name, status.st_size)
+
+
+def _read(path: Path, size: int) -> bytes:
+    """Whoever can write in the folder could swap a listed file for a link or a pipe."""
+    careful = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
+        return file.read(size + 1) or b""

@@ -1,0 +1,119 @@
+"""A tenant's jobs, and what has come of them."""
+
+from dataclasses import dataclass, fields
+from datetime import date, datetime
+
+from sqlmodel import col
+
+from engine.errors import InvalidDocumentError, NotFoundError
+from engine.rules.document import Document, did_you_mean
+from engine.store.books import Books
+from engine.store.tables import AttemptRecord, DocumentRecord, JobTurn
+from engine.workflow.access import Caller, Role, checked_slug, reading, require, writing
+from engine.workflow.documents import add_version, latest_of_each, stored_rule_set
+from engine.workflow.job import Job, checked_job, job_from
+
+KIND = "job"
+DONE, SKIPPED, FAILED = "done", "skipped", "failed"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    number: int
+    tenant: str
+    job: str
+    status: str
+    message: str
+    day: date | None
+    run: str | None
+    files: list[Document]
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    """`due` is its next time, which is past if no scheduler is running. `since` is the time before that."""
+
+    job: Job
+    body: Document
+    version: int
+    authenticated: bool
+    since: datetime
+    due: datetime | None
+    last: Attempt | None
+
+
+def save_job(caller: Caller, body: Document, based_on: int | None = None) -> Scheduled:
+    """A job reads and connects as the server, so only a superadmin says where."""
+    require(caller, Role.FINANCE_ADMIN)
+    job = checked_job(body)
+    if job.task == "reconcile" and not job.paused:
+        _check_sources(caller, job)
+    with writing(caller, Role.FINANCE_ADMIN) as books:
+        earlier = _records(books).get(job.name)
+        if earlier is None or job_from(earlier.body).reach != job.reach:
+            require(caller, Role.SUPERADMIN, "Setting a job's folders, file patterns, SFTP server or webhook")
+        return _scheduled(books, add_version(books, KIND, job.name, body, based_on=based_on))
+
+
+def remove_job(caller: Caller, name: str) -> None:
+    """Its attempts stay, so a later job of this name does not run the same files again."""
+    with writing(caller, Role.FINANCE_ADMIN) as books:
+        add_version(books, KIND, scheduled_job(books, name).job.name, {}, "Removed")
+        books.log("job.removed", name=name)
+
+
+def list_jobs(caller: Caller) -> list[Scheduled]:
+    with reading(caller) as books:
+        return [_scheduled(books, record) for record in _records(books).values()]
+
+
+def find_job(caller: Caller, name: str) -> Scheduled:
+    with reading(caller) as books:
+        return scheduled_job(books, name)
+
+
+def list_attempts(caller: Caller, name: str | None = None, limit: int = 200) -> list[Attempt]:
+    """Newest first."""
+    with reading(caller) as books:
+        return _latest_attempts(books, name and checked_slug(name, "job"), limit)
+
+
+def scheduled_job(books: Books, name: str) -> Scheduled:
+    if name not in (records := _records(books)):
+        raise NotFoundError(f"There is no job named {name!r}. {did_you_mean(name, records)}")
+    return _scheduled(books, records[name])
+
+
+def turn_of(books: Books, name: str) -> JobTurn:
+    return books.session.exec(books.select(JobTurn, JobTurn.job == name)).first() or JobTurn(job=name)
+
+
+def attempt_from(record: AttemptRecord) -> Attempt:
+    return Attempt(*(getattr(record, each.name) for each in fields(Attempt)))
+
+
+def _records(books: Books) -> dict[str, DocumentRecord]:
+    return {record.name: record for record in latest_of_each(books, KIND) if record.body}
+
+
+def _scheduled(books: Books, record: DocumentRecord) -> Scheduled:
+    job, since = job_from(record.body), turn_of(books, record.name).served or record.at
+    due = None if job.paused else job.next_after(max(since, record.at))
+    last = next(iter(_latest_attempts(books, job.name, 1)), None)
+    return Scheduled(job, record.body, record.version, record.authenticated, since, due, last)
+
+
+def _latest_attempts(books: Books, name: str | None, limit: int) -> list[Attempt]:
+    attempts = books.select(AttemptRecord, *([AttemptRecord.job == name] if name else []))
+    newest = attempts.order_by(col(AttemptRecord.number).desc()).limit(limit)
+    return list(map(attempt_from, books.session.exec(newest)))
+
+
+def _check_sources(caller: Caller, job: Job) -> None:
+    sources = stored_rule_set(caller, job.rule_set).used_sources
+    if set(sources) != set(job.files):
+        wanted = (
+            f"files: give a pattern for each source of {job.rule_set}, and no other: {', '.join(sources)}."
+        )
+        raise InvalidDocumentError("The job", [wanted])

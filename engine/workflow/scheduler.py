@@ -1,0 +1,121 @@
+"""Running jobs. Any number of schedulers may share a store, since each takes a job's turn before it starts."""
+
+import secrets
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from threading import Event, Thread
+
+from engine.errors import NotFoundError
+from engine.store.database import StoreError
+from engine.store.tables import AttemptRecord, now
+from engine.workflow.access import Caller, ConflictError, Role, reading, require, writing
+from engine.workflow.jobs import Attempt, Scheduled, list_jobs, scheduled_job, turn_of
+from engine.workflow.tenants import list_tenants
+from engine.workflow.visit import Cause, Visit, attempts_of
+
+AT_ONCE = 4
+TURN = timedelta(minutes=5)  # How long a job stays taken once its scheduler has died.
+RENEW_SECONDS = 60
+
+
+def run_due(caller: Caller, moment: datetime | None = None) -> list[Attempt]:
+    """Runs every tenant's jobs that are due or whose files have arrived. Times that were missed count as one."""
+    moment = moment or now()
+    with ThreadPoolExecutor(AT_ONCE) as threads:
+        visits = [threads.submit(_visit_if_due, *each, moment) for each in _due(caller, moment)]
+    return [attempt for visit in visits for attempt in visit.result()]
+
+
+def keep_running(caller: Caller, every_seconds: float, stop: Event) -> Iterator[Attempt | StoreError]:
+    """Until `stop` is set. A slow job holds up no other, and a store that is away is tried again."""
+    visits: dict[tuple[str, str], Future[list[Attempt]]] = {}
+    with ThreadPoolExecutor(AT_ONCE) as threads:
+        while not stop.is_set():
+            try:
+                for ended in [key for key, visit in visits.items() if visit.done()]:
+                    yield from visits.pop(ended).result()
+                for own, name in _due(caller, now()):
+                    if (own.tenant, name) not in visits:
+                        visits[own.tenant, name] = threads.submit(_visit_if_due, own, name, now())
+            except StoreError as error:
+                yield error
+            stop.wait(every_seconds)
+    yield from (attempt for visit in visits.values() for attempt in visit.result())
+
+
+def run_job(caller: Caller, name: str) -> list[Attempt]:
+    """Now, whatever its schedule, and trying again any files that failed."""
+    with writing(caller, Role.ANALYST) as books:
+        books.log("job.requested", name=scheduled_job(books, name).job.name)
+    with _turn(caller, name) as scheduled:
+        return attempts_of(_visit(caller, scheduled, "request", now()))
+
+
+def _due(caller: Caller, moment: datetime) -> list[tuple[Caller, str]]:
+    require(caller, Role.SUPERADMIN)
+    tenants = (replace(caller, tenant=business.tenant) for business in list_tenants(caller))
+    return [(own, each.job.name) for own in tenants for each in list_jobs(own) if _is_due(each, moment)]
+
+
+def _is_due(scheduled: Scheduled, moment: datetime) -> bool:
+    if scheduled.job.cron:
+        return scheduled.due is not None and scheduled.due <= moment
+    return not scheduled.job.paused
+
+
+def _visit_if_due(caller: Caller, name: str, moment: datetime) -> list[Attempt]:
+    """Another scheduler may have it in hand or have just finished it, or a person may have removed it."""
+    with suppress(ConflictError, NotFoundError), _turn(caller, name) as scheduled:
+        if _is_due(scheduled, moment):
+            attempts = attempts_of(
+                _visit(caller, scheduled, "schedule" if scheduled.job.cron else "arrival", moment)
+            )
+            with writing(caller, Role.ANALYST) as books:
+                turn_of(books, name).served = max(moment, now())
+            return attempts
+    return []
+
+
+def _visit(caller: Caller, scheduled: Scheduled, cause: Cause, moment: datetime) -> Visit:
+    """A job acts in its own name, which is as trustworthy as that of whoever saved it."""
+    job = scheduled.job
+    itself = Caller(
+        caller.store, caller.tenant, f"job {job.name}", Role.FINANCE_ADMIN, scheduled.authenticated
+    )
+    with reading(itself) as books:
+        past = books.find(AttemptRecord, AttemptRecord.job == job.name)
+    return Visit(itself, job, cause, moment, scheduled.since, past)
+
+
+@contextmanager
+def _turn(caller: Caller, name: str) -> Iterator[Scheduled]:
+    holder, ended = secrets.token_hex(8), Event()
+    with writing(caller, Role.ANALYST) as books:
+        scheduled, turn = scheduled_job(books, name), turn_of(books, name)
+        if turn.holder and turn.until > now():
+            raise ConflictError(f"The job {name} is running now.")
+        turn.holder, turn.until = holder, now() + TURN
+        books.put(turn)
+    renewing = Thread(target=_renew, args=(caller, name, holder, ended), daemon=True)
+    renewing.start()
+    try:
+        yield scheduled
+    finally:
+        ended.set()
+        renewing.join()
+        _hold(caller, name, holder, timedelta(0))
+
+
+def _renew(caller: Caller, name: str, holder: str, ended: Event) -> None:
+    while not ended.wait(RENEW_SECONDS):
+        with suppress(StoreError):
+            _hold(caller, name, holder, TURN)
+
+
+def _hold(caller: Caller, name: str, holder: str, longer: timedelta) -> None:
+    with writing(caller, Role.ANALYST) as books:
+        if (turn := turn_of(books, name)).holder == holder:
+            turn.holder, turn.until = holder if longer else "", now() + longer

@@ -35,7 +35,7 @@ def absences(result: Result, stage: Stage, side: SideName, lines: pl.DataFrame) 
     own, theirs = label_of(result, stage, side), label_of(result, stage, other(side))
     if not (repeats := lines.filter(reason="DUPLICATE_KEY")).is_empty():
         advice = "Each is a row exported twice, or a real double charge. Check it at its source."
-        yield Group("duplicate", f"{own} repeats a reference and its amount", advice, repeats)
+        yield Group("duplicate", f"{own} has the same entry more than once", advice, repeats)
     outcomes = result.flow.side_outcomes(stage.name, side).select("status", "date")
     dates, missing = outcomes.filter(pl.col("status") != "filtered")["date"], lines.filter(MISSING)
     if not 0 < 2 * missing.height <= len(dates):  # A partner is missed only where most rows have one.

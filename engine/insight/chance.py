@@ -4,22 +4,21 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from engine.errors import UsageError
-from engine.insight.decoys import DECOYS, decoys_for, nudges
+from engine.insight.decoys import DECOYS, decoys_for
+from engine.insight.false_sums import false_sums
 from engine.insight.odds import odds_of
-from engine.match.amounts import from_units
-from engine.match.arrays import Ints, Mask, greatest, marked
+from engine.match.arrays import Ints, Mask, greatest
 from engine.match.assignment import Floats
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
 from engine.match.conditions import Contest
-from engine.match.items import Items, make_items
+from engine.match.items import Items
 from engine.match.matches import Matches
 from engine.match.stage import open_before
-from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER, common, contest_for, match_tier, settle
-from engine.rules.tier import MODES, SideName, Tier, other
+from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER, common, contest_for, settle
+from engine.rules.tier import MODES, Tier
 
 DIGITS = 4  # Beyond these, a sum depends on the order of its terms.
 
@@ -42,7 +41,8 @@ def chance_matches(board: Board, tier: Tier, open_rows: Mask, decoys: int = DECO
     if tier.mode not in MODES:
         raise UsageError(f"Tier {tier.name!r} is the plug-in {tier.mode!r}, for which there are no decoys.")
     if tier.mode == "subset_sum":
-        return _of_subset_sums(board, tier, open_rows, decoys)
+        matches, expected = false_sums(board, tier, open_rows, decoys)
+        return Chance(matches, round(expected, DIGITS), "amounts nudged")
     return chance_among(find_candidates(contest_for(board, tier, open_rows)), decoys)
 
 
@@ -109,33 +109,3 @@ def _items_in(matches: Matches, items: Items) -> Ints:
 def _places(values: Ints, wanted: Ints) -> Ints:
     order = np.argsort(values, kind="stable")
     return order[np.minimum(np.searchsorted(values[order], wanted), len(order) - 1)]
-
-
-def _of_subset_sums(board: Board, tier: Tier, open_rows: Mask, count: int) -> Chance:
-    """Nudge the amounts of rows that found no set, and see how often one turns up and has no rival.
-
-    A few are nudged at a time, so that the real rows' claims on the parts stay as they were.
-    """
-    real, side = match_tier(board, tier, open_rows), other(tier.many)
-    answered = marked(np.concatenate([real.matches.rows, real.declined, real.exhausted]), board.size)
-    targets = make_items(board, tier, side, open_rows & ~answered)
-    in_order = targets.row[np.argsort(board.content_rank(side, targets.row))]
-    hits = rivalled = 0
-    for turn, by in enumerate(nudges(board, tier, targets, count) * 2):
-        nudged = marked(in_order[(turn + turn // count) % count :: count], board.size)
-        decoy = match_tier(_nudged(board, side, nudged * by), tier, open_rows)
-        hits, rivalled = hits + nudged[decoy.matches.rows].sum(), rivalled + nudged[decoy.declined].sum()
-    # These strangers are those that the real search left without a set: there were more before it.
-    expected = hits / 2 * len(targets) / max(len(targets) - (hits + rivalled) / 2, 1)
-    return Chance(len(real.matches), round(float(min(expected, len(real.matches))), DIGITS), "amounts nudged")
-
-
-def _nudged(board: Board, side: SideName, by: Ints) -> Board:
-    amount = pl.col(board.amount_fields.of(side)).cast(pl.Decimal(38, board.scale))
-    return with_rows(
-        board, side, board.frame(side).with_columns(amount + from_units(by[board.span(side)], board.scale))
-    )
-
-
-def with_rows(board: Board, side: SideName, rows: pl.DataFrame) -> Board:
-    return replace(board, a=rows) if side == "a" else replace(board, b=rows)

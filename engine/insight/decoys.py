@@ -12,7 +12,7 @@ from engine.match.candidates import Candidates, find_candidates
 from engine.match.conditions import Contest, amount_range
 from engine.match.days import NO_DAY
 from engine.match.items import Items
-from engine.rules.tier import Tier, Window
+from engine.rules.tier import SideName, Tier, Window
 
 SEED = 1494
 DECOYS = 4
@@ -122,6 +122,11 @@ def _nudged(contest: Contest, count: int) -> list[Decoy]:
         Decoy(find_candidates(replace(contest, b=replace(b, amount=b.amount + by))), 1.0, slice(None))
         for by in nudges(contest.board, contest.tier, contest.a, count)
     ]
+
+
+def with_rows(board: Board, side: SideName, rows: pl.DataFrame) -> Board:
+    """The same places on the board, with other values in them."""
+    return replace(board, a=rows) if side == "a" else replace(board, b=rows)
 
 
 def nudges(board: Board, tier: Tier, items: Items, count: int) -> list[int]:

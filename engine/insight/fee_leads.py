@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
+from math import log, sqrt
 
 import numpy as np
 
@@ -24,6 +25,7 @@ PEAKS = 3
 RATE_STEPS = 100_000  # A rate is found to a thousandth of a per cent, which a rate with tax on it needs.
 NEAR_MISS = 5  # coins
 LEAST_FOR_TWO_FIGURES = 6
+LUCK = log(1e8)  # A hundred thousand fees are tried, and a false one may pass once in a thousand.
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,12 @@ def _evidence(guess: _Guess, gross: Floats, gap: Floats) -> float:
     fits = (off < 0.5) & (gap > 0)
     beside = ((off >= 0.5) & (off <= NEAR_MISS)).sum() / (2 * NEAR_MISS)
     needed = LEAST_FOR_TWO_FIGURES if guess.rate and guess.fixed else LEAST_TO_SHARE
-    return float(fits.sum() - needed - 4 * beside)
+    return float(fits.sum() - max(needed, _most_by_luck(beside)))
+
+
+def _most_by_luck(usual: float) -> float:
+    """Bernstein's bound on the fits of the luckiest of a great many fees."""
+    return usual + sqrt(2 * LUCK * usual) + LUCK / 3 if usual else 0.0
 
 
 def _lead(scene: Scene, gross: SideName, fee: Fee) -> Lead:

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from engine.errors import LimitError
-from engine.insight.chance import chance_among, identified, with_rows
+from engine.insight.chance import chance_among, identified
+from engine.insight.decoys import with_rows
 from engine.insight.edits import Fix, with_last_tier
 from engine.match.arrays import EMPTY, Ints, Mask
 from engine.match.board import Board
@@ -24,6 +25,8 @@ from engine.rules.tier import SideName, Tier
 LEAST_TO_SHARE = 3  # pairs, for a cause with a figure of its own, such as a rate or a lag
 LEAST_WITHOUT_REFERENCE = 8
 MOST_BY_CHANCE = 0.25
+HARDLY_ANY = 0.1  # chance matches, for a few pairs on a reference to count
+LEAST_PICKED = 0.02  # of the pairs on a reference, for the ones that a lead picks not to be luck
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +94,20 @@ def explained_by(lead: Lead) -> tuple[int, Ints]:
     if (found := within_limits(contest)) is None:
         return 0, EMPTY
     if lead.only:
-        found = found.where(lead.only(found) & identified(contest, found.left))
+        found = found.where(identified(contest, found.left))
+        picked = lead.only(found)
+        found = found.where(picked & (picked.sum() >= LEAST_PICKED * len(picked)))
     choice = choose(found)
-    pairs = len(choice.left)
-    least = lead.least if identified(contest, choice.left).all() else max(lead.least, LEAST_WITHOUT_REFERENCE)
-    if pairs < least or (not lead.only and chance_among(found).share > MOST_BY_CHANCE):
+    if len(choice.left) < lead.least or not (lead.only or _beyond_chance(found, choice.left)):
         return 0, EMPTY
-    return pairs, from_pairs(contest, choice.left, choice.right).rows
+    return len(choice.left), from_pairs(contest, choice.left, choice.right).rows
+
+
+def _beyond_chance(found: Candidates, left: Ints) -> bool:
+    chance = chance_among(found)
+    if chance.matches >= LEAST_WITHOUT_REFERENCE:
+        return chance.share <= MOST_BY_CHANCE
+    return chance.expected < HARDLY_ANY and bool(identified(found.contest, left).all())
 
 
 def within_limits(contest: Contest) -> Candidates | None:

@@ -83,7 +83,10 @@ def _distances(board: Board, side: SideName, place: int, rows: Ints) -> Iterator
 
 def _words_apart(pair: FieldPair, side: SideName, own: dict[str, Any], theirs: pl.DataFrame) -> Floats:
     words = pl.Series([own[pair.of(side)] or ""]).str.extract_all(r"\w{3,}")[0]
-    found = theirs[pair.of(other(side))].str.extract_many(words.to_list(), ascii_case_insensitive=True)
+    sought = pl.col(pair.of(other(side))).str.extract_many(
+        pl.lit(words).implode(), ascii_case_insensitive=True
+    )
+    found = theirs.select(sought).to_series()
     return -as_ints(found.list.join("").str.len_chars(), 0).astype(float)
 
 

@@ -12,7 +12,7 @@ from engine.insight.edits import number, window_option, with_tier
 from engine.match.arrays import Mask
 from engine.match.assignment import Floats
 from engine.match.board import Board
-from engine.match.candidates import find_candidates
+from engine.match.candidates import FEW_PAIRS_PER_ITEM, find_candidates, search
 from engine.match.days import days_between, distance
 from engine.match.tiers import common, contest_for
 from engine.rules.document import Document
@@ -22,6 +22,7 @@ from engine.rules.tier import Tier, Tolerance, Window
 AMOUNT_STEPS = 11
 DAY_STEPS = (0, 1, 2, 3, 4, 5, 7, 10, 14, 21, 30)
 LEAST_DAYS = 5
+FEW_PAIRS = 20_000
 COVERED = 0.95  # of the differences seen between rows of one reference
 LEAST_SHARE, MOST_SHARE = 0.01, 0.1  # The widest tolerance, beside the median amount.
 
@@ -86,10 +87,22 @@ def default_axes(board: Board, tier: Tier, open_rows: Mask) -> tuple[list[Decima
     rungs = [digit * Decimal(10) ** power for power in range(smallest, 16) for digit in (1, 2, 5)]
     amounts = _up_to(rungs, widest)[-AMOUNT_STEPS:]
     own = setting_of(tier)
-    return (
-        sorted({Decimal(0), *amounts, own.amount or Decimal(0)}),
-        sorted({*_up_to(DAY_STEPS, max(_most(days), LEAST_DAYS, (own.days or 0) + 1)), own.days or 0}),
+    windows = sorted({*_up_to(DAY_STEPS, max(_most(days), LEAST_DAYS, (own.days or 0) + 1)), own.days or 0})
+    while amounts and _too_crowded(board, tier_at(tier, Setting(amounts[-1], windows[-1])), open_rows):
+        amounts.pop()
+    return sorted({Decimal(0), *amounts, own.amount or Decimal(0)}), windows
+
+
+def _too_crowded(board: Board, tier: Tier, open_rows: Mask) -> bool:
+    """Where every row has many candidates, matches are mostly chance, and slow to choose among."""
+    if tier.mode == "subset_sum" or not (crowd := open_rows & common(board, tier)).any():
+        return False
+    contest = contest_for(
+        board, tier if all(map(board.date_fields.of, tier.sides)) else replace(tier, window=None), crowd
     )
+    a, b = len(contest.a), len(contest.b)
+    pairs = search(contest, np.arange(a), np.arange(b)).count.sum()
+    return bool(pairs > max(FEW_PAIRS, FEW_PAIRS_PER_ITEM * (a + b)))
 
 
 def typical_amounts(board: Board, open_rows: Mask) -> dict[str, float]:

@@ -20,6 +20,7 @@ from engine.pipeline.columns import ROW
 from engine.rules.tier import SIDES, SideName, other
 
 CANDIDATES = 5
+LARGE_DIFFERENCE = Decimal("0.05")  # of the row's amount
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def why_not(leftovers: Leftovers, stage: str, side: SideName, row: int, limit: i
     candidates = [
         Near(_shown(leftovers, board, each), tuple(told)) for each, told in verdicts.items() if told
     ]
-    candidates = sorted(candidates, key=lambda near: _fewest_failures(near) > 1)
+    candidates.sort(key=lambda near: not _nearly_passes(near))
     return WhyNot(own, tuple(candidates), *_advice(own, candidates))
 
 
@@ -129,12 +130,9 @@ def _shown(leftovers: Leftovers, board: Board, place: int) -> Shown:
     )
 
 
-def _fewest_failures(near: Near) -> int:
-    """A key that differs is a worse sign than an amount or a date that does."""
-    return min(
-        len(verdict.failures) if verdict.fix is None and len(verdict.failures) != 1 else 1
-        for verdict in near.verdicts
-    )
+def _nearly_passes(near: Near) -> bool:
+    """Some tier fails it on one condition at most, or only on those that can be widened."""
+    return any(len(verdict.failures) <= 1 or verdict.fix for verdict in near.verdicts)
 
 
 def _advice(own: Shown, candidates: list[Near]) -> tuple[str, Fix | None]:
@@ -153,12 +151,19 @@ def _advice(own: Shown, candidates: list[Near]) -> tuple[str, Fix | None]:
     if not verdict.failures:
         return f"{lead}, and tier {verdict.tier!r} accepts the pair. {_despite(own)}", None
     faults = " ".join(failure.sentence for failure in verdict.failures)
-    remedy = (
-        verdict.fix.description
-        if verdict.fix
-        else "No tolerance bridges that. If they are one, match them by hand."
-    )
-    return f"{lead}. {faults} {remedy}", verdict.fix
+    if verdict.fix is None:
+        return (
+            f"{lead}. {faults} No tolerance bridges that. If they belong together, match them by hand.",
+            None,
+        )
+    return f"{lead}. {faults} {verdict.fix.description}{_caution(own, best.row, verdict)}", verdict.fix
+
+
+def _caution(own: Shown, near: Shown, verdict: Verdict) -> str:
+    on_amount = any(failure.condition == "amount" for failure in verdict.failures)
+    a, b = abs(own.amount or Decimal(0)), abs(near.amount or Decimal(0))
+    large = on_amount and abs(a - b) > LARGE_DIFFERENCE * a
+    return " That holds for every row, so check first that this is no error or loss." if large else ""
 
 
 def _unavailable(row: Shown) -> str | None:

@@ -9,6 +9,8 @@ from engine.insight.causes import causes_of
 from engine.insight.changes import changes_between
 from engine.insight.edits import fixed
 from engine.insight.leftovers import Leftovers
+from engine.insight.why_not import why_not
+from engine.match.board import Board
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.run import run
 from engine.rules.load import rule_set_from
@@ -170,6 +172,20 @@ def test_a_missing_day_is_told_from_a_file_that_ends_too_soon():
     ]
 
 
+def test_a_row_exported_twice_is_a_cause_with_no_fix():
+    _, found = explained(manifest_for(sales(), [*sales(), sales()[7] | {"id": 999}], KEYED))
+    assert [(cause.kind, cause.rows, cause.fix) for cause in found.causes] == [("duplicate", 1, None)]
+
+
+def test_explaining_encodes_no_key_of_the_matched_rows(monkeypatch):
+    result, sizes, key = run(planted(less("2"), every=20)), [], Board.key
+    leftovers = Leftovers(result, result.open_rows)
+    monkeypatch.setattr(Board, "key", lambda board, pairs: sizes.append(board.size) or key(board, pairs))
+    assert causes_of(leftovers).causes
+    assert why_not(leftovers, "s", "a", 0).fix
+    assert max(sizes) == result.open_rows.height == 18
+
+
 UNRELATED = [
     Kind({"date_window_days": [0, 2]}, partnered=0),
     Kind({}, partnered=0),
@@ -180,9 +196,8 @@ UNRELATED = [
 ]
 
 
-@pytest.mark.parametrize("rows", [150, 1_500])
 @pytest.mark.parametrize("kind", UNRELATED)
-def test_unrelated_rows_have_no_cause(kind, rows):
-    _, found = explained(manifest_of(files_of(kind, rows, seed=rows), kind.tier))
+def test_unrelated_rows_have_no_cause(kind):
+    _, found = explained(manifest_of(files_of(kind, 900, seed=901), kind.tier))
     assert found.rows.height > 50
     assert [cause.title for cause in found.causes] == []

@@ -42,5 +42,6 @@ def test_the_order_of_the_rows_changes_nothing(name):
         return chance_matches(board, board.stage.tiers[0], board.eligible)
 
     files = files_of(KINDS[name], 2_000, seed=5)
-    assert estimate(1) == estimate(2)
-    assert estimate(1).expected > 1
+    first = estimate(1)
+    assert first == estimate(2)
+    assert first.expected > 1

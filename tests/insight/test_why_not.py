@@ -102,6 +102,16 @@ def test_a_narration_that_nearly_holds_the_reference_comes_first():
     assert (answer.candidates[0].row.id, failed(answer)) == ("b1", {"t1": ["text"]})
 
 
+def test_a_large_difference_comes_with_a_caution_and_a_blank_text_is_no_trouble():
+    tiers = {"keys": ["ref"]}, {"text": {"fields": ["note", "note"], "method": "tokens"}}
+    answer, _ = asked(
+        0, *tiers, a="id,ref,note,amount\na0,R0,,378.00", b="id,ref,note,amount\nb0,R0,rent,738.00"
+    )
+    assert answer.advice.endswith(
+        "allow 360.00. That holds for every row, so check first that this is no error or loss."
+    )
+
+
 def test_a_row_with_nothing_opposite_or_not_open_says_so():
     ledgers = {"a": "id,ref\na0,R0\na1,R1", "b": "id,ref\nb0,R0"}
     assert (

@@ -13,7 +13,7 @@ from pages.parts.rules.options import calendar_view, options_view
 from pages.parts.rules.sources import sources_view
 from pages.parts.rules.stages import stages_view
 from pages.parts.rules.trial import trial_view
-from pages.widgets.address import switch
+from pages.widgets.address import set_address, switch
 from pages.widgets.caller import current_caller
 from pages.widgets.edits import (
     edits,
@@ -64,6 +64,7 @@ def show() -> None:
         st.space("stretch")
         clone = edit.body | {"name": unused_name(f"{name} copy", names)}
         small_action("Clone", "rules", lambda: begin(clone, "options"), "content_copy")
+        small_action("New rule set", "rules", lambda: set_address(rules=NEW), "add")
     desk = desk_for(caller, edit)
     standing(edit, desk.problems)
     VIEWS[view][1](desk)

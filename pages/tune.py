@@ -12,10 +12,10 @@ from engine.workflow.access import Caller
 from engine.workflow.runs import Run, load_result
 from engine.workflow.tuning import run_grid
 from pages.parts.tune.dials import tuning_desk
-from pages.parts.tune.keeping import follow_rerun
+from pages.parts.tune.keeping import follow_rerun, newer_rules
 from pages.widgets.caller import current_caller, wording
 from pages.widgets.edits import lasting_choice
-from pages.widgets.inputs import row
+from pages.widgets.inputs import BARE, row
 from pages.widgets.notices import notice, problems_shown, show_told
 from pages.widgets.runs import run_heading, run_standing
 from pages.widgets.text import text
@@ -29,15 +29,16 @@ def show() -> None:
     with st.container(), problems_shown():
         follow_rerun(run)
         show_told()
+        newer_rules(caller, run)
     rule_set = load_result(caller, run.id).rule_set
     words = wording(rule_set)
     with row("center", wrap=False):
         stages = {stage.name: words.stage(stage.name) for stage in rule_set.stages}
-        stage = rule_set.stage(lasting_choice("Stage", "stage", stages, width=200))
+        stage = rule_set.stage(lasting_choice("Stage", "stage", stages, width=200, **BARE))
         if not (tiers := _tiers(stage)):
             notice("note", "This stage's tiers are all plug-ins, which have no tolerance to tune.")
             return
-        tier = stage.tier(lasting_choice("Tier", "tier", tiers, _likeliest(stage), width=200))
+        tier = stage.tier(lasting_choice("Tier", "tier", tiers, _likeliest(stage), width=200, **BARE))
         text(tier_sentence(stage, tier, words), quiet=True)
     if grid := _grid(caller, run, stage.name, tier.name):
         tuning_desk(caller, run, rule_set, grid)

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from engine.insight.cells import Cell
 from engine.insight.grid import Grid
-from engine.render.figures import AMBER, BLUE, CLEAR, RED
+from engine.render.figures import BLUE, CLEAR, RED
 from engine.render.tier_words import percent
 from engine.render.wording import counted, money
 
@@ -17,35 +17,24 @@ MEASURES = {
     "ambiguous": "Ambiguous",
     "chance_matches": "By chance",
 }
-ROW_PIXELS, FRAME_PIXELS = 30, 70
-_GREEN = "#009E73"
+ROW_PIXELS, FRAME_PIXELS = 24, 80
+_NOW, _BEST = ("Now", "circle", "#3D4A57", -0.36), ("Recommended", "diamond", "#009E73", 0.36)
 
 
 def heat_map(
     grid: Grid, measure: str, chosen: Cell | None = None, recommended: Cell | None = None, currency: str = ""
 ) -> go.Figure:
     """Gain is blue and risk is red. `currency` says whose accepted differences to show."""
-    width, values = len(grid.amounts), [_value(cell, measure, currency) for cell in grid.cells]
-    xs, ys = zip(*(_place(grid, cell) for cell in grid.cells), strict=True)
-    least, hue = (min(values), BLUE) if measure == "matches" else (0, RED)
-    shades = go.Heatmap(x=xs, y=ys, z=[float(value) for value in values], xgap=2, ygap=2, hoverinfo="skip")
-    shades.update(colorscale=[[0, _faded(hue, 0.06)], [1, _faded(hue, 0.6)]], showscale=False)
-    shades.update(zmin=float(least), zmax=float(max(*values, least + 1)))
-    marks = go.Scatter(x=xs, y=ys, mode="markers+text", marker={"color": CLEAR, "size": ROW_PIXELS})
-    marks.update(
-        text=[_text(value, measure, currency) for value in values], textfont_size=11, showlegend=False
+    values = [_value(cell, measure, currency) for cell in grid.cells]
+    shades, marks = (
+        _shades(grid, values, measure == "matches"),
+        _marks(grid, [_text(v, measure, currency) for v in values]),
     )
-    marks.update(customdata=[["cell", str(place), ""] for place in range(len(values))], hoverinfo="text")
-    marks.update(hovertext=[_hover(grid, cell) for cell in grid.cells])
     current = grid.cell(*grid.current) if grid.current else None
-    rings = [
-        ("Now", current, "#6B7885", 0.36),
-        ("Recommended", recommended, _GREEN, 0.42),
-        ("Chosen", chosen, AMBER, 0.49),
-    ]
-    figure = go.Figure([shades, marks, *(_ring(grid, *ring) for ring in rings if ring[1])])
+    flags = [_flag(grid, cell, *flag) for cell, flag in ((current, _NOW), (recommended, _BEST)) if cell]
+    figure = go.Figure([shades, marks, *flags, *([_ring(grid, chosen)] if chosen else [])])
     figure.update_xaxes(
-        _axis([amount_words(grid, each) for each in grid.amounts]), range=[-0.55, width - 0.45]
+        _axis([amount_words(grid, each) for each in grid.amounts]), range=[-0.55, len(grid.amounts) - 0.45]
     )
     figure.update_yaxes(_axis([days_words(each) for each in grid.days]), range=[-0.55, len(grid.days) - 0.45])
     return figure.update_layout(
@@ -80,6 +69,23 @@ def days_words(days: int | None) -> str:
     return "No dates" if days is None else counted(days, "day") if days else "Same day"
 
 
+def _shades(grid: Grid, values: list[Any], is_gain: bool) -> go.Heatmap:
+    xs, ys = zip(*(_place(grid, cell) for cell in grid.cells), strict=True)
+    least, hue = (min(values), BLUE) if is_gain else (0, RED)
+    shades = go.Heatmap(x=xs, y=ys, z=[float(value) for value in values], xgap=2, ygap=2, hoverinfo="skip")
+    shades.update(colorscale=[[0, _faded(hue, 0.06)], [1, _faded(hue, 0.5)]], showscale=False)
+    return shades.update(zmin=float(least), zmax=float(max(*values, least + 1)))
+
+
+def _marks(grid: Grid, texts: list[str]) -> go.Scatter:
+    """A heat map's own cells cannot be selected, so a clear mark stands on each."""
+    xs, ys = zip(*(_place(grid, cell) for cell in grid.cells), strict=True)
+    marks = go.Scatter(x=xs, y=ys, mode="markers+text", marker={"color": CLEAR, "size": ROW_PIXELS})
+    marks.update(text=texts, textfont_size=11, showlegend=False, hoverinfo="text")
+    places = [["cell", str(place), ""] for place in range(len(texts))]
+    return marks.update(customdata=places, hovertext=[_hover(grid, cell) for cell in grid.cells])
+
+
 def _value(cell: Cell, measure: str, currency: str) -> Any:
     return cell.accepted.get(currency, Decimal(0)) if measure == "accepted" else getattr(cell, measure)
 
@@ -99,16 +105,20 @@ def _place(grid: Grid, cell: Cell) -> tuple[int, int]:
     return grid.amounts.index(cell.amount), grid.days.index(cell.days)
 
 
-def _ring(grid: Grid, name: str, cell: Any, colour: str, reach: float) -> go.Scatter:
+def _ring(grid: Grid, cell: Cell) -> go.Scatter:
     x, y = _place(grid, cell)
-    wide = 0.49 - (0.49 - reach) / 2
-    xs, ys = [x + wide * way for way in (-1, 1, 1, -1, -1)], [y + reach * way for way in (-1, -1, 1, 1, -1)]
-    line = {"color": colour, "width": 2, "dash": "dot" if name == "Now" else "solid"}
-    return go.Scatter(x=xs, y=ys, mode="lines", name=name, line=line, hoverinfo="skip")
+    xs, ys = [x + way / 2 for way in (-1, 1, 1, -1, -1)], [y + way / 2 for way in (-1, -1, 1, 1, -1)]
+    return go.Scatter(x=xs, y=ys, mode="lines", name="Chosen", line_color=BLUE, hoverinfo="skip")
+
+
+def _flag(grid: Grid, cell: Cell, name: str, symbol: str, colour: str, aside: float) -> go.Scatter:
+    x, y = _place(grid, cell)
+    marker = {"symbol": symbol, "color": colour, "size": 9, "line": {"color": "white", "width": 1}}
+    return go.Scatter(x=[x + aside], y=[y], mode="markers", name=name, marker=marker, hoverinfo="skip")
 
 
 def _axis(labels: list[str]) -> dict[str, Any]:
-    bare = {"showgrid": False, "zeroline": False, "fixedrange": True, "automargin": True}
+    bare = {"showgrid": False, "zeroline": False, "ticks": "", "fixedrange": True, "automargin": True}
     return bare | {"tickvals": list(range(len(labels))), "ticktext": [f"{label} " for label in labels]}
 
 

@@ -70,3 +70,19 @@ def _by_name(value: object) -> Document:
     items = value if isinstance(value, list) else []
     named = {name: item for item in items if (name := name_of(item))}
     return named if len(named) == len(items) else {}
+
+
+def merged(base: Any, mine: Any, theirs: Any) -> Any:
+    """Both people's changes to `base`. Raises ValueError where they changed one thing in two ways."""
+    if repr(theirs) in (repr(base), repr(mine)):
+        return mine
+    if repr(mine) == repr(base):
+        return theirs
+    versions = (base, mine, theirs)
+    if all(isinstance(each, dict) for each in versions):
+        members = {key: merged(*(each.get(key) for each in versions)) for key in mine | theirs}
+        return {key: member for key, member in members.items() if member is not None}
+    names = [list(_by_name(each)) for each in versions]
+    if names[0] and names[0] == names[1] == names[2]:
+        return list(map(merged, *versions))
+    raise ValueError("The changes overlap.")

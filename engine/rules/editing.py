@@ -74,8 +74,12 @@ def add_stage(rule_set: Document, a: str, b: str) -> str:
 
 
 def rename_stage(rule_set: Document, stage: Document, name: str) -> None:
-    if not name or any(each["stage"] == name and each is not stage for each in rule_set["stages"]):
-        raise UsageError("Give the stage a name that no other stage has.")
+    if (
+        not name
+        or ":" in name
+        or any(each["stage"] == name and each is not stage for each in rule_set["stages"])
+    ):
+        raise UsageError("Give the stage a name that no other stage has, with no colon in it.")
     old = f"stage:{stage['stage']}:"
     for side in (side for side in _sides(rule_set) if side["source"].startswith(old)):
         side["source"] = f"stage:{name}:{side['source'].removeprefix(old)}"
@@ -126,7 +130,7 @@ def rename_field(template: Document, old: str, new: str) -> None:
     """A field that has the new name already is kept, under its column's name."""
     fields = template["fields"]
     if new in fields and new != old:
-        header = short_name(fields[new].get("columns", [new])[0]) or new
+        header = short_name((fields[new].get("columns") or [new])[0]) or new
         rename_field(template, new, unused_name(header, [*fields, *BUILT_IN_TYPES], "_"))
     field = template["fields"][old]
     if not field.keys() & {"columns", "value", "derive"}:

@@ -1,6 +1,6 @@
 """Forms that several documents share: filters, pairs of fields, sums, fees and tables of text."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import date
 from functools import partial
@@ -14,7 +14,7 @@ from engine.rules.filters import Filter
 from engine.rules.tier import SIDES, SideName
 from pages.widgets.inputs import (
     BARE,
-    as_options,
+    Options,
     day_box,
     legend,
     number_box,
@@ -42,12 +42,13 @@ def field_options(types: Types, words: Wording, kinds: Collection[str] = ()) -> 
 
 
 def filters_form(title: str, about: str, filters: Slot, types: Types, words: Wording) -> None:
-    with row("center"):
+    group = st.container(gap="xsmall")
+    with group, row("center"):
         legend(title, about)
         fresh = {"field": next(iter(types), ""), "op": "not_blank"}
         small_action("Add a filter", filters.key, lambda: filters.append(fresh), "add")
     for condition in filters.records():
-        with row("center", wrap=False):
+        with group, row("center", wrap=False):
             _filter(condition, types, words)
             small_action("Remove", condition.key, partial(filters.drop, condition), "close")
 
@@ -66,13 +67,14 @@ def pairs_form(
         rest = [entry for at, entry in enumerate(pairs.get()) if at != place]
         pairs.put(rest if rest or may_be_empty else None)
 
-    with row("center"):
+    group = st.container(gap="xsmall")
+    with group, row("center"):
         legend(title, about)
         small_action("Add a field", pairs.key, lambda: pairs.append(_next_pair(pairs, sides)), "add")
     for place in range(len(pairs.get([]))):
         # A row's controls are new when the list grows or shrinks, so none keeps a neighbour's value.
         key = f"{pairs[place].key}-of-{len(pairs.get())}"
-        with row("center", wrap=False):
+        with group, row("center", wrap=False):
             for side, types in sides.items():
                 if side == "b" and len(sides) > 1:
                     st.html("=", width="content")
@@ -101,13 +103,16 @@ def fee_form(fee: Slot) -> None:
 
 
 def texts_box(
-    label: str, slot: Slot, write: Callable[[list[str]], object] | None = None, **look: Any
+    label: str, slot: Slot, may_be_empty: bool = False, offered: Options | None = None, **look: Any
 ) -> None:
     """A list that is typed one entry at a time."""
-    values = [str(value) for value in slot.get([])]
+
+    def write(texts: list[str]) -> None:
+        slot.put([values.get(text, text) for text in texts] if texts or may_be_empty else None)
+
+    values = {str(value): value for value in slot.get([])}
     look = {"accept_new_options": True, "placeholder": "Type one and press Enter"} | look
-    write = write or (lambda new: slot.put(new or None))
-    pick_values(label, f"{slot.key}-list", values, look.pop("options", as_options(values)), write, **look)
+    pick_values(label, f"{slot.key}-list", list(values), offered or {}, write, **look)
 
 
 def _filter(condition: Slot, types: Types, words: Wording) -> None:
@@ -127,7 +132,7 @@ def _filter(condition: Slot, types: Types, words: Wording) -> None:
     )
     pick_value("Filter rule", op.key, op.get(), _operators(kind), lambda new: change(op=new), **BARE)
     if isinstance(value.get(), list):
-        texts_box("Filter values", value, value.put, **BARE)
+        texts_box("Filter values", value, may_be_empty=True, **BARE)
     elif kind == "date" and op.get() not in _BLANKS and _is_day(value.get()):
         day_box("Filter date", value, **BARE)
     elif op.get() not in _BLANKS or value.get() is not None:

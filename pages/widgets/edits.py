@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +13,7 @@ import streamlit as st
 from engine.errors import InvalidDocumentError, TieoutError, UsageError
 from engine.render.document_words import change_lines, problem_words
 from engine.render.wording import counted
-from engine.rules.differences import differences
+from engine.rules.differences import differences, merged
 from engine.rules.document import Document, parse_document
 from engine.rules.editing import short_name
 from engine.workflow.documents import Saved
@@ -67,10 +68,18 @@ def edits(kind: str) -> dict[str, Edit]:
 
 
 def opened(kind: str, name: str, saved: Document, version: int) -> Edit:
-    """With nothing unsaved, it follows the store."""
+    """It follows the store. Unsaved changes go on top of a newer version, unless the two overlap."""
     edit = edits(kind).setdefault(name, Edit(saved, version, deepcopy(saved)))
     if (edit.version, edit.saved) != (version, saved) and not edit.changed:
         edit.reset(saved, version)
+    elif edit.saved and edit.typed is None and (edit.version, edit.saved) != (version, saved):
+        with suppress(ValueError):
+            edit.body = deepcopy(merged(edit.saved, edit.body, saved))
+            if edit.saved != saved:
+                tell(
+                    "This was saved while you were editing. Your changes are on top of that, unsaved.", "note"
+                )
+            edit.saved, edit.version = saved, version
     return edit
 
 
@@ -91,7 +100,7 @@ def save_bar(
     st.html(
         badge("warning", "Unsaved changes") if edit.changed else badge("saved", standing), width="content"
     )
-    note = {"placeholder": "Note for this version", "width": 190} | BARE
+    note = {"placeholder": "Note on this version", "width": 165} | BARE
     control(
         st.text_input, "Note", f"note-{id(edit)}", edit.note, lambda new: setattr(edit, "note", new), **note
     )
@@ -183,11 +192,11 @@ def _save(edit: Edit, save: Callable[[], Saved]) -> None:
     if edit.typed is not None:
         raise UsageError("Nothing was saved. Put the JSON right, or discard it.")
     try:
-        saved = save()
+        version = save().version if edit.changed or not edit.version else edit.version
     except InvalidDocumentError:
         raise TieoutError("Nothing was saved. Put right what is listed here first.") from None
-    edit.saved, edit.version, edit.note = deepcopy(edit.body), saved.version, ""
-    tell(f"Saved as version {saved.version}.")
+    edit.saved, edit.version, edit.note = deepcopy(edit.body), version, ""
+    tell(f"Saved as version {version}.")
 
 
 def _listed(problems: Sequence[str], document: Document) -> str:

@@ -3,17 +3,21 @@
 A label is read as Markdown, so it is always the product's own words. Options may be anybody's.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from engine.errors import TieoutError
+from engine.errors import TieoutError, UsageError
+from engine.insight.edits import number
 from engine.render.masking import SHORTEST, masked_text
 from engine.render.wording import plain
+from engine.rules.document import exact
 from pages.widgets.notices import tell
 from pages.widgets.slots import Slot
 from pages.widgets.text import markup
@@ -23,6 +27,7 @@ Options = Mapping[Any, str]
 
 BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 FIRST_DAY, LAST_DAY = date.min, date.max
+_NUMBER = re.compile(r"-?(?:[1-9]\d{0,2}(?:,\d{3}){1,5}|\d{1,18}|(?=\.\d))(?:\.\d{1,15})?")
 
 
 def control(draw: Callable[..., Any], label: str, key: str, value: Any, write: Write, /, **look: Any) -> None:
@@ -32,11 +37,11 @@ def control(draw: Callable[..., Any], label: str, key: str, value: Any, write: W
     draw(label, key=key, on_change=lambda: _attempt(lambda: write(st.session_state[key])), **look)
 
 
-def text_box(label: str, slot: Slot, needed: bool = False, exact: bool = False, **look: Any) -> None:
-    """A `needed` value stays as empty text when it is cleared. `exact` keeps the spaces around it."""
+def text_box(label: str, slot: Slot, needed: bool = False, spaces: bool = False, **look: Any) -> None:
+    """A `needed` value stays as empty text when it is cleared. `spaces` keeps those around it."""
 
     def write(typed: str) -> None:
-        slot.put((typed if exact else typed.strip()) or ("" if needed else None))
+        slot.put((typed if spaces else typed.strip()) or ("" if needed else None))
 
     control(st.text_input, label, slot.key, str(slot.get("")), write, **look)
 
@@ -44,12 +49,21 @@ def text_box(label: str, slot: Slot, needed: bool = False, exact: bool = False, 
 def number_box(label: str, slot: Slot, whole: bool = False, blank: int | None = None, **look: Any) -> None:
     """`blank` is what a cleared box means, where the value cannot be left out."""
 
-    def write(typed: float | None) -> None:
-        slot.put(blank if typed is None else int(typed) if typed == int(typed) else typed)
+    def write(typed: str) -> None:
+        slot.put(number(typed_number(label, typed, whole)) if typed.strip() else blank)
 
-    value = None if slot.get() is None else int(slot.get()) if whole else float(slot.get())
-    kind = {"step": 1} if whole else {"step": 0.01, "format": "%g"}
-    control(st.number_input, label, slot.key, value, write, value=None, **kind | look)
+    control(
+        st.text_input, label, slot.key, "" if slot.get() is None else f"{exact(slot.get()):f}", write, **look
+    )
+
+
+def typed_number(label: str, typed: str, whole: bool = False) -> Decimal:
+    """Streamlit's own number box goes through a float, and its buttons hide the digits of a narrow one."""
+    text = typed.strip().replace("−", "-").removesuffix("%" * ("%" in label)).strip()
+    if not _NUMBER.fullmatch(text) or (whole and "." in text):
+        example = "a whole number, such as 3" if whole else "a number, such as 1,250.50"
+        raise UsageError(f"“{label}” needs {example}, and not “{typed}”.")
+    return Decimal(text.replace(",", ""))
 
 
 def tick_box(label: str, slot: Slot, default: bool = False, **look: Any) -> None:
@@ -133,7 +147,7 @@ def row(align: Any = "bottom", **look: Any) -> DeltaGenerator:
 
 def legend(title: str, about: str = "") -> None:
     """The heading of a few controls."""
-    st.html(markup('<p class="t-text"><b>{}</b> <span class="t-quiet">{}</span></p>', title, about))
+    st.html(markup('<p class="t-text"><b>{}</b>&ensp;<span class="t-quiet">{}</span></p>', title, about))
 
 
 def _attempt(perform: Callable[[], object]) -> None:

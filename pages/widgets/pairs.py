@@ -24,8 +24,8 @@ def pairs_table(changes: Changes, words: Wording, key: str, scope: Hashable) -> 
         Column("tone", "Change", "status", lambda pair: change_words(pair["change"])),
         Column("stage", "Stage", say=lambda pair: words.stage(pair["stage"])),
         Column("tier", "Tier", say=lambda pair: plain(pair["tier"] or "")),
-        Column("a", "Rows", "fill", lambda pair: ids_words(pair["a"])),
-        Column("b", "Paired with", "fill", lambda pair: ids_words(pair["b"])),
+        Column("a", "Rows", say=lambda pair: ids_words(pair["a"])),
+        Column("b", "Paired with", say=lambda pair: ids_words(pair["b"])),
         Column("amount", "Amount", "money"),
         Column("difference", "Difference", "money"),
     ]

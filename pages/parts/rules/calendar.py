@@ -17,6 +17,10 @@ def calendar_form(calendar: Slot) -> None:
     def put(*entries: str) -> None:
         holidays.put(list(dict.fromkeys(entries)) or None)
 
+    def add(day: date | None) -> None:
+        if day:
+            put(*codes, *sorted([*days, day.isoformat()]))
+
     weekend, holidays = calendar["weekend"], calendar["holidays"]
     days_off = list(dict.fromkeys(day[:3].lower() for day in weekend.get(Calendar.weekend)))
     entries = list(dict.fromkeys([holidays.get()] if isinstance(holidays.get(), str) else holidays.get([])))
@@ -40,7 +44,7 @@ def calendar_form(calendar: Slot) -> None:
             "Add a holiday",
             key,
             None,
-            lambda day: day and put(*codes, *sorted([*days, str(day)])),
+            add,
             **look,
         )
 

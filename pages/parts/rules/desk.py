@@ -65,6 +65,8 @@ def shape_problems(document: Document) -> list[str]:
     """What the forms could not show."""
     if problems := schema_problems(document, "ruleset"):
         return problems
+    if len({stage["stage"] for stage in document["stages"]}) < len(document["stages"]):
+        return ["stages: two have the same name. Give each its own."]
     inline = {
         name: s["template"] for name, s in sources_of(document).items() if isinstance(s["template"], dict)
     }

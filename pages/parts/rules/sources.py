@@ -1,6 +1,7 @@
 """The rule set's sources, and the template that reads each."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -24,15 +25,17 @@ OWN = ":own"
 
 
 def sources_view(desk: Desk) -> None:
-    section("Sources", "Each is one kind of file. A role lets the labels in Settings name it.")
+    section(
+        "Sources", "Each is one kind of file. Where Settings has a label for its role, that one is shown."
+    )
     templates = template_options(desk.caller)
-    for name in sources_of(desk.edit.body):
-        _source_form(desk, name, templates)
+    for place, name in enumerate(sources_of(desk.edit.body)):
+        _source_form(desk, name, templates, BARE if place else {})
     look = {"placeholder": "Add a source, by its template", "width": 300} | BARE
     pick_value("Add a source", "add-source", None, templates, partial(add_source, desk.edit.body), **look)
 
 
-def _source_form(desk: Desk, name: str, templates: dict[str, str]) -> None:
+def _source_form(desk: Desk, name: str, templates: dict[str, str], look: dict[str, Any]) -> None:
     def put(option: str, value: str) -> None:
         changed = {key: each for key, each in (source | {option: value.strip()}).items() if each}
         slot.put(changed)
@@ -41,7 +44,7 @@ def _source_form(desk: Desk, name: str, templates: dict[str, str]) -> None:
     inline = isinstance(source["template"], dict)
     options = ({OWN: "Its own, kept in this rule set"} if inline else {}) | templates
     with row(wrap=False):
-        label = {"placeholder": plain(name)}
+        label = {"placeholder": plain(name)} | look
         control(
             st.text_input, "Label", slot["label"].key, source.get("label", ""), partial(put, "label"), **label
         )
@@ -51,9 +54,15 @@ def _source_form(desk: Desk, name: str, templates: dict[str, str]) -> None:
             OWN if inline else source["template"],
             options,
             partial(put, "template"),
+            **look,
         )
         pick_value(
-            "Role", slot["role"].key, source.get("role", ""), {"": "None"} | ROLES, partial(put, "role")
+            "Role",
+            slot["role"].key,
+            source.get("role", ""),
+            {"": "None"} | ROLES,
+            partial(put, "role"),
+            **look,
         )
         saved = not inline or isinstance(
             desk.edit.saved.get("sources", {}).get(name, {}).get("template"), dict

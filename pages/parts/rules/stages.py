@@ -136,5 +136,5 @@ def _names_form(desk: Desk, stage: Stage, slot: Slot) -> None:
         text_box("Workbook sheet for matches", slot["output"]["matched_sheet"])
         text_box("Workbook sheet for open rows", slot["output"]["unmatched_sheet"])
     with row("center"):
-        text("Stages run in order.", quiet=True)
+        text(f"Stage {desk.slot['stages'].place_of(slot) + 1} of {len(desk.outline.stages)}", quiet=True)
         record_actions(desk.slot["stages"], slot, least=1)

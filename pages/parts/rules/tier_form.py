@@ -47,7 +47,7 @@ def tier_form(slot: Slot, stage: Stage, tier: Tier, words: Wording) -> None:
     names, types = words.sides(stage.name), {side: types_of(stage.side(side).fields) for side in SIDES}
     sides = {side: types[side] for side in tier.sides}
     _shape_form(slot, tier, names)
-    pairs_form("Must agree", "", slot["keys"], sides, words)
+    pairs_form("Must agree", " = ".join(names[side] for side in tier.sides), slot["keys"], sides, words)
     if offered("group_by"):
         grouped = {side: types[side] for side in tier.grouped_sides} or sides
         pairs_form("Group by", "As well as by the fields that must agree.", slot["group_by"], grouped, words)
@@ -74,7 +74,9 @@ def tier_form(slot: Slot, stage: Stage, tier: Tier, words: Wording) -> None:
         pick("Outcome", slot["outcome"], {"": f"By its evidence: {usual.lower()}"} | OUTCOMES)
         if offered("on_ambiguous"):
             pick("When rows compete", slot["on_ambiguous"], TANGLES, Tier.on_ambiguous)
-    text_box("Note on this tier", slot["description"])
+    with row():
+        text_box("Note on this tier", slot["description"])
+        tick_box("In use", slot["enabled"], default=True)
 
 
 def _shape_form(slot: Slot, tier: Tier, names: dict[str, str]) -> None:
@@ -88,16 +90,18 @@ def _shape_form(slot: Slot, tier: Tier, names: dict[str, str]) -> None:
         "offset": "A row to its reversal, on one side",
     } | {name: f"Plug-in: {plain(name)}" for name in _plug_ins()}
     with row():
+        text_box("Tier name", slot["name"], needed=True, width=200)
         pick_value(
             "Shape of a match", slot["match_mode"].key, tier.mode, modes, partial(set_mode, slot.record)
         )
-        if tier.mode == "subset_sum":
+    if tier.mode == "subset_sum":
+        with row():
             pick("Rows added up", slot["many"], names, Tier.many, width=150)
             number_box(
                 "Most rows", slot["max_rows"], whole=True, placeholder=str(Tier.max_rows), width=NARROW
             )
-        if tier.mode == "offset":
-            pick("Within", slot["side"], names, Tier.side, width=180)
+    if tier.mode == "offset":
+        pick("Within", slot["side"], names, Tier.side, width=200)
 
 
 def _amount_form(tolerance: Slot) -> None:
@@ -106,7 +110,7 @@ def _amount_form(tolerance: Slot) -> None:
         tolerance.put({"type": kind} | value if kind else None)
 
     with row():
-        pick_value("Amounts", tolerance.key, kind := tolerance["type"].get(""), TOLERANCES, write, width=220)
+        pick_value("Amounts", tolerance.key, kind := tolerance["type"].get(""), TOLERANCES, write, width=200)
         if kind in ("abs", "pct"):
             number_box(
                 "Tolerance, %" if kind == "pct" else "Tolerance", tolerance["value"], blank=0, width=NARROW
@@ -122,10 +126,10 @@ def _date_form(slot: Slot, tier: Tier, names: dict[str, str]) -> None:
 
     window = slot["date_window_days"]
     kind = "" if window.get() is None else "after" if isinstance(window.get(), list) else "either"
-    days = partial(number_box, whole=True, blank=0, width=NARROW - 30)
+    days = partial(number_box, whole=True, blank=0, width=NARROW - 35)
     with row():
         options = WINDOWS | ({} if tier.mode == "offset" else {"after": f"{names['b']} follows {names['a']}"})
-        pick_value("Dates", f"{window.key}-kind", kind, options, write, width=220)
+        pick_value("Dates", f"{window.key}-kind", kind, options, write, width=200)
         if kind == "either":
             days("Days apart", window)
         if kind == "after":

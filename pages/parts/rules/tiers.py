@@ -1,6 +1,8 @@
 """A stage's tiers, each as a sentence, and the form of the chosen one."""
 
 from functools import partial
+from operator import itemgetter
+from textwrap import shorten
 
 import streamlit as st
 
@@ -11,28 +13,28 @@ from engine.rules.ruleset import Stage
 from pages.parts.rules.desk import Desk
 from pages.parts.rules.tier_form import tier_form
 from pages.widgets.edits import put_cursor
-from pages.widgets.inputs import record_actions, row, small_action, text_box, tick_box
+from pages.widgets.inputs import record_actions, row, small_action
 from pages.widgets.records import add_record, chosen_place
 from pages.widgets.slots import Slot
 from pages.widgets.table import Column
 from pages.widgets.text import text
 
 KEY = "tiers"
+NAME_CHARS = 26
 COLUMNS = [
-    Column("number", "#", "count"),
-    Column("name", "Tier", "prose"),
+    Column("number", "Tier", say=itemgetter("name")),
     Column("sentence", "What it does, to the rows still open", "prose"),
 ]
 
 
 def tiers_part(desk: Desk, stage: Stage, slot: Slot) -> None:
     tiers = slot["tiers"]
-    left, right = st.columns([5, 6], gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
         lines = [
             {
                 "number": number,
-                "name": plain(tier.name),
+                "name": shorten(f"{number}. {plain(tier.name)}", NAME_CHARS, placeholder="…"),
                 "sentence": "Switched off. " * (not tier.enabled) + tier_sentence(stage, tier, desk.words),
             }
             for number, tier in enumerate(stage.tiers, 1)
@@ -47,7 +49,4 @@ def tiers_part(desk: Desk, stage: Stage, slot: Slot) -> None:
         if note := chosen["description"].get():
             text(note, quiet=True)
     with right, st.container(border=True):
-        with row():
-            text_box("Tier name", chosen["name"], needed=True)
-            tick_box("In use", chosen["enabled"], default=True)
         tier_form(chosen, stage, stage.tiers[place], desk.words)

@@ -1,49 +1,30 @@
 """A dry run of the rule set as it stands in the forms, and its first real run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
-import polars as pl
 import streamlit as st
 
 from engine.ingest.reading import InputFile
 from engine.pipeline.progress import OnProgress
 from engine.render.tier_words import listed
-from engine.render.wording import Wording, counted, moneys, plain
-from engine.rules.document import Document
 from engine.rules.load import rule_set_from
 from engine.rules.ruleset import RuleSet
 from engine.workflow.documents import value_maps
 from engine.workflow.reconcile import dry_run, start_run
-from engine.workflow.runs import Run
+from engine.workflow.runs import load_result
 from engine.workflow.templates import template_key
 from pages.parts.rules.desk import Desk, save_rule_set
+from pages.parts.rules.outcome import Trial, show_trial, trial_of
 from pages.widgets.address import go
 from pages.widgets.drafts import draft
-from pages.widgets.inputs import action, row
+from pages.widgets.inputs import action, legend, row
 from pages.widgets.notices import notice, problems_shown
 from pages.widgets.samples import drop_one, latest_run, run_files, samples
-from pages.widgets.table import Column, table
-from pages.widgets.text import Figure, figures, section, text
+from pages.widgets.text import section, text
 from pages.widgets.work import finished, start
 
 Files = Mapping[str, Sequence[InputFile]]
-
-STAGE_COLUMNS = [
-    Column("stage", "Stage"),
-    Column("what", "Rows went to", "fill"),
-    Column("status", "Outcome", "status"),
-    Column("rows", "Rows", "count"),
-]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """`tried` tells whether the rules or the files have changed since."""
-
-    tried: str
-    summary: Document
 
 
 def trial_view(desk: Desk) -> None:
@@ -53,7 +34,7 @@ def trial_view(desk: Desk) -> None:
         return
     rule_set = rule_set_from(desk.edit.body, desk.templates.get)
     left, right = st.columns([1, 3], gap="medium")
-    with left:
+    with left, st.container(border=True):
         files = _files(desk, rule_set)
     with right, problems_shown():
         if missing := [desk.words.source(source) for source, each in files.items() if not each]:
@@ -69,21 +50,22 @@ def _files(desk: Desk, rule_set: RuleSet) -> Files:
     for source in rule_set.used_sources:
         own = chosen.get(source) or samples().get(template_key(desk.edit.body, source))
         files[source] = [own] if own else list(last.get(source, ()))
-        with st.container(border=True, gap="xsmall"):
-            section(
-                desk.words.source(source), ", ".join(file.name for file in files[source]) or "No file yet"
-            )
-            with st.popover(
-                "Change" if files[source] else "Choose a file", key=f"file-{source}", type="tertiary"
-            ):
-                drop_one("File to try", f"trial-{source}", partial(chosen.__setitem__, source))
+        with st.container(gap=None):
+            with row("center", wrap=False):
+                legend(desk.words.source(source))
+                with st.popover(
+                    "Change" if files[source] else "Choose", key=f"file-{source}", type="tertiary"
+                ):
+                    drop_one("File to try", f"trial-{source}", partial(chosen.__setitem__, source))
+            text(", ".join(file.name for file in files[source]) or "No file yet", quiet=True)
     return files
 
 
 def _trial(desk: Desk, rule_set: RuleSet, files: Files) -> None:
     def attempt(progress: OnProgress) -> Trial:
         day, account = (last.day, last.account) if last and is_last else (None, "")
-        return Trial(tried, dry_run(desk.caller, rule_set, files, day, account, progress).summary)
+        result = dry_run(desk.caller, rule_set, files, day, account, progress)
+        return trial_of(tried, result, load_result(desk.caller, last.id) if last and is_last else None)
 
     name, last = rule_set.name, latest_run(desk.caller, rule_set.name)
     is_last = files == {source: list(each) for source, each in run_files(desk.caller, name).items()}
@@ -100,7 +82,7 @@ def _trial(desk: Desk, rule_set: RuleSet, files: Files) -> None:
     if trial := finished(f"try {name}"):
         trials[name] = trial
     if name in trials and trials[name].tried == tried:
-        _outcome(trials[name].summary, desk.words, last if is_last else None)
+        show_trial(trials[name], desk.words)
     elif name in trials:
         text("The rules or the files have changed since the last try.", quiet=True)
 
@@ -112,36 +94,3 @@ def _save_and_run(desk: Desk, rule_set: RuleSet, files: Files) -> None:
         f"first run {rule_set.name}",
         lambda progress: start_run(desk.caller, rule_set, files, progress=progress),
     )
-
-
-def _outcome(summary: Document, words: Wording, last: Run | None) -> None:
-    now, before = _headlines(summary), _headlines(last.summary) if last else {}
-    figures(
-        *(
-            Figure(label, value, f"Stored run: {before[label]}" if last else "")
-            for label, value in now.items()
-        )
-    )
-    for gate in (gate for gate in summary["gates"] if not gate["passed"]):
-        message = gate["message"].replace(gate["metric"], words.word(gate["metric"]))
-        notice("problem" if gate["severity"] == "fail" else "warning", message, "Gate:")
-    lines = [line for stage in summary["stages"] for line in _lines(stage, words)]
-    schema = {"stage": pl.String, "what": pl.String, "status": pl.String, "rows": pl.Int64}
-    table(pl.DataFrame(lines, schema, orient="row"), STAGE_COLUMNS, "trial", page_rows=30)
-
-
-def _headlines(summary: Document) -> dict[str, str]:
-    totals = summary["totals"]
-    return {
-        "Rows matched": f"{totals['match_rate_pct'] or 0}%",
-        "Suggested": counted(totals["suggested"], "row"),
-        "Exceptions": counted(totals["exception"], "row"),
-        "Discrepancy": moneys(totals["total_discrepancy"]),
-    }
-
-
-def _lines(stage: Document, words: Wording) -> list[tuple[str, str, str, int]]:
-    name = stage["stage"]
-    tiers = [(plain(t["tier"]), s, t[s]) for t in stage["by_tier"] for s in ("matched", "suggested") if t[s]]
-    reasons = [(words.reason(code, name), "exception", rows) for code, rows in stage["reasons"].items()]
-    return [(words.stage(name), *line) for line in [*tiers, *reasons]]

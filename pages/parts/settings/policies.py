@@ -1,13 +1,11 @@
 """The write-off limit, and how long made reports are kept."""
 
-from decimal import Decimal
-
 import streamlit as st
 
-from engine.rules.document import exact
+from engine.render.wording import money
 from engine.workflow.access import Caller
 from pages.parts.settings.profile import profile_form
-from pages.widgets.inputs import control, number_box
+from pages.widgets.inputs import control, number_box, typed_number
 from pages.widgets.slots import Slot
 from pages.widgets.text import section
 
@@ -17,10 +15,12 @@ def policies_section(caller: Caller) -> None:
 
 
 def _form(profile: Slot) -> None:
-    limit, look = profile["write_off_limit"], {"step": 10.0, "format": "%.2f", "width": 240}
+    def write(typed: str) -> None:
+        limit.put(typed_number("Write-off limit", typed))
+
+    limit = profile["write_off_limit"]
     section("Write-offs", "The most that can be written off on one item, in the item's own currency.")
-    value = float(limit.get(Decimal(0)))
-    control(st.number_input, "Write-off limit", limit.key, value, lambda new: limit.put(exact(new)), **look)
+    control(st.text_input, "Write-off limit", limit.key, money(limit.get()), write, width=240)
     section(
         "Retention", "Workbooks and reports are made again on request. Runs and their files are always kept."
     )

@@ -50,17 +50,17 @@ def bench_for(caller: Caller, edit: Edit, file: InputFile | None) -> Bench:
 
 
 def _read(bench: Bench) -> Bench:
-    if bench.file is None:
+    if (file := bench.file) is None:
         return bench
     body = bench.edit.body
     # While a field is half made, the file's columns are still there to choose from.
     template = template_from({"name": "", "fields": {}} if bench.problems else body)
     try:
-        sample = None if bench.problems else read_sample(template, bench.file, bench.maps)
+        sample = None if bench.problems else read_sample(template, file, bench.maps)
     except TieoutError as fault:
         bench, sample = replace(bench, fault=fault), None
     if sample:
         return replace(bench, sample=sample, headers=sample.headers)
     with suppress(TieoutError):
-        return replace(bench, headers=headers_of(template, bench.file))
+        return replace(bench, headers=headers_of(template, file))
     return bench

@@ -9,6 +9,7 @@ import streamlit as st
 
 from engine.errors import UsageError
 from engine.ingest.reading import own_column
+from engine.rules.document import Document
 from engine.rules.editing import rename_field, set_type, short_name
 from engine.rules.template import UNIX_SECONDS
 from pages.parts.sources.bench import Bench
@@ -97,7 +98,7 @@ def _set_origin(field: Slot, name: str, origin: str) -> None:
     parts = [part.removeprefix("-") for part in field["derive"]["of"].get([])]
     for option in ("columns", "value", "derive", "optional", "sign"):
         field[option].put(None)
-    fresh = {"columns": {"columns": [name]}, "value": {"value": ""}}
+    fresh: Document = {"columns": {"columns": [name]}, "value": {"value": ""}}
     field.record.update(fresh.get(origin, {"derive": {"op": origin, "of": parts}}))
 
 
@@ -118,7 +119,7 @@ def _origin_form(bench: Bench, name: str, field: Slot, origin: str) -> None:
                 "Fields, in order", parts.key, parts.get([]), field_options(others, bench.words), parts.put
             )
             if origin == "concat":
-                text_box("Between them", field["derive"]["separator"], exact=True, width=110)
+                text_box("Between them", field["derive"]["separator"], spaces=True, width=110)
 
 
 def _date_form(field: Slot) -> None:
@@ -150,10 +151,10 @@ def _number_form(bench: Bench, field: Slot) -> None:
         column = pick(
             "Column of flags", sign["column"], as_options(bench.headers), None, accept_new_options=True
         )
-        flags = {"options": _flags(bench, column) | {"": "A blank"}}
+        flags = _flags(bench, column) | {"": "A blank"}
         with row("top"):
-            texts_box("Money out", sign["negative"], sign["negative"].put, **flags)
-            texts_box("Money in", sign["positive"], placeholder="Anything else", **flags)
+            texts_box("Money out", sign["negative"], may_be_empty=True, offered=flags)
+            texts_box("Money in", sign["positive"], placeholder="Anything else", offered=flags)
 
 
 def _flags(bench: Bench, header: str) -> dict[str, str]:
@@ -170,7 +171,7 @@ def _rare_form(field: Slot, kind: str, origin: str) -> None:
         text_box(
             "Pattern that a usable value has",
             field["pattern"],
-            exact=True,
+            spaces=True,
             placeholder="A regular expression",
         )
     if kind in NUMERIC:
@@ -178,5 +179,5 @@ def _rare_form(field: Slot, kind: str, origin: str) -> None:
             pick("An amount with no sign is", field["unsigned"], UNSIGNED)
             number_box("Round to decimals", field["decimals"], whole=True, placeholder="No rounding")
     if part_box("Choose which placeholders count as blank", field["blank_values"], []):
-        texts_box("Placeholders", field["blank_values"], field["blank_values"].put)
+        texts_box("Placeholders", field["blank_values"], may_be_empty=True)
     text_box("Note on this field", field["description"])

@@ -6,7 +6,6 @@ import streamlit as st
 
 from engine.ingest.headers import folded
 from engine.render.tier_words import listed
-from engine.render.wording import counted
 from engine.rules.document import Document
 from engine.rules.editing import short_name, unused_name
 from engine.rules.template import BUILT_IN_TYPES
@@ -19,7 +18,7 @@ from pages.widgets.records import chosen_place
 from pages.widgets.table import Column
 
 KEY = "fields"
-NAMES = [Column("field", "Field"), Column("origin", "From", "fill")]
+NAMES = [Column("field", "Field"), Column("origin", "From")]
 VALUES = [Column("cell", "In the file", "fill"), Column("value", "Reads as", "fill")]
 FAULTS = [Column("state", "Problems", "status", lambda line: line["faults"])]
 
@@ -70,7 +69,7 @@ def _unread_columns(bench: Bench) -> None:
     fields = bench.edit.body["fields"]
     read = {folded(header) for name, field in fields.items() for header in field.get("columns", [name])}
     if unread := as_options(header for header in bench.headers if folded(header) not in read):
-        look = {"placeholder": f"Add one of {counted(len(unread), 'other column')}"} | BARE
+        look = {"placeholder": f"Add a column ({len(unread)} not read)"} | BARE
         pick_value(
             "Add a column",
             "add-column",

@@ -1,5 +1,7 @@
 """A template's name, and where in the file its rows are."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.parts.sources.bench import Bench
@@ -24,7 +26,7 @@ def layout_view(bench: Bench) -> None:
     slot = bench.edit.slot
     file = slot["file"]
     with row():
-        fixed = {
+        fixed: dict[str, Any] = {
             "disabled": bool(bench.edit.saved),
             "help": "Once saved, the name is fixed. Clone it for another.",
         }

@@ -11,6 +11,7 @@ from engine.ingest.reading import LINE, FileProof
 from engine.render.wording import counted, money, moneys
 from engine.rules.template import template_from
 from pages.parts.sources.bench import Bench
+from pages.widgets.conditions import NUMERIC
 from pages.widgets.notices import notice
 from pages.widgets.questions import ask
 from pages.widgets.table import Column, table, value_text
@@ -37,12 +38,8 @@ def proof_line(bench: Bench) -> None:
 
 def rows_view(bench: Bench) -> None:
     if sample := bench.sample:
-        kinds = {"money": "money", "number": "count"}
-        fields = [
-            Column(name, bench.words.word(name), kinds.get(kind, "text"))
-            for name, kind in bench.types.items()
-        ]  # type: ignore[arg-type]
-        table(sample.rows, [Column(LINE, "Line", "count"), *fields], "rows", page_rows=12)
+        fields = [_column(name, bench.words.word(name), kind) for name, kind in bench.types.items()]
+        table(sample.rows, [Column(LINE, "Line"), *fields], "rows", page_rows=12)
 
 
 def cells_table(bench: Bench, name: str) -> None:
@@ -51,12 +48,8 @@ def cells_table(bench: Bench, name: str) -> None:
         return
     cells = bench.sample.cells[name]
     faulty = cells["problem"].is_not_null()
-    kind = "count" if bench.types[name] in ("money", "number") else "fill"
-    columns = [
-        Column("line", "Line", "count"),
-        Column("cell", "In the file", "fill"),
-        Column("value", "Reads as", kind, lambda row: read_as(row["value"], bench.types[name])),  # type: ignore[arg-type]
-    ]
+    value = _column("value", "Reads as", bench.types[name])
+    columns = [Column("line", "Line"), Column("cell", "In the file", "prose"), value]
     problems = [Column("problem", "Problem", "prose")] * faulty.any()
     order = pl.concat([faulty.arg_true(), (~faulty).arg_true()]) if problems else None
     table(cells, columns + problems, "cells", scope=name, among=order, page_rows=4)
@@ -64,6 +57,10 @@ def cells_table(bench: Bench, name: str) -> None:
 
 def read_as(value: object, kind: str) -> str:
     return money(value) if isinstance(value, Decimal) and kind == "money" else value_text(value)
+
+
+def _column(name: str, label: str, kind: str) -> Column:
+    return Column(name, label, "count" if kind in NUMERIC else "text", lambda row: read_as(row[name], kind))
 
 
 def _pin(bench: Bench, option: str, answer: str) -> None:
@@ -84,9 +81,9 @@ def _figures(proof: FileProof) -> list[Figure]:
     return [
         Figure("Rows", f"{proof.rows:,}", proof.name),
         Figure("Total", moneys(proof.totals), own, "problem" if gaps else "good" * bool(own)),
-        Figure("First date", next(iter(ends), "None"), f"to {[*ends][-1]}" if ends else ""),
+        Figure("Dates", next(iter(ends), "None"), f"to {[*ends][-1]}" if ends else ""),
         Figure(
             "Cannot be read", counted(proof.invalid_rows, "row"), tone="problem" * bool(proof.invalid_rows)
         ),
-        Figure("Not rows", counted(len(proof.skipped_lines), "line"), skipped and f"Lines {skipped}"),
+        Figure("Skipped", counted(len(proof.skipped_lines), "line"), skipped and f"Lines {skipped}"),
     ]

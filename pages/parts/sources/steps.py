@@ -44,7 +44,8 @@ PRESETS: dict[str, list[Document]] = {
     "The first number in the text": [{"op": "extract", "pattern": r"(\d+)"}],
     "The code that follows a word": [{"op": "extract", "pattern": f"{_BEFORE}REF{_AFTER}"}],
     "Translate by a shared value map": [{"op": "map", "table": ""}],
-} | {words: [{"op": op, **_FRESH.get(op, {})}] for op, words in STEPS.items()}
+    **{words: [{"op": op, **_FRESH.get(op, {})}] for op, words in STEPS.items()},
+}
 
 
 def steps_form(bench: Bench, name: str, field: Slot) -> None:
@@ -69,15 +70,15 @@ def _step_form(bench: Bench, name: str, step: Slot) -> None:
         case "lpad":
             with row():
                 number_box("To a length of", step["width"], whole=True, blank=1)
-                text_box("With", step["char"], exact=True, placeholder="0")
+                text_box("With", step["char"], spaces=True, placeholder="0")
         case "first" | "last":
             number_box("How many", step["n"], whole=True, blank=1)
         case "remove":
-            text_box("Characters", step["chars"], needed=True, exact=True)
+            text_box("Characters", step["chars"], needed=True, spaces=True)
         case "replace":
             with row():
-                text_box("Find", step["old"], needed=True, exact=True)
-                text_box("Replace with", step["new"], needed=True, exact=True)
+                text_box("Find", step["old"], needed=True, spaces=True)
+                text_box("Replace with", step["new"], needed=True, spaces=True)
         case "extract":
             _pattern_form(step["pattern"])
         case "map":
@@ -96,7 +97,11 @@ def _pattern_form(pattern: Slot) -> None:
         control(st.text_input, "The word before it", f"{pattern.key}-word", word, write)
     else:
         text_box(
-            "Pattern", pattern, needed=True, exact=True, help="A regular expression. Its first group is kept."
+            "Pattern",
+            pattern,
+            needed=True,
+            spaces=True,
+            help="A regular expression. Its first group is kept.",
         )
 
 

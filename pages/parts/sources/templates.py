@@ -11,7 +11,7 @@ from engine.render.wording import plain
 from engine.rules.document import Document, schema_problems
 from engine.rules.editing import unused_name
 from engine.workflow.access import Caller
-from engine.workflow.documents import Saved, document_versions
+from engine.workflow.documents import Kind, Saved, document_versions
 from engine.workflow.templates import Kept, broken_uses, kept_templates, named_templates, save_template
 from pages.parts.sources.bench import Bench, bench_for, sample_of
 from pages.parts.sources.fields import fields_view
@@ -61,6 +61,7 @@ def templates_view(caller: Caller, bar: DeltaGenerator) -> None:
             drop_one("A file in this layout", "sample", partial(samples().__setitem__, key))
         clone = edit.body | {"name": unused_name(f"{edit.body['name']} copy", every)}
         small_action("Clone", KIND, lambda: begin(clone, bench.file, "file"), "content_copy")
+        small_action("New template", KIND, lambda: set_address(template=NEW), "add")
     breaks = edit.changed and not bench.problems and broken_uses(kept, edit.body, named_templates(caller))
     standing(edit, [*bench.problems, *(breaks or ())])
     _view(caller, view, kept, bench)
@@ -68,7 +69,8 @@ def templates_view(caller: Caller, bar: DeltaGenerator) -> None:
 
 def _view(caller: Caller, view: str, kept: Kept, bench: Bench) -> None:
     if view == "versions":
-        versions = document_versions(caller, kept.saved.kind, kept.saved.name) if kept.saved else []  # type: ignore[arg-type]
+        kind: Kind = "rule_set" if kept.inside else KIND
+        versions = document_versions(caller, kind, kept.saved.name) if kept.saved else []
         versions_view(bench.edit, versions, partial(_part, kept))
     elif view == "json":
         json_view(bench.edit, lambda document: schema_problems(document, "template"))
@@ -98,14 +100,12 @@ def _part(kept: Kept, saved: Document) -> Document:
 
 
 def _save(caller: Caller, key: str, kept: Kept, edit: Edit) -> Saved:
-    """An inner template that nobody else has touched may be saved into a rule set that has moved on."""
     name = key if kept.inside else edit.body["name"]
     if name != key and kept.body:
         raise UsageError(f"This template is known as “{key}”. Put that name back, or clone it.")
     if name != key and name in kept_templates(caller):
         raise UsageError(f"There is a template called “{name}” already. Give this one another name.")
-    based_on = kept.saved.version if kept.saved and kept.body == edit.saved else edit.version
-    saved = save_template(caller, kept, edit.body, edit.note, based_on)
+    saved = save_template(caller, kept, edit.body, edit.note, edit.version)
     if name != key:
         edits(KIND)[name] = edits(KIND).pop(key)
         samples().update({name: samples()[key]} if key in samples() else {})

@@ -1,5 +1,6 @@
 """The sliders, with the gain and the risk of their setting, on a heat map of every setting."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -19,11 +20,12 @@ from engine.workflow.access import Caller
 from engine.workflow.runs import Run
 from pages.parts.tune.keeping import fix_for, save_buttons
 from pages.parts.tune.pairs import changed_pairs
+from pages.widgets.address import switch
 from pages.widgets.charts import chart
 from pages.widgets.drafts import draft
-from pages.widgets.inputs import BARE, action, control, legend, row
-from pages.widgets.notices import problems_shown
-from pages.widgets.text import Figure, figures, text
+from pages.widgets.inputs import BARE, action, control, row
+from pages.widgets.notices import notice, problems_shown
+from pages.widgets.text import Figure, figures
 
 
 @dataclass
@@ -47,14 +49,14 @@ def tuning_desk(caller: Caller, run: Run, rule_set: RuleSet, grid: Grid) -> None
         dials.setting = start
     cell, now = grid.cell(*dials.setting), grid.cell(*grid.current) if grid.current else None
     figures(*_figures(cell, now))
-    left, right = st.columns([1, 2], gap="large")
-    with right:
+    left, right = st.columns([1, 2], gap="medium")
+    with right, st.container(gap=None):
         _heat_map(grid, dials, advice)
+    _recommendation(grid, dials, advice)
     with problems_shown():
         fix = None if cell is now else fix_for(rule_set, grid, cell)
-        with left:
+        with left, st.container(border=True, height="stretch", vertical_alignment="distribute"):
             _sliders(grid, dials, rule_set.stage(grid.stage).tier(grid.tier).business_days)
-            _recommendation(grid, dials, advice)
             save_buttons(caller, run, fix)
         changed_pairs(caller, run, rule_set, fix)
 
@@ -79,18 +81,15 @@ def _sliders(grid: Grid, dials: Dials, business_days: bool) -> None:
 
 def _recommendation(grid: Grid, dials: Dials, advice: Recommendation) -> None:
     cell = advice.cell
-    with st.container(border=True, gap="xsmall"):
-        with row("center", wrap=False):
-            legend("Recommended", setting_words(grid, cell))
-            action("Use it", "tune", lambda: dials.move_to(cell), disabled=cell.setting == dials.setting)
-        text(advice.reason, quiet=True)
+    with row("center", wrap=False):
+        notice("note", advice.reason, f"Recommended: {setting_words(grid, cell).lower()}.")
+        action("Use it", "tune", lambda: dials.move_to(cell), disabled=cell.setting == dials.setting)
 
 
 def _heat_map(grid: Grid, dials: Dials, advice: Recommendation) -> None:
     currencies = sorted({currency for cell in grid.cells for currency in cell.accepted}) or [""]
     with row("center"):
-        look = {"default": "matches", "required": True, "key": "measure", "format_func": MEASURES.__getitem__}
-        measure = st.segmented_control("Colour by", MEASURES, **look, **BARE)
+        measure = switch("Colour by", "measure", MEASURES)
         several = measure == "accepted" and currencies[1:]
         currency = st.selectbox("Currency", currencies, width=100, **BARE) if several else currencies[0]
     figure = heat_map(grid, measure, grid.cell(*dials.setting), advice.cell, currency)
@@ -105,7 +104,7 @@ def _figures(cell: Cell, now: Cell | None) -> list[Figure]:
     def more_accepted(now: Cell) -> str:
         zero, currencies = Decimal(0), sorted(cell.accepted | now.accepted)
         more = {each: cell.accepted.get(each, zero) - now.accepted.get(each, zero) for each in currencies}
-        return "; ".join(money(amount, each, signed=True) for each, amount in more.items()) or "+0"
+        return "; ".join(money(amount, each, signed=True) for each, amount in more.items())
 
     return [
         Figure("Gain: matches by this tier", f"{cell.matches:,}", against("matches", "+,"), "matched"),
@@ -123,10 +122,6 @@ def _figures(cell: Cell, now: Cell | None) -> list[Figure]:
 
 
 def _note(cell: Cell, now: Cell | None, change: Callable[[Cell], str]) -> str:
-    return (
-        "At this setting"
-        if now is None
-        else "As the run has it"
-        if cell is now
-        else f"{change(now)} against now"
-    )
+    if now is None or cell is now:
+        return "As the run has it" if now else "At this setting"
+    return f"{change(now)} against now" if re.search("[1-9]", change(now)) else "The same as now"

@@ -6,11 +6,14 @@ from engine.insight.cells import Cell
 from engine.insight.edits import Fix
 from engine.insight.grid import Grid
 from engine.insight.settings import with_setting
+from engine.pipeline.progress import OnProgress
 from engine.render.heat_map import setting_words
 from engine.render.wording import plain
 from engine.rules.ruleset import RuleSet
 from engine.workflow.access import Caller
-from engine.workflow.runs import Run
+from engine.workflow.documents import list_documents, stored_rule_set
+from engine.workflow.reconcile import start_run
+from engine.workflow.runs import Run, load_manifest
 from engine.workflow.tuning import apply_fix, save_fix
 from pages.widgets.address import set_address
 from pages.widgets.inputs import row
@@ -38,11 +41,31 @@ def save_buttons(caller: Caller, run: Run, fix: Fix | None) -> None:
                 notice("good", f"Saved as version {saved.version}. The next run will use it.")
 
 
+def newer_rules(caller: Caller, run: Run) -> None:
+    """A setting that was found on older rules cannot be saved, as it would undo what came since."""
+
+    def rerun(progress: OnProgress) -> Run:
+        rule_set, files = stored_rule_set(caller, run.rule_set), load_manifest(caller, run.id).files
+        return start_run(caller, rule_set, files, run.day, run.account, progress)
+
+    latest = next(
+        (each.version for each in list_documents(caller, "rule_set") if each.name == run.rule_set), None
+    )
+    if latest not in (None, run.rule_set_version) and run.state != "replaced":
+        with row("center", wrap=False):
+            notice(
+                "warning", "The rules have changed since this run. To save a setting, rerun by them first."
+            )
+            if st.button(f"Rerun by version {latest}"):
+                start(f"tuned {run.id}", rerun)
+                st.rerun()
+
+
 def follow_rerun(run: Run) -> None:
     if revised := finished(f"tuned {run.id}"):
         before, after = (each.summary["totals"]["exception"] for each in (run, revised))
         tell(
-            f"Saved as version {revised.rule_set_version} and run again. "
+            f"Run again by version {revised.rule_set_version}, which is saved. "
             f"Exceptions went from {before:,} rows to {after:,}."
         )
         set_address(run=revised.id)

@@ -15,14 +15,15 @@ from engine.rules.ruleset import RuleSet
 from engine.workflow.access import Caller
 from engine.workflow.runs import Run
 from engine.workflow.tuning import BackTest, back_test, preview_fix
+from pages.widgets.address import switch
 from pages.widgets.caller import wording
 from pages.widgets.drafts import draft
-from pages.widgets.inputs import BARE, row
+from pages.widgets.inputs import legend, row
 from pages.widgets.notices import notice
 from pages.widgets.pairs import change_words, ids_words, pairs_table
 from pages.widgets.runs import run_name
 from pages.widgets.table import Column, Row, table
-from pages.widgets.text import section, text
+from pages.widgets.text import text
 from pages.widgets.work import finished, start
 
 UNASKED_ROWS = 20_000  # A run this small is tried again at each move of a slider.
@@ -32,12 +33,8 @@ COUNTED = ("gained", "lost", "re_paired")
 
 def changed_pairs(caller: Caller, run: Run, rule_set: RuleSet, fix: Fix | None) -> None:
     with row("center"):
-        section(
-            "Pairs that change", "In every tier and stage, since a wider tier takes rows from those after it."
-        )
-        span = st.segmented_control(
-            "In", SPANS, default="here", required=True, format_func=SPANS.__getitem__, key="span", **BARE
-        )
+        legend("Pairs that change", "In every tier and stage, since a wider tier takes rows from later ones.")
+        span = switch("Runs to try it on", "span", SPANS)
     if not fix:
         text("Move a slider, or click the heat map, to see which pairs would change.", quiet=True)
         return

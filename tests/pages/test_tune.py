@@ -1,0 +1,63 @@
+from decimal import Decimal
+
+import pytest
+
+from engine.workflow.documents import load_document, stored_rule_set
+from engine.workflow.reconcile import start_run
+from engine.workflow.runs import list_runs
+from tests.forms import SHOP, control, enter, look_at, save_shop
+from tests.ledgers import file_of
+from tests.workbench import checked, click, open_page, shown, table_rows
+
+
+@pytest.fixture
+def run(caller):
+    save_shop(caller)
+    files = {name: [file_of(text)] for name, text in SHOP.items()}
+    return start_run(caller, stored_rule_set(caller, "ledgers"), files)
+
+
+def widened():
+    return enter(open_page("tune"), "Amount tolerance", Decimal("0.05"))
+
+
+def test_with_no_run_it_says_where_to_start(caller):
+    assert "There are no runs yet" in shown(open_page("tune"))
+
+
+def test_a_slider_shows_gain_beside_risk_and_the_pairs(run):
+    app = widened()
+    assert "matches by this tier 2 +1 against now Risk: differences accepted 0.05 +0.05 against now" in shown(
+        app
+    )
+    assert [line[:5] for line in table_rows(app, "pairs")] == [["Gained", "S", "T1", "t2", "b2"]]
+    assert table_rows(look_at(app, span="past"), "past") == [["Ledgers · 5 Mar 2026", "1", "0", "0", "0"]]
+
+
+def test_a_tighter_setting_shows_the_pairs_that_are_lost(caller):
+    save_shop(caller, {"keys": ["reference"], "date_window_days": 2})
+    start_run(
+        caller, stored_rule_set(caller, "ledgers"), {name: [file_of(text)] for name, text in SHOP.items()}
+    )
+    app = enter(open_page("tune"), "Date window", 0)
+    assert [line[:5] for line in table_rows(app, "pairs")] == [["Lost", "S", "T1", "t3", "b3"]]
+
+
+def test_a_setting_outlasts_a_change_of_page(run):
+    app = checked(widened().switch_page("../pages/settings.py").run())
+    checked(app.switch_page("../pages/tune.py").run())
+    assert control(app, "Amount tolerance").value == Decimal("0.05")
+
+
+def test_saving_makes_a_version_and_a_revision(caller, run):
+    assert "Exceptions went from 4 rows to 2." in shown(click(widened(), "Save and rerun"))
+    assert load_document(caller, "rule_set", "ledgers").note == "Tuned “T1” to 0.05, same day"
+    assert [(each.revision, each.rule_set_version) for each in list_runs(caller)] == [(2, 2)]
+
+
+def test_a_setting_found_on_older_rules_does_not_undo_newer_ones(caller, run):
+    newer = save_shop(caller, description="Newer")
+    app = click(widened(), "Save only")
+    assert "The rules have changed since this run" in shown(app)
+    assert load_document(caller, "rule_set", "ledgers").body == newer
+    assert "The rules have changed" not in shown(click(app, "Rerun by version 2"))

@@ -13,6 +13,7 @@ from engine.workflow.runs import Run, list_runs, load_result
 from engine.workflow.worklist import load_worklist
 from pages.parts.aging import aging_chart
 from pages.widgets.address import go, set_address
+from pages.widgets.ahead import read_ahead
 from pages.widgets.caller import current_caller, wording
 from pages.widgets.charts import chart
 from pages.widgets.headlines import headlines, percent, state_badge
@@ -64,7 +65,8 @@ def _welcome(caller: Caller) -> None:
 
 def _show_series(caller: Caller, runs: list[Run]) -> None:
     run, worklist = runs[0], load_worklist(caller, runs[0].id)
-    words = wording(load_result(caller, run.id).rule_set)
+    result = load_result(caller, run.id)
+    words = wording(result.rule_set)
     title = joined([f"{series_name(run)}, to {day_text(run.day)}", state_badge(run)], " &nbsp;")
     section(title, f"Run by {run.actor} on {time_text(run.at)}")
     headlines(run, worklist)
@@ -82,6 +84,7 @@ def _show_series(caller: Caller, runs: list[Run]) -> None:
     with aging:
         section("Open money by age")
         aging_chart(worklist, CHART_PIXELS)
+    read_ahead(result, worklist)
 
 
 def _open_point(_: str, run_id: str, stage: str) -> None:

@@ -22,6 +22,7 @@ def show() -> None:
     with st.container(), problems_shown():
         if run := finished(WORK):
             discard(FILES)
+            st.session_state.pop("day", None)  # or the next files would replace this day's run
             go("results", run=run.id)
     names = {saved.name: plain(saved.name) for saved in list_documents(caller, "rule_set")}
     options = names | {PROPOSE: "None yet: propose one from two files"}

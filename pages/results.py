@@ -17,6 +17,7 @@ from pages.parts.matching import choose_stage, show_matching
 from pages.parts.search import show_search
 from pages.parts.source_checks import show_files, show_findings
 from pages.widgets.address import page_file, search_box, switch
+from pages.widgets.ahead import read_ahead
 from pages.widgets.caller import current_caller
 from pages.widgets.decide import outcome_bar
 from pages.widgets.headlines import headlines
@@ -35,16 +36,17 @@ VIEWS = {
 def show() -> None:
     caller = current_caller()
     run = run_heading(caller, "Results")
-    result = load_result(caller, run.id)
+    result, worklist = load_result(caller, run.id), load_worklist(caller, run.id)
     with st.container(key="standing"):
         run_standing(caller, run)
         _failed_gates(run)
-    headlines(run, load_worklist(caller, run.id))
+    headlines(run, worklist)
     view, sought = _toolbar(caller, run, result)
     with st.container(key="view"):
         (partial(show_search, text=sought) if sought else VIEWS[view][1])(result)
     with st.bottom:
         outcome_bar(run.id)
+    read_ahead(result, worklist)
 
 
 def _failed_gates(run: Run) -> None:

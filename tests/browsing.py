@@ -90,7 +90,7 @@ def press(page, name):
 
 
 def point_at_bar(page, chart, label):
-    """Rests the pointer in the plot, level with a bar's label. Plotly takes a click only where it has hovered."""
+    """Rests the pointer level with a bar's label. Plotly takes a click only where it has hovered."""
     tick = page.locator(f'[class*="st-key-{chart}-"] .ytick', has_text=label).bounding_box()
     page.mouse.move(tick["x"] + tick["width"] + 25, tick["y"] + tick["height"] / 2, steps=3)
     settle(page)

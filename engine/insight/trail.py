@@ -54,7 +54,8 @@ def _found(source: str, rows: pl.DataFrame, text: str) -> pl.DataFrame:
 @kept_with_first
 def trail(result: Result, source: str, row: int) -> pl.DataFrame:
     """The row's outcome in each stage, its partners', and theirs in turn, in the order of the stages."""
-    reached, parts = {source: pl.Series([row], dtype=pl.UInt32)}, {}
+    reached = {source: pl.Series([row], dtype=pl.UInt32)}
+    parts: dict[str, pl.DataFrame] = {}
     while stage := _next_stage(result, reached, parts):
         parts[stage.name] = lines = _with_partners(stage_rows(result, stage.name), stage, reached)
         for side in SIDES:

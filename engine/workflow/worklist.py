@@ -183,5 +183,5 @@ def to_match(worklist: Worklist, stage: str, own: tuple[str, int], other: tuple[
     if pair.height != 2:
         return pair.clear()
     if (match := pair["match"][0]) is not None and match == pair["match"][1]:
-        return rows[(rows["match"] == match).arg_true()].filter(stage=stage)
+        return rows[rows["match"].eq(int(match)).arg_true()].filter(stage=stage)
     return pair

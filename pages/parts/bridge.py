@@ -3,12 +3,13 @@
 import polars as pl
 import streamlit as st
 
-from engine.insight.bridge import Bridge, bar_rows, bridges
+from engine.insight.bridge import Bridge, bar_rows
 from engine.insight.memo import kept_with_first
 from engine.pipeline.result import Result
 from engine.render.figures import bridge_waterfall
 from engine.render.wording import Wording, counted, money
 from pages.widgets.address import choice, set_address
+from pages.widgets.ahead import kept_bridges
 from pages.widgets.caller import wording
 from pages.widgets.charts import chart
 from pages.widgets.notices import notice
@@ -18,11 +19,9 @@ from pages.widgets.text import badge, joined, section
 
 STEP_PIXELS, FRAME_PIXELS = 21, 70
 
-_bridges = kept_with_first(bridges)
-
 
 def show_bridge(result: Result) -> None:
-    words, found = wording(result.rule_set), _bridges(result)
+    words, found = wording(result.rule_set), kept_bridges(result)
     if not found:
         return notice("note", "A bridge needs amounts on both sides of a stage, and this rule set has none.")
     names = {str(number): words.bridge(bridge) for number, bridge in enumerate(found)}
@@ -55,7 +54,7 @@ def _show_bars(bridge: Bridge, words: Wording) -> None:
 
 
 def _behind(result: Result, number: int, key: str) -> None:
-    words, bridge, rows = wording(result.rule_set), _bridges(result)[number], _rows(result, number, key)
+    words, bridge, rows = wording(result.rule_set), kept_bridges(result)[number], _rows(result, number, key)
     bar = next(bar for bar in bridge.bars if bar.key == key)
     section(words.bar(bar), f"{money(bar.amount, bridge.currency)} in {counted(rows.height, 'row')}")
     table(
@@ -74,5 +73,5 @@ def _behind(result: Result, number: int, key: str) -> None:
 
 @kept_with_first
 def _rows(result: Result, number: int, key: str) -> pl.DataFrame:
-    bridge = _bridges(result)[number]
+    bridge = kept_bridges(result)[number]
     return bar_rows(result, bridge, next(bar for bar in bridge.bars if bar.key == key))

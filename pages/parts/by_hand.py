@@ -96,7 +96,7 @@ def _difference(rows: pl.DataFrame) -> Figure:
         return Figure("Difference", money(Decimal(0)), "Tick rows on both sides")
     if (gap := difference(rows)) is None:
         return Figure("Difference", "Unknown", "Currencies differ, or an amount is blank", "problem")
-    shown = money(gap, rows["currency"].max(), signed=True)  # type: ignore[arg-type]
+    shown = money(gap, str(rows["currency"].max() or ""), signed=True)
     return Figure(
         "Difference", shown, "It needs a reason" if gap else "The sides agree", "problem" if gap else "good"
     )

@@ -41,6 +41,7 @@ class Intake:
     basis: object
     rule_set: RuleSet
     chosen: dict[str, str] = field(default_factory=dict)
+    asked_of: set[str] = field(default_factory=set)
     known: dict[tuple[str, ...], Any] = field(default_factory=dict)
 
     def once(self, key: tuple[str, ...], find: Callable[[], T]) -> T | TieoutError:
@@ -55,10 +56,10 @@ class Intake:
 
 
 def intake_of(caller: Caller, rule_set: RuleSet, files: Sequence[InputFile]) -> Intake:
-    """An answer is about the files that it was asked of, so it goes when they have all gone."""
+    """An answer is about the file that it was asked of, so removing that file takes it back."""
     basis = (rule_set.document, value_maps(caller))
     kept = draft(INTAKE, partial(Intake, basis, rule_set))
-    if kept.basis != basis or not {key[0] for key in kept.known} & {file.sha256 for file in files}:
+    if kept.basis != basis or kept.asked_of - {file.sha256 for file in files}:
         discard(INTAKE)
     return draft(INTAKE, partial(Intake, basis, rule_set))
 
@@ -174,6 +175,7 @@ def show_slot(
 def _show_file(caller: Caller, intake: Intake, source: str, file: InputFile, day: date | None) -> bool:
     def answer(question: OpenQuestionError, given: str) -> None:
         intake.rule_set = with_answer(intake.rule_set, source, file, question, given)
+        intake.asked_of.add(file.sha256)
         intake.known = {key: found for key, found in intake.known.items() if source not in key[1:]}
 
     proofs = intake.once((file.sha256, source), partial(proofs_of, caller, intake.rule_set, source, file))

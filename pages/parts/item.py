@@ -1,6 +1,7 @@
 """The chosen item: what it is, what can be done about it, and why it did not match."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 import streamlit as st
@@ -67,7 +68,7 @@ def _title(item: Row, words: Wording) -> None:
         f"with {item['owner']}" if item["owner"] else None,
         "reopened" if item["reopened"] else None,
     ]
-    title = f"{what}: {money(item['money'], item['currency'])}"
+    title = f"{what}: {money(item['money'], item['currency'])}" if item["money"] else what
     section(
         joined([title, badge(item["standing"], standing_of(item))], " &nbsp;"),
         " · ".join(filter(None, about)),
@@ -96,24 +97,19 @@ def _actions(worklist: Worklist, rows: pl.DataFrame, name: str, at_once: bool) -
 
     with st.container(horizontal=True, gap="xsmall"):
         for kind in main:
-            action, look = ACTIONS[kind], "primary" if kind == main[0] else "secondary"
             st.button(
-                action.verb,
+                ACTIONS[kind].verb,
                 f"{kind}-{name}",
-                None,
-                act,
-                (kind,),
-                type=look,
-                shortcut=action.shortcut,
+                on_click=partial(act, kind),
+                type="primary" if kind == main[0] else "secondary",
+                shortcut=ACTIONS[kind].shortcut,
                 disabled=run.locked,
-            )  # type: ignore[arg-type]
+            )
         if "open" in rows["state"]:
             st.button(
                 "By hand",
                 f"hand-{name}",
-                None,
-                start_by_hand,
-                (run.id, rows),
+                on_click=partial(start_by_hand, run.id, rows),
                 shortcut="M",
                 disabled=run.locked,
             )

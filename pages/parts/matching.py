@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from typing import Any
 
 import plotly.graph_objects as plotly
 import streamlit as st
@@ -115,7 +116,7 @@ def _rows(result: Result, stage: str, words: Wording) -> None:
         title = st.empty()
         if wanted.given:
             st.button("Clear filter", type="tertiary", on_click=set_address, kwargs=NO_FILTER)
-        look = {"label_visibility": "collapsed", "width": 160}
+        look: dict[str, Any] = {"label_visibility": "collapsed", "width": 160}
         choice("Source", "side", {"": "Both sources", **words.sides(stage)}, **look)
         choice(
             "Outcome", "status", {"": "Any outcome", **{status: plain(status) for status in STATUSES}}, **look

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
+import polars as pl
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -55,10 +57,10 @@ def show_queue(result: Result, worklist: Worklist, toolbar: DeltaGenerator) -> N
 
 
 def _filters(result: Result, worklist: Worklist, words: Wording) -> Narrowing:
-    look = {"label_visibility": "collapsed", "width": 135}
+    look: dict[str, Any] = {"label_visibility": "collapsed", "width": 135}
     text = search_box("Text or amount", "find")
     shelf = choice("Show", "show", SHELF_WORDS, shelf_shown(worklist), clears=["cause"], **look)
-    buckets = worklist.queue.items.schema["aging"].categories  # type: ignore[attr-defined]
+    buckets = cast(pl.Enum, worklist.queue.items.schema["aging"]).categories
     aging = choice("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}}, **look)
     stages = {stage.name: words.stage(stage.name) for stage in result.rule_set.stages}
     stage = (
@@ -92,7 +94,7 @@ def _causes(worklist: Worklist, narrowing: Narrowing, words: Wording) -> str:
     columns = [
         Column("cause", "Cause", "fill", title),
         Column("items", "Items", "count"),
-        Column("money", "Money", "money"),
+        _money(narrowing),
     ]
     table(
         lines,
@@ -107,6 +109,11 @@ def _causes(worklist: Worklist, narrowing: Narrowing, words: Wording) -> str:
         if cause := worklist.causes.get(chosen):
             _advice(worklist, cause)
     return chosen
+
+
+def _money(narrowing: Narrowing) -> Column:
+    labels = {"overdue": "At stake", "not_yet_due": "At stake", "suggested": "Worth"}
+    return Column("money", labels.get(narrowing.shelf, "Money"), "money")
 
 
 def _advice(worklist: Worklist, cause: Cause) -> None:
@@ -148,7 +155,7 @@ def _items(worklist: Worklist, narrowing: Narrowing, words: Wording) -> tuple[Pi
         Column("id", "ID", "fill", lambda item: item["id"] or item["reference"] or item["description"] or ""),
         Column("date", "Date"),
         Column("standing", "Standing", "status", standing_of),
-        Column("money", "Money", "money"),
+        _money(narrowing),
     ]
     picked = table(
         worklist.items,

@@ -23,16 +23,16 @@ def wording(rule_set: RuleSet | None = None) -> Wording:
 
 
 def name_box() -> None:
-    """With no sign-in, people say who they are. The browser remembers it."""
-    st.session_state.setdefault("name", current_caller().actor)
+    """With no sign-in, people say who they are. The browser remembers a name that they have typed."""
+    st.session_state.setdefault("name", actor := current_caller().actor)
     about = "Goes on the record beside what you run, decide and sign."
     name = st.text_input("Your name", key="name", icon=":material/person:", help=about)
     with problems_shown():
-        st.session_state["actor"] = checked_name(name, "user")
-        cookie = f"{COOKIE}={quote(current_caller().actor, safe='')}; max-age={COOKIE_SECONDS}; path=/"
-        st.html(
-            f'<script>document.cookie = "{cookie}; samesite=strict"</script>', unsafe_allow_javascript=True
-        )
+        if checked_name(name, "user") != actor:
+            st.session_state["actor"] = checked_name(name, "user")
+    if typed := st.session_state.get("actor"):
+        cookie = f"{COOKIE}={quote(typed, safe='')}; max-age={COOKIE_SECONDS}; path=/; samesite=strict"
+        st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
 
 
 def _remembered_name() -> str | None:

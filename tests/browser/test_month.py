@@ -128,7 +128,7 @@ def test_decisions_are_made_undone_and_kept_by_a_rerun_then_signed_and_packed(ca
     expect(main_of(page)).to_contain_text("Approved by Contrôleur")
     expect(rows_of(page, "runs").first).to_contain_text("Locked")
     zipfile.ZipFile(io.BytesIO(download(page, "Download the evidence pack"))).extractall(tmp_path / "pack")
-    assert verify_pack(tmp_path / "pack").ok
+    assert verify_pack(next((tmp_path / "pack").iterdir())).ok
 
 
 def resolve_by_keyboard(page, preview, reason):

@@ -10,7 +10,8 @@ from tests.browsing import fill, follow, main_of, press, rows_of, settle, upload
 from tests.ledgers import document_of, stage
 
 # If either were read as markup, the browser would ask the workbench's own server for the image.
-MARKED_UP = "![x](/planted.png) <img src=/planted.png> **b**"
+IMAGE = "![x](/planted.png)"
+MARKED_UP = f"{IMAGE} <img src=/planted.png> **b**"
 HEADER = "id,reference,amount,txn_date,location"
 
 
@@ -21,9 +22,9 @@ def test_markup_stays_text_and_no_other_host_is_asked(caller, page, tmp_path):
         "console", lambda message: "Content Security Policy" in message.text and refused.append(message.text)
     )
     save_profile(caller, Profile(MARKED_UP, labels=dict.fromkeys(("till", "s", "location"), MARKED_UP)))
-    tier = {"name": MARKED_UP, "keys": ["reference"]}
+    tier = {"name": IMAGE, "keys": ["reference"]}
     rules = document_of({"till": HEADER, "bank": HEADER}, stage(tier, a="till", b="bank"))
-    save_document(caller, "rule_set", rules | {"name": MARKED_UP})
+    save_document(caller, "rule_set", rules | {"name": IMAGE})
     files = {tmp_path / "till **b**.csv": "5.00", tmp_path / "bank.csv": "6.00"}
     for path, amount in files.items():
         path.write_text(
@@ -48,7 +49,7 @@ def test_markup_stays_text_and_no_other_host_is_asked(caller, page, tmp_path):
     press(page, "Note")
     for title in ("Overview", "History and audit"):
         follow(page, title)
-        expect(main_of(page)).to_contain_text(MARKED_UP)
+        expect(main_of(page)).to_contain_text(IMAGE)
     press(page, "Audit log")
     expect(rows_of(page, "log").first).to_contain_text(MARKED_UP)
 

@@ -145,7 +145,7 @@ def _bridges_of(result: Result, walk: Walk) -> Iterator[Bridge]:
     ends = [(walk[0], walk[0].start), *((leg, other(leg.start)) for leg in walk)]
     totals = [_totals(result, leg, side, only) for leg, side in ends]
     steps = [_steps(result, leg, only) for leg in walk]
-    for currency in sorted({currency for by_currency in (*totals, *steps) for currency in by_currency}):
+    for currency in sorted(set[str]().union(*totals, *steps)):
         bars = [totals[0][currency]]
         for leg, between, reached in zip(walk, steps, totals[1:], strict=True):
             explained = bars[-1].amount + sum(bar.amount for bar in between[currency])

@@ -14,6 +14,7 @@ from engine.pipeline.columns import optional, stacked
 from engine.pipeline.result import Result
 from engine.pipeline.tally import FIRST_OF_MATCH
 from engine.rules.ruleset import RuleSet, Stage
+from engine.rules.tier import SideName
 
 MONEY_FLOW = ("internal_system", "gateway", "processor", "settlement_bank")
 CLEARING = "clearing"
@@ -55,7 +56,7 @@ def _costs(result: Result, stage: Stage, written_off: pl.DataFrame) -> Iterator[
     )
     loss = -_payer(result.rule_set, stage)[1]
     matches = rows.filter("leads", status="matched")
-    yield from _deductions(result, stage, rows.filter(side="a"))
+    yield from _deductions(result, stage)
     yield _charged(matches, "fees", pl.col("fee"))
     yield _charged(matches, "differences", pl.col("difference") * loss)
     lost = rows.drop("memo").join(written_off, on=["side", "row"], maintain_order="left")
@@ -71,21 +72,37 @@ def _charged(rows: pl.DataFrame, account: str, cost: pl.Expr) -> pl.DataFrame:
     return costs.select("account", "currency", "location", "memo", "cost").sort("currency", "location")
 
 
-def _deductions(result: Result, stage: Stage, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """What a source's own file keeps back between gross and net, booked in the run that first reads it."""
+def _deductions(result: Result, stage: Stage) -> Iterator[pl.DataFrame]:
+    """What a source's own file keeps back between gross and net.
+
+    It is booked in the run that first reads the row, even if the row stops in an earlier stage.
+    """
     if not _goes_to_net(result.rule_set, stage):
         return
     source = result.source_rows[stage.a.source]
-    gross = source_money(result, stage.a.source, "").select("brought", gross="amount")
-    stated = source.select(optional(source, name, pl.Decimal(38, 0)) for name in ("fee", "tax"))
-    rows = rows.drop("fee").hstack(gross.hstack(stated)[rows["row"]]).filter(~FILTERED, ~pl.col("brought"))
-    kept = pl.col("gross") - pl.col("amount") * (-1 if stage.a.negate else 1)
+    stated = source.select(
+        *(optional(source, name, pl.Decimal(38, 0)) for name in ("fee", "tax")),
+        net=stage.a.amount,
+        location=optional(source, "location").cast(pl.String).fill_null(""),
+        memo=pl.lit(""),
+    )
+    rows = source_money(result, stage.a.source, "").hstack(stated).filter(~pl.col("brought"))
+    rows = rows.join(pl.concat(_filtered_on_the_way(result, stage, "a")), on="row", how="anti")
+    adopted = result.flow.side_outcomes(stage.name, "a")["currency"].unique()
+    rows = rows.with_columns(pl.col("currency").replace("", adopted[0] if len(adopted) == 1 else ""))
+    kept = pl.col("amount") - pl.col("net")
     tax = pl.lit(0)
     if isinstance(stated.schema["tax"], pl.Decimal):
         parts = pl.col("fee") + pl.col("tax")
         tax = pl.when(parts == kept).then("tax").when(parts == -kept).then(-pl.col("tax")).otherwise(0)
     yield _charged(rows, "fees", kept - tax)
     yield _charged(rows, "tax_on_fees", tax)
+
+
+def _filtered_on_the_way(result: Result, stage: Stage, side: SideName) -> Iterator[pl.DataFrame]:
+    yield result.flow.side_outcomes(stage.name, side).filter(FILTERED).select("row")
+    if feed := stage.side(side).feed:
+        yield from _filtered_on_the_way(result, result.rule_set.stage(feed.stage), feed.side)
 
 
 def _goes_to_net(rule_set: RuleSet, stage: Stage) -> bool:

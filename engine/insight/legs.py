@@ -38,7 +38,9 @@ def total_field(rule_set: RuleSet, source: str) -> str | None:
     """The field whose sum is the source's total."""
     used = (s.amount for stage in rule_set.stages for s in (stage.a, stage.b) if s.source == source)
     fields = rule_set.sources[source].template.fields
-    return next((name for name in ("amount", *used) if name in fields and fields[name].type != "text"), None)
+    return next(
+        (name for name in ("amount", *used) if name and name in fields and fields[name].type != "text"), None
+    )
 
 
 def source_money(result: Result, source: str, only_currency: str) -> pl.DataFrame:
@@ -137,9 +139,9 @@ def _between(
         tried = result.outcomes[later.name].filter(~FILTERED).select("side", "row")
         yield from _between(result, later, tried.join(rows, on=["side", "row"], how="semi"), currency)
         rows = rows.with_columns(_priced_unless(rows, tried)).join(tried, on=["side", "row"], how="anti")
-    for later, taken in _taken_later(result, stage):
+    for name, taken in _taken_later(result, stage):
         gone = rows.join(taken, on=["side", "row"], how="semi")
-        yield _lines(gone, stage, "matched_later", TOWARDS_B * pl.col("amount"), detail=pl.lit(later))
+        yield _lines(gone, stage, "matched_later", TOWARDS_B * pl.col("amount"), detail=pl.lit(name))
         rows = rows.with_columns(_priced_unless(rows, taken)).join(taken, on=["side", "row"], how="anti")
     if rows.select(pl.col("currency").unique()).select(currency.n_unique()).item() > 1:
         rows = rows.with_columns(pl.when(currency.n_unique().over("match") == 1).then("difference"))
@@ -183,7 +185,7 @@ def _unpaired(result: Result, stage: Stage, rows: pl.DataFrame) -> pl.DataFrame:
     day, left = as_of(result), result.open_rows.filter(stage=stage.name)
     waiting = left.filter(MISSING, pl.col("due") > pl.lit(day, pl.Date)).select("side", "row", waiting=True)
     rows = rows.join(waiting, on=["side", "row"], how="left", maintain_order="left")
-    kind = pl.when("waiting").then(pl.lit("not_yet_due"))
-    kind = kind.otherwise(pl.col("status").cast(pl.String).replace(UNPRICED))
+    by_status = pl.col("status").cast(pl.String).replace(UNPRICED)
+    kind = pl.when("waiting").then(pl.lit("not_yet_due")).otherwise(by_status)
     reason = pl.col("reason").cast(pl.String).fill_null("")
     return _lines(rows, stage, kind, TOWARDS_B * pl.col("amount"), detail=reason)

@@ -56,7 +56,7 @@ def identifying(
     rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording
 ) -> Iterator[pl.Series]:
     """Just enough to find the row in its file."""
-    fields = (name for name in ("id", side.date, side.amount) if name and name in rows.columns)
+    fields = (name for name in ("id", "reference", side.date, side.amount) if name and name in rows.columns)
     yield from (rows[name].alias(words.word(name)) for name in fields)
     yield from _origin(rows)
 
@@ -178,8 +178,8 @@ def _with_sides(
     result: Result, words: Wording, stage: Stage, lead: pl.DataFrame, lines: pl.DataFrame, shown: Columns
 ) -> Listing:
     columns, headers = lead.get_columns(), {}
-    for side, label in words.sides(stage.name).items():
-        rows = result.side_rows(stage.name, side)
+    for side in SIDES:
+        rows, label = result.side_rows(stage.name, side), words.sides(stage.name)[side]
         places = lines[f":{side}"]
         if rows.height < result.source_rows[stage.side(side).source].height:
             places = rows[ROW].search_sorted(places).set(places.is_null(), None)

@@ -53,16 +53,20 @@ def masked_text(text: str) -> str:
 def card_numbers(column: pl.Series) -> pl.Series:
     """The distinct card numbers in a column of text, as they are written there."""
     texts = column.alias("")  # A header between ^ and $ would be read as a pattern.
-    numbers = _numbers(texts.filter(texts.str.contains(_SUSPECT)).str.replace_all(_NO_CARD, "#"))
-    numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]))
-    digits, valid = pl.col("digits"), pl.col("valid")
+    named_card = bool(re.search(_NAMES_A_CARD, column.name))
+    if _NAMES_AN_ID.search(column.name) and not named_card:
+        texts = texts.filter(~texts.str.contains(f"^[0-9]{{{LONGEST_USUAL + 1},}}$"))
+    numbers = _numbers(texts.filter(texts.str.contains(_SUSPECT)))
+    numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]), first=pl.col("digits").str.head(1))
     # One id in ten passes the check digit by chance, and every card does.
     family = ["length", "word", "grouped"]
-    among_ids = (valid.mean().over(family) < 0.5) & (~valid).any().over(*family, digits.str.head(1))
-    long_id = (pl.col("length") > LONGEST_USUAL) & ~pl.col("grouped") & bool(_NAMES_AN_ID.search(column.name))
-    called_card = pl.col("word").str.contains(_NAMES_A_CARD) | bool(re.search(_NAMES_A_CARD, column.name))
-    cards = numbers.filter(valid, digits.str.contains(_ISSUED), called_card | ~(among_ids | long_id))
-    return cards["written"].unique().sort()
+    kin = numbers.group_by(*family, "first").agg(pl.len(), failing=(~pl.col("valid")).sum())
+    ids = kin.filter(
+        2 * pl.col("failing").sum().over(family) > pl.col("len").sum().over(family), pl.col("failing") > 0
+    )
+    ids = ids.filter(~pl.col("word").str.contains(_NAMES_A_CARD), not named_card)
+    cards = numbers.filter("valid").join(ids, on=[*family, "first"], how="anti")
+    return cards.filter(pl.col("digits").str.contains(_ISSUED))["written"].unique().sort()
 
 
 def mask_of(written: str, middle: str = "") -> str:
@@ -90,7 +94,15 @@ def _masks(cards: pl.Series) -> pl.Series:
 
 def _numbers(texts: pl.Series) -> pl.DataFrame:
     """Each number of a card's length, with the word before it."""
-    found = texts.str.extract_all(_STRETCH).explode().drop_nulls().to_frame("stretch")
+    alone = texts.str.contains(f"^[0-9]{{1,{LONGEST}}}$")  # as most ids are, which then need no search
+    found = (
+        texts.filter(~alone)
+        .str.replace_all(_NO_CARD, "#")
+        .str.extract_all(_STRETCH)
+        .explode()
+        .drop_nulls()
+        .to_frame("stretch")
+    )
     stretch, written = pl.col("stretch"), pl.col("written")
     word = stretch.str.extract("^([A-Za-z]+)").fill_null("")
     bare = stretch.str.replace("^[^0-9]+", "")
@@ -100,6 +112,9 @@ def _numbers(texts: pl.Series) -> pl.DataFrame:
         found.filter(spaced).select(word=word, written=bare.str.extract_all(shape)).explode("written")
         for shape in shapes
     ]
+    parts.append(
+        texts.filter(alone).to_frame("written").select(pl.repeat("", pl.len()).alias("word"), "written")
+    )
     numbers = pl.concat(parts).drop_nulls().unique().with_columns(digits=written.str.replace_all(_GAP, ""))
     length = pl.col("digits").str.len_bytes()
     numbers = numbers.filter(length.is_between(SHORTEST, LONGEST))

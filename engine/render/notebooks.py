@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import papermill
+import papermill  # type: ignore[import-untyped]
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbconvert import HTMLExporter
@@ -85,7 +85,7 @@ def _this_interpreter(env: Mapping[str, str]) -> type[AsyncKernelManager]:
             super().__init__(**options, kernel_spec_manager=specs, transport_encryption="auto")
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            # A pack's folder is somebody else's, so nothing is imported from where the kernel starts.
+            # A file in the working folder must not stand in for a library of the same name.
             await super().start_kernel(**options | {"env": {**os.environ, **env, "PYTHONSAFEPATH": "1"}})
 
     return Kernel

@@ -29,6 +29,7 @@ from engine.rules.ruleset import Stage
 from engine.rules.tier import MODES, SIDES, Fee, FieldPair, TextCondition, Tier
 
 DIGITS = 80
+ZERO: Any = Decimal(0)
 Verdicts = Iterator[tuple[str, "pd.Series[bool]"]]  # a condition, and whether each match meets it
 TOTAL_OF_STATUS = {
     "matched": "matched",
@@ -82,9 +83,7 @@ def stage_rows(result: Result, stage: Stage) -> pd.DataFrame:
             c for c in source.columns if not c.startswith((OWN, ":carried:", ENTERS))
         ).to_pandas()
         fields = {f"{name}.{field}": _usable(read, field) for field in side.fields}
-        amount = (
-            read[side.amount].fillna(Decimal(0)) * (-1 if side.negate else 1) if side.amount else Decimal(0)
-        )
+        amount = read[side.amount].fillna(ZERO) * (-1 if side.negate else 1) if side.amount else Decimal(0)
         day = pd.to_datetime(read[side.date]) if side.date else pd.NaT
         own = pd.DataFrame({"side": name, "row": read[ROW], "amount": amount, "day": day, **fields})
         sides.append(own.merge(outcomes[outcomes["side"] == name], on=["side", "row"], how="outer"))
@@ -203,7 +202,9 @@ def _shape(rows: pd.DataFrame, tier: Tier) -> "pd.Series[bool]":
 def _values(rows: pd.DataFrame, stage: Stage, pair: FieldPair) -> pd.Series:
     """Each row's value of its side's field, without case. Blank where it has none that can be used."""
     fields = {side: stage.side(side).fields[pair.of(side)] for side in SIDES if pair.of(side)}
-    values = pd.concat(rows.loc[rows["side"] == s, f"{s}.{f.name}"].astype(object) for s, f in fields.items())
+    values: pd.Series = pd.concat(
+        rows.loc[rows["side"] == s, f"{s}.{f.name}"].astype(object) for s, f in fields.items()
+    )
     if all(field.type == "text" and not field.case_sensitive for field in fields.values()):
         values = values.map(str.upper, na_action="ignore")
     return values.reindex(rows.index)
@@ -212,7 +213,7 @@ def _values(rows: pd.DataFrame, stage: Stage, pair: FieldPair) -> pd.Series:
 def _agree(rows: pd.DataFrame, stage: Stage, pair: FieldPair, summed: bool) -> "pd.Series[bool]":
     values = rows["amount"] if summed and stage.is_amount(pair) else _values(rows, stage, pair)
     if summed and stage.a.fields[pair.a].is_numeric:
-        a, b = _per_role(values.fillna(Decimal(0)), rows, Decimal(0))
+        a, b = _per_role(values.fillna(ZERO), rows, ZERO)
         return a == b
     a, b = _per_role(values.notna().astype(int), rows, 0)
     return (values.groupby(rows["match"]).nunique() <= 1) | (a == 0) | (b == 0)
@@ -225,7 +226,7 @@ def _money(rows: pd.DataFrame, stage: Stage, tier: Tier | None) -> Verdicts:
         yield "same currency", currency.fillna("").groupby(rows["match"]).nunique() == 1
     if not all(stage.side(side).amount for side in sides):
         return
-    a, b = _per_role(rows["amount"], rows, Decimal(0))
+    a, b = _per_role(rows["amount"], rows, ZERO)
     fee = a * 0
     if tier and tier.fee:
         fee = pd.Series(
@@ -239,7 +240,8 @@ def _money(rows: pd.DataFrame, stage: Stage, tier: Tier | None) -> Verdicts:
         yield "fee and difference as recorded", recorded.groupby(rows["match"]).all()
     if tier and tier.tolerance.type != "any":
         b, expected = -b if tier.mode == "offset" else b, a - fee
-        slack = tier.tolerance.value * (a.abs() / 100 if tier.tolerance.type == "pct" else 1)
+        most: Any = tier.tolerance.value
+        slack = a.abs() * most / 100 if tier.tolerance.type == "pct" else most
         yield "amount within tolerance", ((b - expected).abs() <= slack) & (b * expected >= 0)
 
 
@@ -264,13 +266,12 @@ def _days_apart(rows: pd.DataFrame, tier: Tier, calendar: Calendar) -> pd.Series
         rows["day"] if tier.mode == "subset_sum" else rows.groupby(["match", "role"])["day"].transform("max")
     )
     pairs = _pairs(rows, days)
-    apart = (pairs["b"] - pairs["a"]).dt.days
+    apart: pd.Series = (pairs["b"] - pairs["a"]).dt.days
     if not tier.business_days or apart.isna().any():
         return apart
     after = [end.to_numpy("datetime64[D]") + 1 for end in (pairs.min(axis=1), pairs.max(axis=1))]
-    return apart.clip(-1, 1) * np.busday_count(
-        after[0], after[1], calendar.weekmask, np.array(calendar.holidays, "datetime64[D]")
-    )
+    holidays = np.array(calendar.holidays, "datetime64[D]")
+    return apart.clip(-1, 1).mul(np.busday_count(after[0], after[1], calendar.weekmask, holidays))
 
 
 def _texts_agree(rows: pd.DataFrame, stage: Stage, text: TextCondition) -> "pd.Series[bool]":

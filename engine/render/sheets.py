@@ -49,7 +49,9 @@ def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:
     for name, part in zip(names, parts, strict=True):
         for option, value in _layout(part).items():
             options.setdefault(option, {})[name] = value
-    tables = [(name, _as_floats(part.table)) for name, part in zip(names, parts, strict=True)]
+    tables: list[tuple[str, Any]] = [
+        (name, _as_floats(part.table)) for name, part in zip(names, parts, strict=True)
+    ]
     write_worksheets(tables, content := io.BytesIO(), **options)
     return content.getvalue()
 

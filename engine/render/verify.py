@@ -139,7 +139,7 @@ def _changed_history(pack: Pack) -> Iterator[str]:
     if stored != [pack.run["summary"]["digest"]] or stored != [pack.run["digest"]]:
         yield "The run's digest is not the one in the audit log."
     for decision in pack.decisions:
-        entry = by_number.get(decision["number"])
+        entry = by_number.get(decision["number"], {})
         logged = entry and (
             entry["action"],
             entry["actor"],

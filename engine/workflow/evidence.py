@@ -39,7 +39,10 @@ def verify_run(caller: Caller, run_id: str) -> Verdict:
         return Verdict("changed", changes)
     result, manifest = load_result(caller, run_id), load_manifest(caller, run_id)
     verdict = verify_replay(result.summary, manifest.sha256, result.outcomes, lambda: run(manifest))
-    verdict.notes.append("The audit log, the records and this run's stored files are as they were written.")
+    if verdict.ok:
+        verdict.notes.append(
+            "The audit log, the records and this run's stored files are as they were written."
+        )
     return verdict
 
 

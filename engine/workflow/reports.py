@@ -7,6 +7,7 @@ from engine.render.dossier import Dossier, journal_table
 from engine.render.exports import csv_bytes
 from engine.render.masking import masked
 from engine.render.wording import Wording
+from engine.version import __version__
 from engine.workflow.access import Caller, Role, writing
 from engine.workflow.decided import list_decisions
 from engine.workflow.kept import kept_or_made
@@ -39,7 +40,9 @@ def workbook(caller: Caller, run_id: str, full_card_numbers: bool = False) -> by
 
     run_id = find_run(caller, run_id).id
     if not full_card_numbers:
-        return kept_or_made(caller, run_id, "workbook", lambda: workbook_bytes(load_dossier(caller, run_id)))
+        return kept_or_made(
+            caller, run_id, f"workbook {__version__}", lambda: workbook_bytes(load_dossier(caller, run_id))
+        )
     with writing(caller, Role.FINANCE_ADMIN) as books:
         books.log("cards.revealed", run_id)
     return workbook_bytes(load_dossier(caller, run_id), full_card_numbers)

@@ -231,3 +231,19 @@ def test_the_pages_charts_draw_offline_and_its_text_stays_text(sealed, chromium)
         page.goto((sealed[2] / "audit.html").as_uri())
         page.wait_for_selector(".barlayer .point", state="attached")
         assert (happened, SCRIPT in page.inner_text("main")) == ([], True)
+
+
+def test_a_card_in_a_statement_is_masked_wherever_it_stands(ann, tmp_path_factory):
+    statement = f""":20:{CARDS[1]}
+:25:12345
+:28C:1
+:60F:C260301EUR0,00
+:61:2603020302C10,00NTRFR1
+:86:paid by {CARDS[0]}
+:62F:C260302EUR10,00
+-"""
+    document = document_of({"a": SALES}, stage({"keys": ["reference"]}))
+    document["sources"]["b"] = {"template": "bank_statement"}
+    files = {"a": [file_of(SALES)], "b": [file_of(statement, "bank.sta")]}
+    run, folder = start_run(ann, rule_set_from(document), files, MARCH), tmp_path_factory.mktemp("pack")
+    assert (gathered(ann, run, folder).problems, has_a_card(folder)) == ([], False)

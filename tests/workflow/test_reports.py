@@ -151,3 +151,15 @@ def test_no_journal_comes_from_a_run_that_is_out_of_date(ann):
     decided(ann, run, "match", "a3 b3")
     with pytest.raises(UsageError, match="revise"):
         journal_csv(ann, run.id)
+
+
+def test_a_fee_is_booked_when_its_row_is_read_though_the_row_stops_earlier(ann):
+    ledgers = {
+        "till": "id,reference,amount\nt1,R9,1.00",
+        "psp": "id,reference,amount,fee,net\np1,R1,100.00,2.00,98.00",
+        "bank": "id,reference,amount\nb1,R1,98.00",
+    }
+    captured = {"source": "stage:s:matched_b", "amount": "net"}
+    payout = stage({"keys": ["reference"]}, name="payout", a=captured, b="bank")
+    run = run_of(ann, ledgers, stage({"keys": ["reference"]}, a="till", b="psp"), payout)
+    assert posted(ann, run) == [("Fees", "2.00", ""), ("Psp clearing", "", "2.00")]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from engine.insight.proposal.ladder import fee_in_words
 from engine.insight.proposal.relation import Relation
 from engine.insight.proposal.trials import Trial
+from engine.insight.words import counted
 from engine.rules.tier import FieldPair, SideName, Tier, tier_from
 
 _STEPS = {
@@ -18,17 +19,12 @@ _STEPS = {
 
 
 def evidence(relation: Relation, trial: Trial) -> str:
-    tier, chance = tier_from(trial.tier), trial.chance
+    tier, expected = tier_from(trial.tier), trial.chance.expected
     *first, last = _conditions(relation, tier, trial)
-    noun = {"matched": ("match", "matches"), "suggested": ("suggestion", "suggestions")}[
-        trial.tier["outcome"]
-    ]
-    count = f"{chance.matches:,} {noun[chance.matches != 1]}"
-    expected = (
-        f"about {chance.expected:,.{int(chance.expected < 10)}f}" if chance.expected >= 0.1 else "under 0.1"
-    )
-    conditions = ", ".join(first) + (" and " if first else "") + last
-    return f"{count} where {conditions}; chance would explain {expected}."
+    noun = ("match", "matches") if tier.outcome == "matched" else ("suggestion",)
+    conditions = f"{', '.join(first)} and {last}" if first else last
+    by_chance = f"about {expected:,.{int(expected < 10)}f}" if expected >= 0.1 else "under 0.1"
+    return f"{counted(trial.chance.matches, *noun)} where {conditions}; chance would explain {by_chance}."
 
 
 def _column(relation: Relation, pair: FieldPair, side: SideName) -> str:
@@ -36,10 +32,9 @@ def _column(relation: Relation, pair: FieldPair, side: SideName) -> str:
     is_name = any(
         names and name == names.of(side) for names in (relation.names, *relation.name_keys.values())
     )
-    steps = (
-        [] if is_name else [_STEPS[step["op"]].format(**step) for step in draft.fields[name].get("steps", ())]
-    )
-    return f"{draft.header(name)!r} of {draft.source}" + (f" ({', '.join(steps)})" if steps else "")
+    steps = () if is_name else draft.fields[name].get("steps", ())
+    told = ", ".join(_STEPS[step["op"]].format(**step) for step in steps if step["op"] in _STEPS)
+    return f"{draft.header(name)!r} of {draft.source}" + (f" ({told})" if told else "")
 
 
 def _conditions(relation: Relation, tier: Tier, trial: Trial) -> Iterator[str]:
@@ -85,13 +80,12 @@ def _amounts(relation: Relation, tier: Tier, trial: Trial) -> Iterator[str]:
 
 
 def _dates(relation: Relation, tier: Tier, earliest: int, latest: int) -> str:
-    days = "business days" if tier.business_days else "days"
+    day = "business day" if tier.business_days else "day"
     if earliest == -latest:
-        return f"the dates are at most {latest} {days} apart" if latest else "the dates are the same"
+        return f"the dates are at most {counted(latest, day)} apart" if latest else "the dates are the same"
     first, second = relation.a.source, relation.b.source
     if -earliest > latest:
         first, second, earliest, latest = second, first, -latest, -earliest
     if earliest < 0:
-        return f"{second} is from {-earliest} {days.removesuffix('s') if earliest == -1 else days} before {first} to {latest} after"
-    span = f"{earliest} to {latest}" if earliest < latest else str(latest)
-    return f"{second} is {span} {days.removesuffix('s') if span == '1' else days} after {first}"
+        return f"{second} is from {counted(-earliest, day)} before {first} to {latest} after"
+    return f"{second} is {f'{earliest} to ' if earliest < latest else ''}{counted(latest, day)} after {first}"

@@ -1,4 +1,4 @@
-"""The forms that a column's values might take in the other file: cleaned, cut short, or picked out of a narration."""
+"""The forms that a column might take in the other file: cleaned, cut short, or picked out of a narration."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -77,7 +77,7 @@ def _is_codes(values: pl.Series) -> bool:
 
 
 def _longest(values: pl.Series) -> int:
-    return int(values.str.len_chars().quantile(0.9, "higher") or 0)  # type: ignore[arg-type]
+    return int(values.str.len_chars().quantile(0.9, "higher") or 0)
 
 
 def _lengths(columns: Sequence[pl.Series]) -> list[int]:
@@ -110,7 +110,7 @@ def _commonest(values: pl.Series) -> list[str]:
 
 
 def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
-    """Words with letters and digits that the other file has too, told by how they start or by their length."""
+    """Words of letters and digits that the other file has too, told by their start or their length."""
     codes = written.str.extract_all(CODE).explode().drop_nulls()
     codes = codes.filter(codes.is_in(known.implode()) & codes.str.contains(r"\pL.*\d|\d.*\pL"))
     for start in _commonest(codes.str.extract(r"^(\pL+[_/-])")):

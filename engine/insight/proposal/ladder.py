@@ -90,7 +90,7 @@ def _by_key(relation: Relation, key: Key) -> Iterator[Rung]:
     dated = [_keys(key.fields) | window for window in _windows(relation)]
     undated = [_keys(key.fields)] if key.link.is_reference else []
     variants = [*undated, *dated[:1], *(each | _windows(relation)[0] for each in compounds), *dated[1:]]
-    modes = [("", {})]
+    modes: list[tuple[str, Document]] = [("", {})]
     if relation.amounts and (key.link.is_reference or is_first):
         modes += [
             (f", several of {relation.draft(side).source}", {"match_mode": GROUPING[side]}) for side in SIDES
@@ -169,10 +169,12 @@ def _batches(relation: Relation) -> Iterator[Rung]:
 
 
 def _subsets(relation: Relation) -> Iterator[Rung]:
-    for side, names in product(SIDES, filter(None, [relation.names])):
-        named = _text(names, "tokens", min=SHARED_WORDS[-1])
-        several = named | {"match_mode": "subset_sum", "many": side, "max_rows": MAX_PARTS_NAMED}
-        variants = tuple(several | window for window in _windows(relation))
+    """In a large file too many rows share a word of a name, so its start is tried as well."""
+    named = [_text(names, "tokens", min=SHARED_WORDS[-1]) for names in filter(None, [relation.names])]
+    named += map(_keys, list(relation.name_keys.values())[:2])
+    for side in SIDES:
+        several = {"match_mode": "subset_sum", "many": side, "max_rows": MAX_PARTS_NAMED}
+        variants = tuple(each | several | window for each in named for window in _windows(relation))
         yield Rung(f"several of {relation.draft(side).source} with one name", variants, may_match=False)
     for side in SIDES if relation.lag else ():
         several = {"match_mode": "subset_sum", "many": side, "max_rows": MAX_PARTS_UNNAMED}

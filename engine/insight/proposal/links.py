@@ -1,7 +1,7 @@
 """Links: a column of each file that hold the same values, on rows whose amounts agree."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -29,6 +29,8 @@ class Link:
     amounts: tuple[str, str] | None
     rows_per_value: tuple[float, float]
     is_proven: bool  # by amounts, and not only by how much the values overlap
+    is_serial: bool
+    counts_rows: bool  # It may be no more than two files in the same order.
 
     @property
     def is_reference(self) -> bool:
@@ -42,9 +44,8 @@ class Link:
 
     @property
     def turned(self) -> "Link":
-        return Link(
-            self.b, self.a, self.amounts and self.amounts[::-1], self.rows_per_value[::-1], self.is_proven
-        )
+        amounts, rows_per_value = self.amounts and self.amounts[::-1], self.rows_per_value[::-1]
+        return replace(self, a=self.b, b=self.a, amounts=amounts, rows_per_value=rows_per_value)
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,33 @@ def find_links(a: Draft, b: Draft) -> list[Link]:
     forms_a, forms_b = forms_of(a, b), forms_of(b, a)
     if not (forms_a and forms_b):
         return []
-    overlaps = list(_overlaps(a, b, forms_a, forms_b))
-    confirmed = [each for each in overlaps if _is_confirmed(each, a, b, forms_a[each.a], forms_b[each.b])]
     best: dict[tuple[str, str], Link] = {}
-    for each in sorted(confirmed, key=_rank):
-        spread = _rows_per_value(a, forms_a[each.a]), _rows_per_value(b, forms_b[each.b])
-        is_proven = _amounts_confirm(each, min(a.rows.height, b.rows.height))
-        best.setdefault((each.a.field, each.b.field), Link(each.a, each.b, each.amounts, spread, is_proven))
+    for each in sorted(_overlaps(a, b, forms_a, forms_b), key=_rank):
+        columns, values = (each.a.field, each.b.field), (forms_a[each.a], forms_b[each.b])
+        if columns not in best and _is_confirmed(each, a, b, *values):
+            best[columns] = _link(each, a, b, *values)
     return list(best.values())[:MAX_LINKS]
+
+
+def _link(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, values_b: pl.Series) -> Link:
+    is_serial = _is_counter(a, values_a) and _is_counter(b, values_b)
+    return Link(
+        overlap.a,
+        overlap.b,
+        overlap.amounts,
+        rows_per_value=(_rows_per_value(a, values_a), _rows_per_value(b, values_b)),
+        is_proven=_amounts_confirm(overlap, min(a.rows.height, b.rows.height)),
+        is_serial=is_serial,
+        counts_rows=is_serial and _counts_rows(overlap, values_a, values_b),
+    )
+
+
+def _counts_rows(overlap: _Overlap, *columns: pl.Series) -> bool:
+    """Bare numbers from one, or ids that are alike only once each has lost its own prefix."""
+    are_bare = not any(values.str.contains(r"\pL").any() for values in columns)
+    start_at_one = all(_serial_numbers(values).to_numpy().min() <= 1 for values in columns)
+    are_own_ids = all(form.field == "id" and form.steps for form in (overlap.a, overlap.b))
+    return (are_bare and start_at_one) or are_own_ids
 
 
 def _rank(overlap: _Overlap) -> tuple[int, int]:
@@ -112,7 +132,8 @@ def _overlaps(
 ) -> Iterator[_Overlap]:
     shared = _by_value(a, forms_a, "a").join(_by_value(b, forms_b, "b"), on="value").sort("a", "b", "value")
     list_a, list_b = list(forms_a), list(forms_b)
-    for amounts in list(product(a.amounts, b.amounts)) or [None]:
+    fields: list[tuple[str, str] | None] = list(product(a.amounts, b.amounts))
+    for amounts in fields or [None]:
         counts = shared.group_by("a", "b", maintain_order=True).agg(shared=pl.len(), **_agreements(amounts))
         for line in counts.rows(named=True):
             yield _Overlap(list_a[line.pop("a")], list_b[line.pop("b")], amounts, **line)
@@ -182,7 +203,7 @@ def _is_counter(draft: Draft, values: pl.Series) -> bool:
 
 
 def _is_shared_serial(overlap: _Overlap, a: Draft, b: Draft) -> bool:
-    """With no amounts to go by: a system numbers its own rows without a gap, but quotes another's with gaps."""
+    """A system numbers its own rows without a gap, but quotes another's numbers with gaps."""
     columns = [form.values(draft.rows) for form, draft in ((overlap.a, a), (overlap.b, b))]
     has_gaps = any(numbers.n_unique() < _span(numbers) for numbers in map(_serial_numbers, columns))
     is_lettered = not (overlap.a.steps or overlap.b.steps) and columns[0].str.contains(r"\pL").any()

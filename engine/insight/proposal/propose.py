@@ -50,7 +50,7 @@ def propose(a: InputFile, b: InputFile, answers: Answers | None = None) -> Propo
 def _settled_by(
     theirs: Draft, source: str, file: InputFile, question: OpenQuestionError, answers: Answers
 ) -> Proposal:
-    """Of a gross and a net column, the amount is the one that the other file has. Failing that, it is asked."""
+    """Of a gross and a net column, the amount is the one that the other file has. Else it is asked."""
     for column in question.answers if _are_columns(question) else ():
         own = draft_of(source, file, {**answers, f"{source}:amount": column})
         proposal = propose_between(*sorted((own, theirs), key=lambda draft: draft.source))

@@ -49,7 +49,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Relation:
-    """`a` and `b` are the stage's sides. `batches` are the sides and fields by which rows add up with no id."""
+    """`a` and `b` are the stage's sides. `batches` are a side and the fields by which its rows add up."""
 
     a: Draft
     b: Draft
@@ -83,13 +83,24 @@ class Relation:
 def relation_of(a: Draft, b: Draft) -> Relation:
     """A fee is taken from side A, so the file with the gross amounts is made side A."""
     names = find_names(a, b)
-    links = [link for link in find_links(a, b) if link.is_proven or not _names_contradict(a, b, link, names)]
+    links = _trusted(a, b, find_links(a, b), names)
     relation, seeds = _seeded(a, b, links, names)
     if _is_net_first(seeds):
         a, b, names = b, a, names and Names(names.b, names.a)
         relation, seeds = _seeded(a, b, [link.turned for link in links], names)
     relation = replace(relation, amounts=seeds.amounts, lag=lag_of(seeds, a, b), is_batched=bool(seeds.many))
     return _with_names(_with_sign_and_fees(_with_references(relation), seeds), names)
+
+
+def _trusted(a: Draft, b: Draft, links: list[Link], names: Names | None) -> list[Link]:
+    """A count of rows is a key only where the files have no reference to go by."""
+    links = [link for link in links if link.is_proven or not _names_contradict(a, b, link, names)]
+    others = [link for link in links if not link.counts_rows]
+    has_references = any(link.is_reference for link in others) or _have_like_references(a, b)
+    is_the_reference = [
+        link for link in links if link.counts_rows and link.a.field == link.b.field == REFERENCE
+    ]
+    return others + is_the_reference if has_references else links
 
 
 def _names_contradict(a: Draft, b: Draft, link: Link, names: Names | None) -> bool:
@@ -164,6 +175,12 @@ def _agrees(relation: Relation, link: Link, seeds: Seeds) -> bool:
     """A further link must not contradict the first, as two columns of row numbers would."""
     if seeds.many:
         return link.is_reference
+    if (
+        link.is_proven
+        and link.is_reference
+        and not (link.is_serial or link.a.is_extracted or link.b.is_extracted)
+    ):
+        return True  # Where a second reference does disagree, that is worth knowing.
     a, b = link.a.values(relation.a.rows[seeds.near["a"]]), link.b.values(relation.b.rows[seeds.near["b"]])
     same = (a == b).drop_nulls()
     return len(same) < LEAST_PAIRS_TO_JUDGE or same.sum() >= LEAST_AGREEMENT * len(same)
@@ -191,24 +208,20 @@ def _with_sign_and_fees(relation: Relation, seeds: Seeds) -> Relation:
 def _with_references(relation: Relation) -> Relation:
     """Rows that differ in any of these are never matched outright."""
     linked = [key.fields for key in relation.keys if key.link.is_reference or key is relation.keys[0]]
-    if not _has_unlinked_references(relation):
+    if any(REFERENCE in key.columns for key in relation.keys) or not _have_like_references(
+        relation.a, relation.b
+    ):
         return replace(relation, references=tuple(linked))
     if all(2 * draft.rows[REFERENCE].count() > draft.rows.height for draft in (relation.a, relation.b)):
         return replace(relation, references=tuple(linked), references_disagree=True)
     return replace(relation, references=(*linked, FieldPair(REFERENCE, REFERENCE)))
 
 
-def _has_unlinked_references(relation: Relation) -> bool:
+def _have_like_references(*drafts: Draft) -> bool:
     """Two references of one style are of one kind, so it counts against a pair that they are not the same."""
-    drafts = relation.a, relation.b
-    if any(REFERENCE in key.columns for key in relation.keys) or not all(
-        REFERENCE in d.texts for d in drafts
-    ):
+    if not all(REFERENCE in draft.texts for draft in drafts):
         return False
-    a, b = (
-        draft.sample[REFERENCE].drop_nulls().str.to_uppercase().str.replace_all(r"\d", "9")
-        for draft in drafts
-    )
+    a, b = (d.sample[REFERENCE].drop_nulls().str.to_uppercase().str.replace_all(r"\d", "9") for d in drafts)
     return bool(set(a.mode()) & set(b.mode()))
 
 

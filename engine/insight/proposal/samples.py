@@ -13,7 +13,8 @@ SAMPLED_ROWS = 10_000
 
 
 def part_of(board: Board, kept: Mask) -> Board:
-    return Board(board.stage, *(board.frame(side).filter(kept[board.span(side)]) for side in SIDES))
+    a, b = (board.frame(side).filter(kept[board.span(side)]) for side in SIDES)
+    return Board(board.stage, a, b)
 
 
 @dataclass(frozen=True)

@@ -101,10 +101,11 @@ def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:
 
 
 def _suggest(climb: _Climb, rivals: list[Rung]) -> None:
-    while offers := [(offer, rung) for rung in rivals if (offer := _offer(climb, rung))]:
-        best = max((offer for offer, _ in offers), key=lambda offer: offer.merit)
-        climb.keep(best)
-        rivals = [rung for offer, rung in offers if offer is not best]
+    """The best goes first, and the others are tried again on what it leaves."""
+    offers = [(offer, rung) for rung in rivals if (offer := _offer(climb, rung))]
+    for place, (offer, rung) in enumerate(sorted(offers, key=lambda each: -each[0].merit)):
+        if standing := _offer(climb, rung) if place else offer:
+            climb.keep(standing)
 
 
 def _offer(climb: _Climb, rung: Rung) -> Trial | None:

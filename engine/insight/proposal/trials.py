@@ -8,11 +8,14 @@ import numpy as np
 from engine.insight.chance import Chance, chance_among, chance_matches
 from engine.insight.decoys import DECOYS
 from engine.insight.proposal.samples import Samples
+from engine.match.arrays import Ints, first_equal
 from engine.match.board import Board
 from engine.match.candidates import find_candidates, search
+from engine.match.conditions import Contest
+from engine.match.items import Items
 from engine.match.tiers import contest_for, match_tier
 from engine.rules.document import Document
-from engine.rules.tier import Tier, Tolerance, tier_from
+from engine.rules.tier import Tier, Tolerance, other, tier_from
 
 FEW_ROWS, DECOYS_OF_FEW_ROWS = 1_000, 8
 # Far below the matcher's own budget, so that next month's larger files still fit.
@@ -62,18 +65,24 @@ def _of_pairs(board: Board, tier: Tier, least_matches: float) -> Chance | None:
 
 
 def is_affordable(board: Board, tier: Tier) -> bool:
-    """Pairs are counted before any is made. Those that share the keys are an upper bound, and soon counted."""
-    if not board.size:
-        return False
+    """Pairs are counted before any is made. Those that share the keys are a bound that is soon counted."""
+    budget = PAIRS_OF_SMALL_FILES + (1 if tier.text else PAIRS_PER_ROW) * board.size
     if tier.mode == "subset_sum":
-        targets = board.b.height if tier.many == "a" else board.a.height
-        budget, tier = (
-            min(MAX_MEAN_POOL * targets, PAIRS_OF_SMALL_FILES),
-            replace(tier, tolerance=Tolerance("any")),
-        )
-    else:
-        budget = PAIRS_OF_SMALL_FILES + (1 if tier.text else PAIRS_PER_ROW) * board.size
+        budget = min(budget, MAX_MEAN_POOL * board.frame(other(tier.many)).height)
+        tier = replace(tier, tolerance=Tolerance("any"))
     contest, block = contest_for(board, tier, board.eligible), board.block(tier)
     a, b = (np.bincount(block[items.row], minlength=board.size) for items in (contest.a, contest.b))
-    everything = np.arange(len(contest.a)), np.arange(len(contest.b))
-    return bool(a @ b <= budget or search(contest, *everything).count.sum() <= budget)
+    if a @ b <= budget:
+        return bool(a @ b)
+    return bool(
+        search(contest, _unlike(contest, contest.a), _unlike(contest, contest.b)).count.sum() <= budget
+    )
+
+
+def _unlike(contest: Contest, items: Items) -> Ints:
+    """The matcher makes one pair for all the rows that are equal in everything that a tier compares."""
+    tier, every = contest.tier, np.arange(len(items))
+    if tier.text or tier.unless_different or tier.mode == "subset_sum":
+        return every
+    first = first_equal(contest.board.block(tier)[items.row], items.currency, items.amount, items.day)
+    return every[first == every]

@@ -62,7 +62,8 @@ class Books:
         """With the chance `lost` for each side, that side never hears of it."""
         fate = rng.random()
         if fate >= 2 * lost:
-            return self.add(a, b)
+            self.add(a, b)
+            return
         for entry in a if fate < lost else b:
             self.add(*(([entry], []) if fate < lost else ([], [entry])))
 

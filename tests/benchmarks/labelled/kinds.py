@@ -141,7 +141,7 @@ def subscriptions(rng, rows):
 
 
 def orders(rng, rows):
-    """A shop against its gateway, which gives references a prefix or cuts them short, and may net its fees."""
+    """A shop against its gateway, which prefixes references or cuts them short, and may net its fees."""
     books, days, lost = Books(), period(rng, 30), rng.uniform(0.01, 0.08)
     spell = rng.choice((str, str.lower, lambda r: f"WEB-{r}", lambda r: r[:10], lambda r: r[-8:]))
     make = rng.choice((lambda: code(rng, 16), lambda: f"SO{digits(rng, 12)}"))

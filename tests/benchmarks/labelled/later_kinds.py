@@ -1,4 +1,4 @@
-"""Kinds that were written after the proposal, to show how it does on shapes that it was not developed on."""
+"""Kinds that were written after the proposal, to try it on shapes that it was not designed for."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -19,7 +19,7 @@ from tests.benchmarks.labelled.trade import (
 
 
 def cheques(rng, rows):
-    """A cheque book against a statement: some lines quote a cheque weeks later, and the rest are transfers."""
+    """A cheque book against a statement: some lines quote a cheque weeks later, and some are transfers."""
     books, days, names = Books(), period(rng, 60), parties(rng, 10 + rows // 5)
     share, number = rng.uniform(0.2, 0.7), rng.randint(900, 4_000)
     for day in sorted(rng.choices(days, k=rows)):
@@ -27,9 +27,11 @@ def cheques(rng, rows):
         entry = {"day": day, "cents": amount, "name": name}
         if rng.random() < share:
             entry["reference"] = str(number := number + 1)
-            text, lag = f"{rng.choice(('CHQ', 'CHEQUE NO.', 'CHECK #'))} {number:06}", int(rng.expovariate(1 / 6))
+            text = f"{rng.choice(('CHQ', 'CHEQUE NO.', 'CHECK #'))} {number:06}"
+            lag = int(rng.expovariate(1 / 6))
         else:
-            text, lag = f"ACH DEBIT {as_the_bank_writes(rng, name)} PPD ID: {digits(rng, 10)}", rng.randint(0, 1)
+            text = f"ACH DEBIT {as_the_bank_writes(rng, name)} PPD ID: {digits(rng, 10)}"
+            lag = rng.randint(0, 1)
         books.add_or_lose(rng, 0.03, [entry], [{"day": banked(day, lag), "cents": amount, "text": text}])
     return books
 
@@ -60,7 +62,8 @@ def takings(rng, rows):
         batches[sale["day"], sale["terminal"]].append(sale | {"card": digits(rng, 4)})
     for (day, till), sales in batches.items():
         total = sum(sale["cents"] for sale in sales)
-        credit = {"day": banked(day, 1), "cents": total - fee_on(total, rate, 0), "text": f"MERCH SETTLE {till}"}
+        net = total - fee_on(total, rate, 0)
+        credit = {"day": banked(day, 1), "cents": net, "text": f"MERCH SETTLE {till}"}
         books.add_or_lose(rng, 0.02, sales, [credit])
     return books
 
@@ -79,7 +82,7 @@ def rents(rng, rows):
 
 
 def two_shops(rng, rows):
-    """Unrelated: one day's sales of two shops with one price list, and receipts numbered from the same start."""
+    """Unrelated: a day's sales of two shops with one price list, and receipts numbered alike."""
     books, (day,), prices = Books(), period(rng, 1), [cents(rng, 2_000, 0.2) for _ in range(rows * 2)]
     for side in "ab":
         for number in range(1, rows + 1):

@@ -9,6 +9,8 @@ import engine
 from engine.insight.proposal.propose import propose
 from tests.benchmarks.labelled.exports import exported
 
+LEAST_PRECISION, LEAST_F1 = 0.998, 0.95
+
 
 @dataclass(frozen=True)
 class Score:
@@ -29,6 +31,11 @@ class Score:
     def f1(self):
         return 2 * self.offered_right / (self.offered + self.true) if self.offered + self.true else 1.0
 
+    @property
+    def meets_targets(self):
+        """Where no pair is true, all that counts is that none is matched outright."""
+        return self.precision >= LEAST_PRECISION and (self.f1 >= LEAST_F1 or not self.true)
+
 
 def labelled(kind, rows, seed):
     rng = random.Random(f"{kind.__name__} {rows} {seed}")
@@ -36,7 +43,7 @@ def labelled(kind, rows, seed):
 
 
 def pairs_of(rows):
-    """Rows are (side, place, group). A group pairs each row of A with each of B, or a row with its reversal."""
+    """Rows are (side, place, group). A group pairs each of A with each of B, or a row with its reversal."""
     groups = defaultdict(lambda: {"a": [], "b": []})
     for side, place, group in rows:
         groups[group][side].append((side, place))

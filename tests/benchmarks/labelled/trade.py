@@ -4,11 +4,18 @@ import math
 from datetime import date, timedelta
 
 SYLLABLES = (
-    "al ber cor dan el fen gar hol in jor kel lam mar nor os pel quin ros sten tor ul ver wil yar zen".split()
+    *("al", "ber", "cor", "dan", "el", "fen", "gar", "hol", "in", "jor", "kel", "lam", "mar"),
+    *("nor", "os", "pel", "quin", "ros", "sten", "tor", "ul", "ver", "wil", "yar", "zen"),
 )
-TRADES = "Logistics Foods Engineering Consulting Supplies Holdings Trading Services Electrical Media".split()
+TRADES = (
+    *("Logistics", "Foods", "Engineering", "Consulting", "Supplies"),
+    *("Holdings", "Trading", "Services", "Electrical", "Media"),
+)
 FORMS = ("Ltd", "Pty Ltd", "GmbH", "Inc", "LLC", "& Co", "")
-FIRST_NAMES = "Anna Ben Carla David Elena Farid Grace Hugo Ines Jon Kira Luis Mei Noor Omar Priya".split()
+FIRST_NAMES = (
+    *("Anna", "Ben", "Carla", "David", "Elena", "Farid", "Grace", "Hugo"),
+    *("Ines", "Jon", "Kira", "Luis", "Mei", "Noor", "Omar", "Priya"),
+)
 
 
 def word(rng):

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from engine.cli.app import invoke
+
+LEDGER = "Doc,Date,Amount\nINV-0417,03/04/2026,120.00\nINV-0982,04/04/2026,75.50\nINV-0533,05/04/2026,18.20\n"
+BANK = "Date,Text,Amount\n2026-04-06,PAYMENT INV-0417,120.00\n2026-04-07,PAYMENT INV-0982,75.50\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TIEOUT_DB", f"sqlite:///{tmp_path / 'store.db'}")
+    (tmp_path / "ledger.csv").write_text(LEDGER)
+    (tmp_path / "bank.csv").write_text(BANK)
+    return tmp_path
+
+
+@pytest.fixture
+def tieout(capsys):
+    def command(line):
+        code = invoke([*line.split(), "--json"])
+        return code, json.loads(capsys.readouterr().out)
+
+    return command
+
+
+def test_the_run_is_stored_and_the_saved_rules_give_it_again(tieout, folder):
+    code, matched = tieout("match ledger.csv bank.csv --day-first --save-rules rules.json --out out")
+    assert (code, matched["stages"][0]["a"]["matched"], bool(matched["run_id"])) == (0, 2, True)
+    assert (folder / "out" / "exceptions.csv").read_text().count("MISSING_IN_B") == 1
+    _, again = tieout("run rules.json --file a=ledger.csv --file b=bank.csv --dry-run")
+    assert again["stages"] == matched["stages"]
+
+
+def test_a_dry_run_shows_the_evidence_and_stores_nothing(capsys, folder):
+    assert invoke(["match", "ledger.csv", "bank.csv", "--day-first", "--dry-run"]) == 0
+    assert "2 matches where 'Doc' of a equals 'Text' of b" in capsys.readouterr().out
+    assert not (folder / "store.db").exists()
+
+
+def test_an_open_question_names_its_option_and_keeps_nothing(tieout, folder):
+    code, answer = tieout("match ledger.csv bank.csv --save-rules rules.json")
+    assert (code, answer["error"]["code"]) == (2, "AMBIGUOUS_FILE")
+    assert "--day-first" in answer["error"]["message"]
+    assert sorted(path.name for path in folder.iterdir()) == ["bank.csv", "ledger.csv"]
+
+
+def test_an_answer_can_name_its_source(tieout):
+    _, summary = tieout("match ledger.csv bank.csv --day-first --sign b:reversed --dry-run")
+    assert [file["totals"] for file in summary["files"]] == [{"": "213.70"}, {"": "-195.50"}]
+
+
+def test_saving_never_overwrites_other_content(tieout, folder):
+    line = "match ledger.csv bank.csv --day-first --dry-run --save-rules"
+    assert [tieout(f"{line} {name}")[0] for name in ("rules.json", "rules.json", "bank.csv")] == [0, 0, 2]
+    assert (folder / "bank.csv").read_text() == BANK

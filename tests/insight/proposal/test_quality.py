@@ -1,0 +1,39 @@
+import pytest
+
+from engine.ingest.reading import InputFile
+from engine.insight.proposal.propose import propose
+from tests.benchmarks.labelled import kinds, later_kinds
+from tests.benchmarks.labelled.score import Score, labelled, pairs_of, score
+
+
+@pytest.mark.parametrize("kind", [*kinds.KINDS, *later_kinds.KINDS], ids=lambda kind: kind.__name__)
+def test_each_kind_meets_the_targets(kind):
+    found = score(labelled(kind, rows=120, seed=1))
+    assert found.meets_targets, found
+
+
+def test_a_wrong_outright_match_or_many_missed_pairs_miss_the_targets():
+    assert not Score(true=100, outright=100, outright_right=99, offered=100, offered_right=99).meets_targets
+    assert not Score(true=100, outright=80, outright_right=80, offered=80, offered_right=80).meets_targets
+    assert not Score(true=0, outright=1, offered=1).meets_targets
+
+
+def test_a_batch_counts_as_a_pair_for_each_of_its_rows():
+    assert len(pairs_of([("a", 0, 1), ("a", 1, 1), ("b", 0, 1), ("b", 1, 2), ("a", 2, 3), ("a", 3, 3)])) == 3
+
+
+@pytest.mark.parametrize("kind", [kinds.bank_to_ledger, kinds.invoices], ids=lambda kind: kind.__name__)
+def test_the_order_of_rows_changes_nothing(kind):
+    def shuffled(file):
+        header, *lines = file.content.splitlines(keepends=True)
+        return InputFile(file.name, b"".join([header, *lines[1::2], *lines[::2]]))
+
+    files = labelled(kind, rows=80, seed=2)
+    proposal = propose(files.a, files.b, files.answers)
+    assert propose(shuffled(files.a), shuffled(files.b), files.answers) == proposal
+
+
+def test_large_files_are_judged_on_samples_and_matched_whole():
+    found = score(labelled(kinds.orders, rows=12_000, seed=3))
+    assert found.meets_targets
+    assert found.outright > 0.9 * found.true

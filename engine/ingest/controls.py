@@ -61,35 +61,36 @@ class _Ledger:
     rows: pl.DataFrame  # as `condensed` gives them
 
     @cached_property
-    def _sums(self) -> pl.DataFrame:
+    def _running(self) -> list[tuple[int, Decimal, Decimal, int]]:
         amount = pl.col("amount").fill_null(0)
         money_in = pl.when(amount > 0).then(amount).otherwise(0)
-        return self.rows.select(
-            net=amount.cum_sum(), money_in=money_in.cum_sum(), count=pl.col("count").cum_sum()
+        sums = self.rows.select(
+            LINE, net=amount.cum_sum(), money_in=money_in.cum_sum(), n=pl.col("count").cum_sum()
         )
+        return [(0, Decimal(0), Decimal(0), 0), *sums.rows()]
 
     def between(self, after: int, before: int) -> _Sums:
         """The rows strictly between two lines."""
-        start, stop = (self.rows[LINE].search_sorted(line) for line in (after + 1, before))
-        low, high = (self._sums.row(at - 1) if at else (Decimal(0), Decimal(0), 0) for at in (start, stop))
-        return _Sums(high[0] - low[0], high[1] - low[1], high[2] - low[2])
+        low, high = (self._running[bisect_left(self._running, (line,)) - 1] for line in (after + 1, before))
+        return _Sums(high[1] - low[1], high[2] - low[2], high[3] - low[3])
 
 
 def condensed(rows: pl.DataFrame, stated_lines: pl.Series, amount: str) -> pl.DataFrame:
     """The rows added up by currency and direction, between one line that states a figure and the next."""
     codes = rows.get_column("currency", default=pl.Series("currency", [""]))
-    is_one_currency = codes.eq_missing(codes.first()).all()
-    frame = rows.select(LINE, amount=amount, is_in=pl.col(amount) > 0).with_columns(
-        section=stated_lines.search_sorted(rows[LINE]),
-        currency=pl.lit(codes.first(), pl.String) if is_one_currency else codes,
+    frame = rows.select(LINE, amount=amount).with_columns(section=stated_lines.search_sorted(rows[LINE]))
+    # One whole number is far quicker to group by than a section and a sign. 2 is a blank amount.
+    key = pl.col("section").cast(pl.Int64) * 3 + (pl.col("amount") > 0).cast(pl.Int64).fill_null(2)
+    figures = pl.col(LINE).min(), pl.col("amount").sum(), pl.len().alias("count")
+    if codes.eq_missing(codes.first()).all():
+        sums = frame.group_by(key).agg(figures).with_columns(currency=pl.lit(codes.first(), pl.String))
+    else:
+        sums = frame.with_columns(codes).group_by(key, "currency").agg(figures)
+    amounts, currency = (
+        pl.when(pl.col("section") % 3 < 2).then("amount"),
+        pl.col("currency").str.to_uppercase(),
     )
-    sums = frame.group_by("section", "is_in", *([] if is_one_currency else ["currency"])).agg(
-        pl.col(LINE).min(), pl.col("amount").sum(), code=pl.col("currency").first(), count=pl.len()
-    )
-    amounts = pl.when(pl.col("is_in").is_not_null()).then("amount")
-    return sums.select(
-        LINE, "count", amount=amounts, currency=pl.col("code").str.to_uppercase().fill_null("")
-    ).sort(LINE)
+    return sums.select(LINE, "count", amounts, currency.fill_null("")).sort(LINE)
 
 
 def controls_of(

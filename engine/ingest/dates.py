@@ -69,7 +69,9 @@ def _untimed(text: pl.Series) -> pl.Series:
 
 def _distinct(days: pl.Series) -> list[str]:
     distinct = days.unique().drop_nulls()
-    is_possible = distinct.str.contains(r"\d") & (distinct.str.len_chars() <= _LONGEST_DATE_CHARS)
+    is_possible = distinct.str.contains(r"\d\D+\d|^\W*\d{5}") & (
+        distinct.str.len_chars() <= _LONGEST_DATE_CHARS
+    )
     return distinct.filter(is_possible & ~distinct.str.contains(_UNIX_TIME)).sort().to_list()
 
 

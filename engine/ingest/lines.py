@@ -104,7 +104,7 @@ def _is_believed(table: Table) -> pl.Expr:
     """New Balance is a shop, and a final balance a last instalment. Such labels count only in their place."""
     top = pl.concat([table.titles, table.top.head(_FOOTER_LINES)])
     has_opening = top.select(_any_cell(table, labels.OPENING).any()).item()
-    opens = (pl.col(LINE) == table.top[LINE][0]) & _any_cell(table, labels.OPENING)
+    opens = (pl.col(LINE) == int(table.top[LINE][0])) & _any_cell(table, labels.OPENING)
     return ~_any_cell(table, labels.ALSO_A_NARRATION) | opens | (_is_in_footer(table) & bool(has_opening))
 
 

@@ -145,7 +145,7 @@ def _undressed(text: pl.Series, mark: str, unsigned: str) -> pl.Series:
         .with_columns(around=pl.when(figures.str.contains(f"^{_number(mark)}$")).then(around))
     )
     kinds = parts["around"].unique()
-    kinds = kinds.filter(kinds.str.contains("^[^0-9#]{0,24}#[^0-9#]{0,24}$"))
+    kinds = kinds.filter(kinds.str.contains("^[^0-9#]{0,24}#[^0-9#]{0,24}$") & ~kinds.str.contains(r"\pL{7}"))
     prefixes = [_prefix(kind, mark, unsigned) for kind in kinds]
     prefix = parts["around"].replace_strict(kinds, prefixes, default=None, return_dtype=pl.String)
     return (prefix + _ungrouped(parts["figures"], mark)).fill_null(_without_exponents(text))

@@ -74,3 +74,8 @@ def test_a_narration_that_sounds_like_a_balance_is_a_row():
 def test_daily_totals_are_rows_only_in_a_file_of_nothing_else():
     assert gaps(read(ROWS + "2026-03-03,Daily total,7.00\n")) == [0]
     assert inspected("Date,Details,Amount\n2026-03-02,Daily total,7.00\n").proofs[0].totals == {"": 7}
+
+
+def test_one_wrong_subtotal_is_found_among_a_thousand():
+    sections = (f"2026-03-02,a,{n}.00\nSubtotal,,{n}.{'01' if n == 700 else '00'}\n" for n in range(1, 1001))
+    assert [str(gap) for gap in gaps(read("Date,Details,Amount\n" + "".join(sections))) if gap] == ["0.01"]

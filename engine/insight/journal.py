@@ -55,6 +55,8 @@ def _costs(result: Result, stage: Stage, written_off: pl.DataFrame) -> Iterator[
         memo=pl.lit(""),
     )
     loss = -_payer(result.rule_set, stage)[1]
+    # A difference in a number, such as a count of shares, is not money.
+    rows = rows.filter(all(s.amount and s.fields[s.amount].type == "money" for s in (stage.a, stage.b)))
     matches = rows.filter("leads", status="matched")
     yield from _deductions(result, stage)
     yield _charged(matches, "fees", pl.col("fee"))

@@ -53,7 +53,7 @@ def execute(
         raise NotFoundError(f"There is no notebook {name!r}. {did_you_mean(name, known)}")
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)  # type: ignore[no-untyped-call]
     declared = next(cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    names = re.findall(r"^(\w+)(?::.*?)? =", declared, re.MULTILINE)
+    names = re.findall(r"^(\w+) =", declared, re.MULTILINE)
     for given in (given for given in parameters if given not in names):  # A name goes in as code.
         raise UsageError(f"The notebook {name} has no parameter {given!r}. {did_you_mean(given, names)}")
     try:

@@ -108,7 +108,10 @@ class Wording:
         )
 
     def bridge(self, bridge: Bridge) -> str:
+        """Several stages may join the same two sources, so a bridge of one of them goes by its name."""
         ends = f"{self.source(bridge.sources[0])} to {self.source(bridge.sources[-1])}"
+        if len(bridge.sources) == 2 and self.rule_set and len(self.rule_set.stages) > 1:
+            ends = self.stage(bridge.bars[0].leg.stage.name)
         return f"{ends}, {bridge.currency}" if bridge.currency else ends
 
 

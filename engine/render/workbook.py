@@ -88,10 +88,11 @@ def _section(dossier: Dossier, name: str) -> Iterator[Sheet]:
 
 def _bridge_sheets(dossier: Dossier) -> Iterator[Sheet]:
     found = bridges(dossier.result)
+    chains = len({bridge.bars[0].key for bridge in found})
     for bridge in found:
         table, title = sections.bridge_table(bridge, dossier.words), dossier.words.bridge(bridge)
         totals = [number for number, bar in enumerate(bridge.bars) if bar.kind == "total"]
-        name = f"Bridge {bridge.currency}" if len(found) > 1 else "Bridge"
+        name = f"Bridge {title if chains > 1 else bridge.currency}" if len(found) > 1 else "Bridge"
         yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading], totals=totals)
 
 

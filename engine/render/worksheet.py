@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import DEFAULT_FONT, Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
@@ -80,8 +80,8 @@ def worksheet_bytes(dossier: Dossier, location: str | None = None) -> bytes:
     sheet = book.worksheets[0]
     sheet.title = "Exceptions"
     title = masked_text(f"{dossier.heading}. Open items" + (f" at {location}" if location else ""))
-    _put(sheet, 1, 1, title).font = Font(bold=True, size=14, color=INK[1:])
-    _put(sheet, 2, 1, GUIDE).font = Font(color=MUTED[1:])
+    _put(sheet, 1, 1, title).font = Font(DEFAULT_FONT.name, bold=True, size=14, color=INK[1:])
+    _put(sheet, 2, 1, GUIDE).font = Font(DEFAULT_FONT.name, DEFAULT_FONT.sz, color=MUTED[1:])
     for number, column in enumerate(table, 1):
         _fill_column(
             sheet, number, column, dossier.words.word(column.name) if column.name.islower() else column.name
@@ -146,7 +146,10 @@ def _put(sheet: Worksheet, row: int, column: int, value: Any) -> Any:
 
 def _fill_column(sheet: Worksheet, number: int, column: pl.Series, header: str) -> None:
     top = _put(sheet, HEADER_ROW, number, header)
-    top.font, top.fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor=INK[1:])
+    top.font, top.fill = (
+        Font(DEFAULT_FONT.name, DEFAULT_FONT.sz, bold=True, color="FFFFFF"),
+        PatternFill("solid", fgColor=INK[1:]),
+    )
     top.alignment = Alignment(horizontal="center", vertical="center", wrap_text=True)
     sheet.column_dimensions[top.column_letter].width = TO_FILL.get(header) or width_of(column.alias(header))
     shown, yellow = (

@@ -14,7 +14,7 @@ from engine.workflow.profile import Profile, save_profile
 from engine.workflow.reconcile import start_run
 from engine.workflow.reports import journal_csv, workbook
 from tests.ledgers import document_of, file_of, stage
-from tests.stores import BY_REFERENCE, MARCH, decided, stored
+from tests.stores import APRIL, BY_REFERENCE, MARCH, SALES, decided, stored
 
 NOTES = """
     id,reference,amount,txn_date,location,note
@@ -163,3 +163,12 @@ def test_a_fee_is_booked_when_its_row_is_read_though_the_row_stops_earlier(ann):
     payout = stage({"keys": ["reference"]}, name="payout", a=captured, b="bank")
     run = run_of(ann, ledgers, stage({"keys": ["reference"]}, a="till", b="psp"), payout)
     assert posted(ann, run) == [("Fees", "2.00", ""), ("Psp clearing", "", "2.00")]
+
+
+def test_rows_that_an_earlier_upload_gave_are_listed_and_bridged(ann):
+    stored(ann, carry_forward=True)
+    run = stored(ann, SALES + "    a5,R5,9.00,2026-04-02", day=APRIL, carry_forward=True)
+    book = opened(workbook(ann, run.id))
+    assert {line["ID"] for line in records(book["Set aside"])} >= {"a1", "a4", "b1"}
+    steps = {step: change for step, _, _, change, _ in book["Bridge"].values}
+    assert (steps["A rows already loaded before"], steps["Unexplained"]) == (-465, 0)

@@ -85,23 +85,25 @@ def _name_of(relation: Relation, key: Key) -> str:
 
 
 def _by_key(relation: Relation, key: Key) -> Iterator[Rung]:
-    name, is_first = _name_of(relation, key), key is relation.keys[0]
     compounds = [_keys(key.fields, each.fields) for each in relation.keys if each is not key]
-    dated = [_keys(key.fields) | window for window in _windows(relation)]
-    undated = [_keys(key.fields)] if key.link.is_reference else []
-    variants = [*undated, *dated[:1], *(each | _windows(relation)[0] for each in compounds), *dated[1:]]
-    modes: list[tuple[str, Document]] = [("", {})]
-    if relation.amounts and (key.link.is_reference or is_first):
-        modes += [
-            (f", several of {relation.draft(side).source}", {"match_mode": GROUPING[side]}) for side in SIDES
-        ]
-        modes += [(", several of each", {"match_mode": "many_to_many"})]
+    wide, *narrow = (_keys(key.fields) | window for window in _windows(relation))
+    undated = [_keys(key.fields)] if key.link.is_reference and relation.lag else []
+    variants = [*undated, wide, *(each | _windows(relation)[0] for each in compounds), *narrow]
+    for (shape, mode), (charge, fee) in product(_shapes(relation, key), _charges(relation)):
+        tiers = tuple(_guarded(relation, variant | mode | fee) for variant in variants)
+        yield Rung(f"{_name_of(relation, key)}{shape}{charge}", tiers, has_reference=key.link.is_reference)
+
+
+def _shapes(relation: Relation, key: Key) -> Iterator[tuple[str, Document]]:
+    """Only a reference gathers the parts of one payment. A store's rows just share a total."""
     if key.many:
-        modes = [(", in batches", {"match_mode": GROUPING[key.many]}), *modes[3:]]
-    for shape, mode in modes:
-        for charge, fee in _charges(relation):
-            tiers = tuple(_guarded(relation, variant | mode | fee) for variant in variants)
-            yield Rung(f"{name}{shape}{charge}", tiers, has_reference=key.link.is_reference)
+        yield ", in batches", {"match_mode": GROUPING[key.many]}
+    else:
+        yield "", {}
+    if relation.amounts and key.link.is_reference:
+        for side in () if key.many else SIDES:
+            yield f", several of {relation.draft(side).source}", {"match_mode": GROUPING[side]}
+        yield ", several of each", {"match_mode": "many_to_many"}
 
 
 def _by_narration(relation: Relation, key: Key) -> Iterator[Rung]:
@@ -124,7 +126,7 @@ def _reversals(relation: Relation, key: FieldPair, has_reference: bool = False) 
     for side in SIDES:
         tier = {"keys": [key.of(side)], "match_mode": "offset", "side": side} | window
         name = f"reversals in {relation.draft(side).source}{', by name' if key == relation.stems else ''}"
-        yield Rung(name, (tier,), has_reference=has_reference)
+        yield Rung(name, (tier,), may_match=has_reference, has_reference=has_reference)
 
 
 def _with_a_difference(relation: Relation, name: str, tier: Document) -> Rung:
@@ -146,7 +148,7 @@ def _without_a_key(relation: Relation) -> Iterator[Rung]:
     for (charge, fee), (name, likeness) in product(_charges(relation), _likenesses(relation)):
         yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=f"likeness{charge}")
     yield from () if relation.is_batched else batches
-    yield from _despite_references(relation)
+    yield from _despite_references(relation) if relation.references else ()
     yield from _subsets(relation)
     if relation.stems:
         yield _with_a_difference(relation, "start of name", _keys(relation.stems))
@@ -184,10 +186,8 @@ def _subsets(relation: Relation) -> Iterator[Rung]:
 
 def _despite_references(relation: Relation) -> Iterator[Rung]:
     """A reference may be mistyped, or be some other number in the narration."""
-    likenesses = [("amount and date", Document())] if relation.lag and relation.has_varied_amounts else []
-    likenesses[:0] = [("start of name", _keys(relation.stems))] if relation.stems else []
-    for (name, likeness), (charge, fee) in product(
-        likenesses if relation.references else (), _charges(relation)
-    ):
+    likenesses = {"start of name": _keys(relation.stems)} if relation.stems else {}
+    likenesses |= {"amount and date": {}} if relation.lag and relation.has_varied_amounts else {}
+    for (name, likeness), (charge, fee) in product(likenesses.items(), _charges(relation)):
         variants = tuple(likeness | fee | window for window in _windows(relation))
         yield Rung(f"{name}{charge}, though references differ", variants, may_match=False)

@@ -17,6 +17,7 @@ LEAST_AGREEMENT_OF_COUNTERS = 0.7
 LEAST_OVERLAP = 0.5  # where amounts prove nothing
 MAX_ROWS_PER_REFERENCE = 1.3
 MAX_ROWS_PER_PARTY = 15
+ALL_ONE_PRICE = 0.9  # the share of strangers whose amounts are near
 MAX_LINKS = 6
 
 
@@ -168,12 +169,19 @@ def _is_confirmed(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, va
     if _amounts_confirm(overlap, min(a.rows.height, b.rows.height)):
         agrees = overlap.near >= LEAST_AGREEMENT_OF_COUNTERS * overlap.shared
         return agrees or not (_is_counter(a, values_a) and _is_counter(b, values_b))
-    if overlap.amounts and overlap.near_by_chance < 0.9 * (overlap.shared - 1):
-        return False
     seen = min(a.sample.height / a.rows.height, b.sample.height / b.rows.height)
     if overlap.shared < max(LEAST_OVERLAP * fewest * seen, 2):
         return False
-    return not (_is_counter(a, values_a) and _is_counter(b, values_b)) or _is_shared_serial(overlap, a, b)
+    is_serial = _is_counter(a, values_a) and _is_counter(b, values_b)
+    if overlap.amounts and overlap.near_by_chance < ALL_ONE_PRICE * (overlap.shared - 1):
+        return not (is_serial or overlap.a.steps or overlap.b.steps) and _are_codes(values_a, values_b)
+    return not is_serial or _is_shared_serial(overlap, a, b)
+
+
+def _are_codes(*columns: pl.Series) -> bool:
+    """Long codes, each on one row, are shared for a reason. That their amounts differ is then the finding."""
+    filled = (values.drop_nulls() for values in columns)
+    return all(v.is_unique().all() and v.str.contains(r"^\S{3,}\d\S*$").all() for v in filled)
 
 
 def _amounts_confirm(overlap: _Overlap, rows: int) -> bool:

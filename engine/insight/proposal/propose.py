@@ -97,7 +97,7 @@ def _unfounded(relation: Relation) -> Document:
         **({} if relation.amounts else {"keys": [list(relation.keys[0].fields)]}),
         "outcome": "suggested",
         "enabled": False,
-        "description": "Nothing ties these files together better than chance would, so this tier is off.",
+        "description": "No tier pairs these rows better than chance would, so this one is off.",
     }
 
 

@@ -56,9 +56,7 @@ class Relation:
     keys: tuple[Key, ...] = ()
     references: tuple[FieldPair, ...] = ()
     names: FieldPair | None = None
-    name_keys: Mapping[str, FieldPair] = field(
-        default_factory=dict
-    )  # parts of names, by what a tier calls them
+    name_keys: Mapping[str, FieldPair] = field(default_factory=dict)  # by what a tier calls them
     amounts: tuple[str, str] | None = None
     negated: tuple[bool, bool] = (False, False)
     lag: Lag | None = None
@@ -94,19 +92,18 @@ def relation_of(a: Draft, b: Draft) -> Relation:
 
 def _trusted(a: Draft, b: Draft, links: list[Link], names: Names | None) -> list[Link]:
     """A count of rows is a key only where the files have no reference to go by."""
-    links = [link for link in links if link.is_proven or not _names_contradict(a, b, link, names)]
-    others = [link for link in links if not link.counts_rows]
-    has_references = any(link.is_reference for link in others) or _have_like_references(a, b)
-    is_the_reference = [
-        link for link in links if link.counts_rows and link.a.field == link.b.field == REFERENCE
-    ]
-    return others + is_the_reference if has_references else links
+    links = [link for link in links if link.is_proven or not _is_doubtful(a, b, link, names)]
+    if any(link.is_reference and not link.counts_rows for link in links) or _have_like_references(a, b):
+        links = [link for link in links if not link.counts_rows or link.a.field == link.b.field == REFERENCE]
+    return sorted(links, key=lambda link: link.is_category)
 
 
-def _names_contradict(a: Draft, b: Draft, link: Link, names: Names | None) -> bool:
+def _is_doubtful(a: Draft, b: Draft, link: Link, names: Names | None) -> bool:
+    return (link.counts_rows and bool(link.amounts)) or bool(names and _names_contradict(a, b, link, names))
+
+
+def _names_contradict(a: Draft, b: Draft, link: Link, names: Names) -> bool:
     """Where amounts prove nothing, rows that share a key must at least not be different people's."""
-    if names is None:
-        return False
     left, right = (
         pl.DataFrame({"key": key.values(draft.sample), "stem": stem.values(draft.sample)})
         .drop_nulls()
@@ -125,7 +122,9 @@ def _seeded(a: Draft, b: Draft, links: Sequence[Link], names: Names | None) -> t
         return _seeded_by_amounts(Relation(a, b), a, b, names)
     relation = _with_key(Relation(a, b), links[0])
     key = relation.keys[0].fields
-    seeds = linked_seeds(a, b, (relation.a.rows[key.a], relation.b.rows[key.b]), links[0].amounts)
+    seeds = linked_seeds(
+        a, b, (relation.a.rows[key.a], relation.b.rows[key.b]), links[0].amounts, links[0].is_reference
+    )
     relation = replace(relation, keys=(replace(relation.keys[0], many=seeds.many),))
     for link in links[1:]:
         if len(relation.keys) < MAX_KEYS and _agrees(relation, link, seeds):
@@ -175,11 +174,8 @@ def _agrees(relation: Relation, link: Link, seeds: Seeds) -> bool:
     """A further link must not contradict the first, as two columns of row numbers would."""
     if seeds.many:
         return link.is_reference
-    if (
-        link.is_proven
-        and link.is_reference
-        and not (link.is_serial or link.a.is_extracted or link.b.is_extracted)
-    ):
+    is_plain = not (link.is_serial or link.a.is_extracted or link.b.is_extracted)
+    if is_plain and link.is_proven and link.is_reference:
         return True  # Where a second reference does disagree, that is worth knowing.
     a, b = link.a.values(relation.a.rows[seeds.near["a"]]), link.b.values(relation.b.rows[seeds.near["b"]])
     same = (a == b).drop_nulls()
@@ -208,9 +204,8 @@ def _with_sign_and_fees(relation: Relation, seeds: Seeds) -> Relation:
 def _with_references(relation: Relation) -> Relation:
     """Rows that differ in any of these are never matched outright."""
     linked = [key.fields for key in relation.keys if key.link.is_reference or key is relation.keys[0]]
-    if any(REFERENCE in key.columns for key in relation.keys) or not _have_like_references(
-        relation.a, relation.b
-    ):
+    is_a_key = any(REFERENCE in key.columns for key in relation.keys)
+    if is_a_key or not _have_like_references(relation.a, relation.b):
         return replace(relation, references=tuple(linked))
     if all(2 * draft.rows[REFERENCE].count() > draft.rows.height for draft in (relation.a, relation.b)):
         return replace(relation, references=tuple(linked), references_disagree=True)

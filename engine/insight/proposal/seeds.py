@@ -64,7 +64,11 @@ def _some(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def linked_seeds(
-    a: Draft, b: Draft, keys: tuple[pl.Series, pl.Series], amounts: tuple[str, str] | None
+    a: Draft,
+    b: Draft,
+    keys: tuple[pl.Series, pl.Series],
+    amounts: tuple[str, str] | None,
+    may_be_batches: bool = False,
 ) -> Seeds:
     """Rows that share a key, or their sums if those agree more often."""
     left, right = _keyed(a, "a", keys[0]), _keyed(b, "b", keys[1])
@@ -74,9 +78,11 @@ def linked_seeds(
     few = counts.filter(pl.col("a").cast(pl.Int64) * pl.col("b") <= MAX_PAIRS_PER_VALUE)
     every_pair = Seeds(left.join(few, on="key", how="semi").join(right, on="key"), amounts)
     singly = Seeds(_some(_closest(every_pair, a, b)), amounts)
+    if not (amounts and may_be_batches):
+        return singly
     sums = _added_up(left, ["key"]).join(_added_up(right, ["key"]), on="key")
     batched = Seeds(_some(sums), amounts, "a" if counts["a"].sum() > counts["b"].sum() else "b")
-    return batched if amounts and _agreeing(batched) > BATCHES_TO_PREVAIL * _agreeing(singly) else singly
+    return batched if _agreeing(batched) > BATCHES_TO_PREVAIL * _agreeing(singly) else singly
 
 
 def _keyed(draft: Draft, side: str, key: pl.Series) -> pl.DataFrame:

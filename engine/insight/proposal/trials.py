@@ -85,4 +85,4 @@ def _unlike(contest: Contest, items: Items) -> Ints:
     if tier.text or tier.unless_different or tier.mode == "subset_sum":
         return every
     first = first_equal(contest.board.block(tier)[items.row], items.currency, items.amount, items.day)
-    return every[first == every]
+    return np.flatnonzero(first == every)

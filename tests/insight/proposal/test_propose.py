@@ -169,3 +169,23 @@ def test_a_file_with_no_rows_leaves_the_other_open():
 def test_files_with_nothing_in_common_are_refused():
     with pytest.raises(NothingToMatchError):
         propose(file_of("name\nAnna\nBen"), file_of("colour\nred\nblue"))
+
+
+def test_a_shared_category_does_not_make_each_of_its_totals_one_match():
+    def line(side):
+        return lambda n, x, day: f"{side}{n},{day},{x:.2f},{('North', 'South')[n % 2]}"
+
+    a, b = (table("Memo,date,amount,Region", line(side), 40) for side in ("xq", "y"))
+    result = engine.reconcile(propose(a, b).document, {"a": a, "b": b})
+    assert result.outcomes["a_vs_b"]["match"].drop_nulls().n_unique() == 40
+
+
+def test_ids_that_only_count_rows_match_nothing_outright_at_one_price():
+    a = table("id,date,amount", lambda n, _, day: f"a{n},{day},9.99" * (n != 4))
+    b = table("id,date,amount", lambda n, _, day: f"b{n},2026-03-02,9.99")
+    assert not any(line.startswith("matched") for line in outcomes(a, b))
+
+
+def test_shared_references_whose_amounts_all_differ_are_mismatches():
+    bank = table("id,date,amount,Doc", lambda n, x, day: f"b{n},{day},{x * 100:.2f},INV-00{reference(n)}")
+    assert outcomes(LEDGER, bank) == sorted(f"AMOUNT_MISMATCH a{n} b{n}" for n in range(12))

@@ -6,6 +6,9 @@ from pages.parts.settings.business import business_section
 from pages.parts.settings.calendar import calendar_section
 from pages.parts.settings.labels import labels_section
 from pages.parts.settings.policies import policies_section
+from pages.parts.settings.roll_ups import roll_ups_section
+from pages.parts.settings.schedules import schedules_section
+from pages.parts.settings.team import team_section
 from pages.widgets.address import switch
 from pages.widgets.caller import current_caller
 from pages.widgets.notices import show_told
@@ -16,6 +19,9 @@ SECTIONS = {
     "labels": ("Labels", labels_section),
     "policies": ("Write-offs and retention", policies_section),
     "calendar": ("Calendar", calendar_section),
+    "roll-ups": ("Roll-ups", roll_ups_section),
+    "schedules": ("Schedules", schedules_section),
+    "team": ("Team", team_section),
 }
 
 

@@ -1,10 +1,11 @@
-"""Whether a request comes straight from this machine, which is all that may be served with no sign-in or token."""
+"""Whether a request comes straight from this machine, as it must with no sign-in or token."""
 
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import Scope
+
+from engine.workflow.sign_in import is_loopback
 
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
@@ -14,13 +15,6 @@ def is_local(scope: Scope) -> bool:
     headers = Headers(scope=scope)
     hosts = (scope.get("client") or [""])[0], host_in(headers)
     return all(map(is_loopback, hosts)) and not any(name in headers for name in _PROXY_HEADERS)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def host_in(headers: Headers) -> str:

@@ -4,7 +4,7 @@ import json
 from datetime import date, datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, BeforeValidator
 from starlette.datastructures import UploadFile
@@ -30,6 +30,8 @@ _FILES = {"type": "object", "minProperties": 1, "additionalProperties": _BINARY}
 router = APIRouter(tags=["runs"])
 _exceptions = kept_with_first(exceptions_table)
 
+RunId = Annotated[str, Path(description="Its id, or `latest`.", examples=["latest"])]
+RuleSetName = Annotated[str, Query(description="A stored rule set.", examples=["demo"])]
 # Left to itself, pydantic takes a number such as 0 for a day.
 Day = Annotated[
     date | None, BeforeValidator(lambda text: text and date.fromisoformat(text)), Query(alias="date")
@@ -64,7 +66,7 @@ class Exceptions(BaseModel):
     openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILES}}}},
 )
 async def start_run(
-    request: Request, caller: Asking, rule_set: str, day: Day = None, account: str = ""
+    request: Request, caller: Asking, rule_set: RuleSetName, day: Day = None, account: str = ""
 ) -> Run:
     """Runs a stored rule set. Each file's field is its source's name. The same request twice is one run."""
     require(caller, Role.ANALYST)  # The use case would say so too, but only after the upload.
@@ -74,15 +76,15 @@ async def start_run(
 
 
 @router.get("/runs/{run}")
-def read_run(caller: Asking, run: str) -> Run:
-    """By its id, or as `latest`."""
+def read_run(caller: Asking, run: RunId) -> Run:
+    """With its summary."""
     return _described(runs.find_run(caller, run))
 
 
 @router.get("/runs/{run}/exceptions")
 def read_exceptions(
     caller: Asking,
-    run: str,
+    run: RunId,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE_ROWS)] = 1_000,
 ) -> Exceptions:
@@ -97,7 +99,7 @@ def read_exceptions(
 @router.get(
     "/runs/{run}/report", response_class=Response, responses={200: {"content": {XLSX: {"schema": _BINARY}}}}
 )
-def fetch_report(caller: Asking, run: str) -> Response:
+def fetch_report(caller: Asking, run: RunId) -> Response:
     """The workbook, with the decisions made so far."""
     found = runs.find_run(caller, run)
     saved_as = {"Content-Disposition": f'attachment; filename="tieout-{found.day}-{found.id}.xlsx"'}

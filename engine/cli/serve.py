@@ -26,7 +26,7 @@ def serve(
     import uvicorn
 
     from engine.api.app import api_for
-    from engine.api.loopback import is_loopback
+    from engine.workflow.sign_in import is_loopback
     from engine.workflow.tokens import has_live_token
 
     caller = store.caller()

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 import polars as pl
-from sqlalchemy import ColumnElement, bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 from sqlmodel import col, func
 
 from engine.rules.document import canonical
@@ -15,13 +15,15 @@ from engine.store.tables import Position, PositionEvent, PostingRecord, now
 
 BOOK = pl.Schema({"instrument": pl.String(), "quantity": pl.Int64()})
 SEALED = ("number", "trade_id", "instrument", "previous", "quantity", "origin", "actor")
+_IS_NEW = pl.col("previous").is_null()
 
 
-def book_of(books: Books, *conditions: ColumnElement[bool]) -> pl.DataFrame:
-    query = select(col(Position.instrument), col(Position.quantity))
-    found = books.session.connection().execute(
-        query.where(col(Position.tenant) == books.tenant.name, *conditions)
+def book_of(books: Books, instruments: Sequence[str] | None = None) -> pl.DataFrame:
+    query = select(col(Position.instrument), col(Position.quantity)).where(
+        col(Position.tenant) == books.tenant.name
     )
+    named = query if instruments is None else query.where(col(Position.instrument).in_(instruments))
+    found = books.session.connection().execute(named)
     return pl.DataFrame(list(map(tuple, found)), BOOK, orient="row").sort("instrument")
 
 
@@ -30,7 +32,7 @@ def last_event(books: Books) -> int:
     return books.session.connection().execute(latest).scalar() or 0
 
 
-def post(books: Books, changes: pl.DataFrame, **source: str | None) -> PostingRecord:
+def post(books: Books, changes: pl.DataFrame, **source: Any) -> PostingRecord:
     """`changes` has trade_id, instrument, quantity, and `previous`, which is null for a new instrument."""
     after = last_event(books)
     events = changes.with_row_index("number", after + 1).with_columns(
@@ -63,15 +65,12 @@ def position_changes(books: Books) -> Iterator[str]:
     }
     for each in postings:
         if digests.get(each.number, _digest([])) != each.digest:
-            yield f"The position events {each.after + 1} to {each.through} have changed since they were recorded."
+            yield f"The position events {each.after + 1} to {each.through} have changed."
     if None in digests:
         yield "There are position events that are not in the audit log."
     replayed, book = {event.instrument: event.quantity for event in events}, dict(book_of(books).iter_rows())
     for instrument in sorted({name for name, _ in replayed.items() ^ book.items()}):
         yield f"The position in {instrument} is not what its events come to."
-
-
-_IS_NEW = pl.col("previous").is_null()
 
 
 def _write(books: Books, statement: Any, rows: pl.DataFrame) -> None:

@@ -146,7 +146,7 @@ class SignOffRecord(InSeries, table=True):
 
 
 class PostingRecord(Record, table=True):
-    """It seals the position events after `after` and up to `through`, and keeps the file that they came from."""
+    """It seals the position events past `after` and up to `through`, and keeps their file."""
 
     __tablename__ = "posting"
     noun = "posting"
@@ -180,7 +180,7 @@ class AttemptRecord(Record, table=True):
 
 
 REPORTED: tuple[type[Record], ...] = (DocumentRecord, RunRecord, DecisionRecord, SignOffRecord)
-RECORDS = (*REPORTED, PostingRecord, AttemptRecord)
+RECORDS: tuple[type[Record], ...] = (*REPORTED, PostingRecord, AttemptRecord)
 
 
 class PositionEvent(Numbered, table=True):

@@ -126,7 +126,7 @@ def _refuse_if_anothers(books: Books, name: str) -> None:
     others = books.session.exec(select(Tenant.name).where(Tenant.name != books.tenant.name)).first()
     if first.tenant != books.tenant.name if first else others and name in library_templates():
         raise ForbiddenError(
-            f"The template {name} is shared, and did not come from this tenant. Save yours under another name."
+            f"The template {name} is shared, and is not this tenant's. Save yours under another name."
         )
 
 

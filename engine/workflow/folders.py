@@ -1,4 +1,4 @@
-"""A job's folder, on this machine or on an SFTP server. Only its own plain files are seen: no link is followed."""
+"""A job's folder, on this machine or on an SFTP server. No link in it is followed."""
 
 import os
 import stat

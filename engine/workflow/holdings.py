@@ -1,8 +1,11 @@
 """Reading a file of positions. It corrects the book unattended, so any doubt refuses the whole file."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from engine.errors import UnreadableFileError, UsageError
+from engine.ingest.labels import MENTIONS_TOTAL
 from engine.ingest.limits import check_limit
 from engine.ingest.read import read_source
 from engine.ingest.reading import LINE, InputFile, Reading, problem
@@ -31,7 +34,9 @@ def read_holdings(template: Template, file: InputFile, maps: ValueMaps) -> pl.Da
         raise UsageError(
             f"The template {template.name} needs a text field `instrument` and a number `quantity`."
         )
-    found = read_source(template, [file], maps)
+    # The reader knows a total line, and checks the others against it, by a file's money.
+    quantity = replace(template.fields["quantity"], type="money")
+    found = read_source(replace(template, fields={**template.fields, "quantity": quantity}), [file], maps)
     check_limit(file.name, found.rows.height, MAX_INSTRUMENTS, "positions")
     if faults := _faults(found):
         raise UnreadableFileError("\n  ".join([f"{file.name} cannot be used for positions:", *faults]))
@@ -64,6 +69,7 @@ def _fault(rows: pl.DataFrame) -> pl.Expr:
         (quantity.is_null(), "the quantity is blank"),
         (quantity != quantity.floor(), "the quantity is not a whole number"),
         (quantity.cast(pl.Int64, strict=False).is_null(), "the quantity does not fit in 64 bits"),
+        (instrument.str.contains(MENTIONS_TOTAL) & (quantity * 2 == quantity.sum()), "it looks like a total"),
         (instrument.is_duplicated(), "the instrument is on another line too, which may be a lot or a repeat"),
     )
     said = (pl.when(wrong).then(pl.lit(words)) for wrong, words in checks)

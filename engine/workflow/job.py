@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -17,7 +17,7 @@ from engine.workflow.access import checked_slug
 
 CUSTODIAN = "custodian"
 DATE_CODE = re.compile("%.?")
-WHOLE_DATES = ([], ["%Y", "%m"], ["%Y", "%d", "%m"])
+WHOLE_DATES: tuple[list[str], ...] = ([], ["%Y", "%m"], ["%Y", "%d", "%m"])
 # No other variable can be named, so a job cannot send out the store's own URL as a password.
 SECRET_VARIABLE = re.compile("TIEOUT_SECRET_[A-Z0-9_]{1,60}")
 
@@ -71,11 +71,12 @@ class Job:
 
     def next_after(self, moment: datetime) -> datetime | None:
         times = CronSim(self.cron, moment.astimezone(ZoneInfo(self.timezone))) if self.cron else ()
-        return next((time.astimezone(UTC) for time in times), None)
+        # In the hour that comes twice when clocks go back, a time can be later by the clock and yet be past.
+        return next((due for time in times if (due := time.astimezone(UTC)) > moment), None)
 
 
 def job_from(body: Document) -> Job:
-    return Job(**body | {"sftp": Sftp(**body["sftp"]) if "sftp" in body else None})
+    return replace(Job(**body), sftp=Sftp(**body["sftp"]) if "sftp" in body else None)
 
 
 def checked_job(body: Document) -> Job:

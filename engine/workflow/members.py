@@ -63,7 +63,7 @@ def list_members(caller: Caller) -> list[Membership]:
 def set_member(caller: Caller, email: str, role: Role) -> None:
     with writing(caller, Role.FINANCE_ADMIN) as books:
         require(caller, role, f"Giving the role {role.word}")
-        member = _changeable(books, caller, email) or Member(email=_checked_address(email))
+        member = _changeable(books, caller, email) or Member(email=_checked_address(email), role=0)
         member.role = int(role)
         books.put(member)
         books.log("member.set", name=member.email, role=role.word)

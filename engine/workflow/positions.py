@@ -8,8 +8,8 @@ from sqlmodel import col
 
 from engine.errors import UsageError
 from engine.store.books import Books
-from engine.store.positions import book_of, last_event, post
-from engine.store.tables import Position, PositionEvent
+from engine.store.positions import BOOK, book_of, last_event, post
+from engine.store.tables import PositionEvent
 from engine.workflow.access import Caller, Role, reading, writing
 
 MAX_INSTRUMENT_CHARS, MAX_TRADE_ID_CHARS = 32, 64
@@ -71,13 +71,13 @@ def latest_cursor(caller: Caller) -> int:
 
 
 def change_positions(books: Books, corrections: pl.DataFrame, **source: str | None) -> int:
-    """Makes the corrections whose trade ids are new, and says how many. A file is recorded even if none is."""
+    """Makes the corrections whose trade ids are new, and says how many. A file is recorded anyway."""
     used: list[str] = []
-    held = [book_of(books, col(Position.instrument).in_([]))]
+    held = [BOOK.to_frame()]
     for some in corrections.iter_slices(LOOKED_UP_AT_ONCE):
         repeats = books.find(PositionEvent, col(PositionEvent.trade_id).in_(some["trade_id"].to_list()))
         used += [event.trade_id for event in repeats]
-        held.append(book_of(books, col(Position.instrument).in_(some["instrument"].to_list())))
+        held.append(book_of(books, some["instrument"].to_list()))
     changes = corrections.filter(~pl.col("trade_id").is_in(used)).join(
         pl.concat(held).rename({"quantity": "previous"}), on="instrument", how="left", maintain_order="left"
     )

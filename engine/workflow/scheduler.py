@@ -1,4 +1,4 @@
-"""Running jobs. Any number of schedulers may share a store, since each takes a job's turn before it starts."""
+"""Running jobs. Any number of schedulers may share a store, since each takes a job's turn first."""
 
 import secrets
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from engine.store.database import StoreError
 from engine.store.tables import AttemptRecord, now
 from engine.workflow.access import Caller, ConflictError, Role, reading, require, writing
 from engine.workflow.jobs import Attempt, Scheduled, list_jobs, scheduled_job, turn_of
+from engine.workflow.kept import purge_expired
 from engine.workflow.tenants import list_tenants
 from engine.workflow.visit import Cause, Visit, attempts_of
 
@@ -22,7 +23,7 @@ RENEW_SECONDS = 60
 
 
 def run_due(caller: Caller, moment: datetime | None = None) -> list[Attempt]:
-    """Runs every tenant's jobs that are due or whose files have arrived. Times that were missed count as one."""
+    """Runs every tenant's jobs that are due or whose files have arrived. Missed times count as one."""
     moment = moment or now()
     with ThreadPoolExecutor(AT_ONCE) as threads:
         visits = [threads.submit(_visit_if_due, *each, moment) for each in _due(caller, moment)]
@@ -75,6 +76,7 @@ def _visit_if_due(caller: Caller, name: str, moment: datetime) -> list[Attempt]:
             )
             with writing(caller, Role.ANALYST) as books:
                 turn_of(books, name).served = max(moment, now())
+                purge_expired(books, moment.date())
             return attempts
     return []
 

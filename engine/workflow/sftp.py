@@ -62,7 +62,8 @@ def _connect(client: SSHClient, server: Sftp) -> None:
 
 def _key(path: str, passphrase: str | None) -> PKey:
     try:
-        return PKey.from_path(path, passphrase.encode() if passphrase else None)
+        # It is declared as text, but goes on to a library that takes only bytes.
+        return PKey.from_path(path, passphrase and passphrase.encode())  # type: ignore[arg-type]
     except (OSError, ValueError, TypeError):
         raise FolderError(
             f"{path} is not a private key that can be read, or its passphrase is wrong."

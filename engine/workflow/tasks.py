@@ -61,7 +61,7 @@ def _correct(task: Task) -> Outcome:
     if missing := left.count("missing"):
         said += f" It leaves out {counted(missing, 'instrument')}, for a person to decide."
     if moved := left.count("moved"):
-        said += f" It has been applied before, and the book now differs from it in {counted(moved, 'instrument')}."
+        said += f" It was applied before, and the book now differs from it in {moved:,}."
     return Outcome(FAILED if moved else DONE, said, task.names)
 
 
@@ -105,9 +105,8 @@ def _by_source(task: Task) -> dict[str, list[InputFile]]:
 def _refuse_other_days(task: Task, rule_set: RuleSet, files: Mapping[str, Sequence[InputFile]]) -> None:
     """Two quiet days may well have the same file, with no rows in it."""
     earlier = _hashes([each for each in task.past if each.day != task.batch.day])
-    for source, file in (
-        (source, file) for source in files for file in files[source] if file.sha256 in earlier
-    ):
+    repeats = [(source, file) for source in files for file in files[source] if file.sha256 in earlier]
+    for source, file in repeats:
         if any(proof.rows for proof in proofs_of(task.caller, rule_set, source, file)):
             raise UsageError(f"{file.name} is the same as a file that was run for another day.")
 

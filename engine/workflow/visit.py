@@ -1,4 +1,4 @@
-"""One visit of a job to its folder: wait for the files to stop changing, run each batch, say what is missing."""
+"""One visit of a job to its folder: let the files settle, run each batch, say what is missing."""
 
 import logging
 import time
@@ -16,7 +16,6 @@ from engine.workflow.batches import Batch, entries_of, waiting_batches
 from engine.workflow.folders import Entry, FolderError, fetched, listing
 from engine.workflow.job import DATE_CODE, Job
 from engine.workflow.jobs import FAILED, SKIPPED, Attempt, attempt_from
-from engine.workflow.kept import purge_expired
 from engine.workflow.tasks import Outcome, Task, outcome_of
 from engine.workflow.webhook import call_webhook
 
@@ -28,7 +27,7 @@ NO_BATCH = Batch(None, ())
 
 @dataclass(frozen=True)
 class Visit:
-    """`caller` is the job itself, `since` its last visit on schedule, and `past` grows as this one goes on."""
+    """`caller` is the job itself, `since` its last visit on schedule, and `past` grows as it goes on."""
 
     caller: Caller
     job: Job
@@ -125,7 +124,7 @@ def _record(visit: Visit, outcome: Outcome, batch: Batch, files: Sequence[InputF
     job, message = visit.job, _kept_words(outcome)
     if outcome.status == FAILED and job.webhook_variable:
         told = {"tenant": visit.caller.tenant, "job": job.name, "status": FAILED, "run": outcome.run}
-        told |= {"day": batch.day and batch.day.isoformat(), "message": message}
+        told |= {"day": batch.day.isoformat() if batch.day else None, "message": message}
         message = f"{message} {call_webhook(job.webhook_variable, told)}".strip()
     described = [
         {"source": source, **asdict(entry), "sha256": file.sha256}
@@ -145,7 +144,6 @@ def _record(visit: Visit, outcome: Outcome, batch: Batch, files: Sequence[InputF
         visit.past.append(
             books.add(record, "job.attempted", outcome.run, name=job.name, status=outcome.status)
         )
-        purge_expired(books, visit.moment.date())
 
 
 def _kept_words(outcome: Outcome) -> str:

@@ -1,90 +1,132 @@
 """Every use case, as each role and from another tenant."""
 
-from dataclasses import replace
+import importlib
+import inspect
+import pkgutil
+import re
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
 
+import polars as pl
 import pytest
 
+import engine.workflow
+from engine.bundled import ROOT
 from engine.errors import NotFoundError, TieoutError
-from engine.ingest.reading import InputFile
-from engine.store.tables import Tenant
-from engine.workflow import decided as history
-from engine.workflow import decisions, documents, integrity, kept, periods, profile, queue, reconcile, runs
-from engine.workflow.access import ForbiddenError, Role, writing
-from tests.ledgers import file_of, template_of
-from tests.stores import APRIL, SALES, decided, rows_named, stored
+from engine.rules.load import library_templates
+from engine.workflow import documents, integrity, runs
+from engine.workflow.access import ForbiddenError, Role, local_caller
+from engine.workflow.members import set_member, signed_in_caller
+from engine.workflow.profile import Profile
+from engine.workflow.tenants import add_tenant
+from tests.ledgers import template_of
+from tests.stores import SALES
+from tests.use_cases import SECRET, SLOW, STEPS, stocked, use_cases
 
 
-@pytest.fixture
-def run(ann):
-    return stored(ann)
+def name_of(function):
+    return f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
 
-@pytest.fixture
-def on_a_run(ann, run):
-    """Each use case that names a run or a decision, with the least role that may use it."""
-    request = decisions.Request("comment", rows_named(ann, run, "a3"), "seen")
-    number = decided(ann, run, "attach", "a3", attachment=InputFile("slip.txt", b"slip")).number
-    views = (runs.find_run, runs.load_result, runs.load_manifest, queue.load_queue, queue.set_aside_rows)
-    reviews = (
-        history.list_decisions,
-        history.decided_rows,
-        periods.period_of,
-        integrity.audit_log,
-        integrity.check_store,
-    )
-    return [
-        *((Role.VIEWER, use_case, run.id) for use_case in views + reviews),
-        (Role.VIEWER, history.load_attachment, number),
-        (Role.VIEWER, decisions.preview, run.id, request),
-        (Role.VIEWER, kept.kept_or_made, run.id, "report.xlsx", bytes),
-        (Role.ANALYST, decisions.decide, run.id, request),
-        (Role.ANALYST, decisions.undo, number),
-        (Role.ANALYST, reconcile.revise_run, run.id),
-        (Role.ANALYST, periods.prepare, run.id),
-        (Role.FINANCE_ADMIN, periods.approve, run.id),
-        (Role.FINANCE_ADMIN, periods.reopen, run.id, "late file"),
+def taking_a_caller():
+    for found in pkgutil.iter_modules(engine.workflow.__path__):
+        module = importlib.import_module(f"engine.workflow.{found.name}")
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            own = function.__module__ == module.__name__ and not name.startswith("_")
+            if own and "caller" in inspect.signature(function).parameters:
+                yield name_of(function)
+
+
+def signed_in(owner, tenant, role):
+    email = f"{role.word}@{tenant}.example"
+    set_member(replace(owner, tenant=tenant), email, role)
+    return signed_in_caller(owner.store, {"email": email, "email_verified": True}, tenant)
+
+
+def called(use_case, caller, arguments):
+    answer = use_case(caller, *arguments)
+    return list(answer) if inspect.isgenerator(answer) else answer
+
+
+def all_of(value):
+    """Everything in an answer as text, which a repr would cut short."""
+    if isinstance(value, pl.DataFrame):
+        return str(value.rows())
+    if is_dataclass(value):
+        return all_of([getattr(value, each.name) for each in fields(value)])
+    if isinstance(value, Mapping):
+        return all_of(list(value.items()))
+    return " ".join(map(all_of, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def refuses(caller, use_case, arguments):
+    try:
+        called(use_case, caller, arguments)
+    except TieoutError as error:
+        return isinstance(error, ForbiddenError)
+    return False
+
+
+def seen_by(outsider, use_case, arguments):
+    if list(inspect.signature(use_case).parameters)[1:2] in (["run_id"], ["before_id"], ["number"]):
+        with pytest.raises(NotFoundError):
+            called(use_case, outsider, arguments)
+    try:
+        return all_of(called(use_case, outsider, arguments))
+    except TieoutError as error:
+        return str(error)
+
+
+def test_every_use_case_as_each_role_and_from_another_tenant(tmp_path):
+    owner = local_caller(f"sqlite:///{tmp_path / 'tieout.db'}", actor=f"{SECRET} owner")
+    add_tenant(replace(owner, actor="operator"), "other", Profile())
+    people = {role: signed_in(owner, "default", role) for role in Role}
+    outsider = signed_in(replace(owner, actor="operator"), "other", Role.FINANCE_ADMIN)
+    tried = set()
+    for least, use_case, *arguments in use_cases(owner, stocked(owner, tmp_path), tmp_path):
+        tried.add(name := name_of(use_case))
+        before = integrity.audit_log(owner, limit=1)
+        for role in Role:
+            assert role >= least or refuses(people[role], use_case, arguments), (name, role)
+        assert refuses(replace(outsider, tenant="default"), use_case, arguments), name
+        assert SECRET not in seen_by(outsider, use_case, arguments).lower(), name
+        assert integrity.audit_log(owner, limit=1) == before, name
+        called(use_case, people[least], arguments)
+        for role in Role if use_case not in SLOW else ():
+            assert role <= least or not refuses(people[role], use_case, arguments), (name, role)
+    assert set(taking_a_caller()) - STEPS == tried, "Give each new use case a line in tests/use_cases.py."
+    assert integrity.check_store(owner) == integrity.check_store(outsider) == []
+
+
+def test_no_front_calls_a_step_that_has_no_gate():
+    fronts = [
+        path for folder in ("pages", "engine/cli", "engine/api") for path in (ROOT / folder).rglob("*.py")
     ]
+    for module, name in (step.split(".") for step in STEPS - {"access.require"}):
+        imported = re.compile(rf"workflow\.{module} import (\([^)]*|.*)\b{name}\b")
+        assert [path.name for path in fronts if imported.search(path.read_text("utf-8"))] == []
 
 
 @pytest.fixture
 def outsider(ann):
-    with writing(ann, Role.SUPERADMIN) as books:
-        books.put(Tenant(name="other"))
-    return replace(ann, tenant="other", actor="eve")
-
-
-def test_each_use_case_needs_its_role_and_no_more(ann, on_a_run):
-    others = [
-        (Role.ANALYST, stored, SALES, SALES, APRIL),
-        (Role.ANALYST, documents.save_document, "template", template_of(SALES)),
-        (Role.FINANCE_ADMIN, profile.save_profile, profile.Profile("Shop")),
-        (Role.FINANCE_ADMIN, kept.purge_kept_files),
-    ]
-    for least, use_case, *arguments in on_a_run + others:
-        if least > Role.VIEWER:
-            with pytest.raises(ForbiddenError):
-                use_case(replace(ann, role=Role(least - 1)), *arguments)
-        use_case(replace(ann, role=least, actor=least.name), *arguments)
-
-
-def test_another_tenant_finds_nothing_even_once_it_is_cached(ann, run, on_a_run, outsider):
-    runs.load_result(ann, run.id)
-    documents.save_document(ann, "value_map", {"name": "stores", "values": {}})
-    profile.save_profile(ann, profile.Profile("Shop"))
-    for _, use_case, *arguments in on_a_run:
-        with pytest.raises(NotFoundError):
-            use_case(outsider, *arguments)
-    assert runs.list_runs(outsider) == runs.runs_with_file(outsider, file_of(SALES).sha256) == []
-    assert integrity.audit_log(outsider) == documents.list_documents(outsider, "value_map") == []
-    assert profile.load_profile(outsider) == profile.Profile()
-    assert stored(outsider).id != run.id
-    assert integrity.check_store(outsider) == integrity.check_store(ann) == []
+    add_tenant(ann, "other", Profile())
+    return replace(ann, tenant="other", actor="eve", role=Role.FINANCE_ADMIN)
 
 
 def test_templates_are_shared_without_their_authors(ann, outsider):
     documents.save_document(ann, "template", template_of(SALES), "for the Geelong audit")
     (shared,) = documents.list_documents(outsider, "template")
     assert (shared.body, shared.actor, shared.note) == (template_of(SALES), "Another tenant", "")
+
+
+def test_a_tenant_cannot_change_a_template_under_the_others(ann, outsider):
+    documents.save_document(ann, "template", template_of(SALES))
+    for name in ("ledger", next(iter(library_templates()))):
+        with pytest.raises(ForbiddenError, match="under another name"):
+            documents.save_document(outsider, "template", template_of("id,amount") | {"name": name})
+    for header in ("id,amount", "id,amount,reference"):
+        saved = documents.save_document(outsider, "template", template_of(header) | {"name": "theirs"})
+    assert saved.version == 2
 
 
 def test_an_unknown_tenant_is_refused(ann):

@@ -1,0 +1,128 @@
+"""A job in a form."""
+
+from dataclasses import dataclass
+from zoneinfo import available_timezones
+
+import streamlit as st
+
+from engine.rules.document import Document
+from engine.workflow.access import Caller, ConflictError, Role
+from engine.workflow.documents import list_documents, stored_rule_set
+from engine.workflow.job import CUSTODIAN, Job
+from engine.workflow.jobs import Scheduled, list_jobs, save_job
+from pages.widgets.address import set_address
+from pages.widgets.deeds import doing
+from pages.widgets.text import section, text
+
+POSITIONS = ":positions"  # No rule set's name has a colon.
+
+
+@dataclass(frozen=True)
+class _Boxes:
+    """Text boxes that start from a saved document."""
+
+    saved: Document
+    disabled: bool = False
+
+    def __call__(self, label: str, key: str, example: str = "") -> Document:
+        typed = st.text_input(label, self.saved.get(key, ""), placeholder=example, disabled=self.disabled)
+        return {key: typed.strip()} if typed and typed.strip() else {}
+
+
+def job_form(caller: Caller, scheduled: Scheduled | None) -> None:
+    saved, fixed = scheduled.body if scheduled else {}, caller.role < Role.SUPERADMIN
+    section(
+        f"The job {saved['name']}" if saved else "A new job",
+        "Only a superadmin says where it reads and reports." * fixed,
+    )
+    body = _what(caller, saved) | _when(saved)
+    body |= _where(_Boxes(saved, fixed), _sources(caller, body)) | _afterwards(_Boxes(saved, fixed))
+    with st.container(horizontal=True):
+        pressed = st.button("Save the job", type="primary")
+        st.button("Cancel", on_click=set_address, kwargs={"edit": None})
+    if pressed:
+        with doing("Saved the job."):
+            if not scheduled and body.get("name") in (each.job.name for each in list_jobs(caller)):
+                raise ConflictError(f"There is a job named {body['name']} already.")
+            save_job(
+                caller,
+                body | ({"paused": True} if saved.get("paused") else {}),
+                scheduled and scheduled.version,
+            )
+            set_address(edit=None)
+
+
+def _what(caller: Caller, saved: Document) -> Document:
+    tasks = {each.name: f"Run {each.name}" for each in list_documents(caller, "rule_set")}
+    tasks[POSITIONS] = "Correct positions"
+    current = POSITIONS if saved.get("task") == "positions" else saved.get("rule_set")
+    with st.container(horizontal=True):
+        name = _Boxes(saved, bool(saved))("Job name", "name", "nightly")
+        task = st.selectbox(
+            "What it does", tasks, list(tasks).index(current) if current in tasks else 0, tasks.__getitem__
+        )
+        if task == POSITIONS:
+            return name | {"task": "positions"} | _Boxes(saved)("Template", "template", "The usual headers")
+        return name | {"rule_set": task} | _Boxes(saved)("Account", "account", "Only if it has several")
+
+
+def _when(saved: Document) -> Document:
+    zones = sorted({"UTC", *available_timezones()})
+    own = saved.get("timezone", "UTC" if saved else st.context.timezone)
+    with st.container(horizontal=True):
+        when = _Boxes(saved)("Schedule, as cron", "cron", "Blank: when its files arrive")
+        when["timezone"] = st.selectbox("Time zone", zones, zones.index(own if own in zones else "UTC"))
+    return when
+
+
+def _sources(caller: Caller, body: Document) -> list[str]:
+    return list(stored_rule_set(caller, body["rule_set"]).used_sources) if "rule_set" in body else [CUSTODIAN]
+
+
+def _where(box: _Boxes, sources: list[str]) -> Document:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        where = box("Folder", "folder", "/srv/drop")
+        remote = st.toggle("On an SFTP server", "sftp" in box.saved, disabled=box.disabled)
+    if remote:
+        where["sftp"] = _server(_Boxes(box.saved.get("sftp", {}), box.disabled))
+    patterns, where["files"] = box.saved.get("files", {}), {}
+    with st.container(horizontal=True):
+        for place, source in enumerate(sources, 1):
+            with st.container(gap="xxsmall"):
+                text(f"Files of {source}")
+                where["files"][source] = st.text_input(
+                    f"Pattern {place}",
+                    patterns.get(source, ""),
+                    placeholder="name_%Y%m%d*.csv",
+                    label_visibility="collapsed",
+                    disabled=box.disabled,
+                ).strip()
+    return where
+
+
+def _server(box: _Boxes) -> Document:
+    with st.container(horizontal=True):
+        server = box("Host", "host") | box("User", "user")
+        port = st.number_input("Port", 1, 65535, box.saved.get("port", 22), disabled=box.disabled)
+    with st.container(horizontal=True):
+        server |= box("Host key", "host_key", "SHA256:…") | box("Private key's file", "key_file")
+        return server | {"port": port} | box("Password's variable", "password_variable", "TIEOUT_SECRET_BANK")
+
+
+def _afterwards(box: _Boxes) -> Document:
+    with st.expander("Waiting, reports and webhook"):
+        with st.container(horizontal=True):
+            body = _Boxes(box.saved)("Marker file's ending", "marker", ".done")
+            for label, key in (
+                ("Seconds unchanged", "settle_seconds"),
+                ("Hours to wait for the rest", "patience_hours"),
+            ):
+                body[key] = st.number_input(
+                    label, 0.0, None, float(box.saved.get(key, getattr(Job, key))), 1.0, "%g"
+                )
+        with st.container(horizontal=True):
+            return (
+                body
+                | box("Folder for reports", "reports")
+                | box("Webhook's variable", "webhook_variable", "TIEOUT_SECRET_CHAT")
+            )

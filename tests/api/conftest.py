@@ -1,0 +1,1 @@
+from tests.stores import ann, url  # noqa: F401

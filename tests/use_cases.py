@@ -1,0 +1,207 @@
+"""Every use case, with the least role that may use it and a way to call it. Each builds on the last."""
+
+from pathlib import Path
+from tempfile import mkdtemp
+from threading import Event
+
+from engine.ingest.reading import InputFile
+from engine.insight.edits import Fix
+from engine.workflow import (
+    custody,
+    decisions,
+    demo,
+    documents,
+    evidence,
+    explain,
+    finding,
+    intake,
+    integrity,
+    jobs,
+    kept,
+    members,
+    periods,
+    positions,
+    profile,
+    queue,
+    reconcile,
+    reports,
+    roll_ups,
+    runs,
+    scheduler,
+    templates,
+    tenants,
+    tokens,
+    tuning,
+    worklist,
+    worksheets,
+)
+from engine.workflow import decided as history
+from engine.workflow.access import Role
+from tests.ledgers import document_of, file_of, rules_of, stage, template_of
+from tests.stores import APRIL, BY_REFERENCE, MARCH, decided, rows_named
+
+VIEWER, ANALYST, FINANCE_ADMIN, SUPERADMIN = Role
+
+# This word is in all that the tenant keeps, and in nothing that the calls below are given.
+SECRET = "hush"
+OURS = {
+    "a": "id,reference,amount,txn_date\na1,hush1,10,2026-03-02\na2,hush2,5,2026-03-03\na3,hush3,4,2026-03-04",
+    "b": "id,reference,amount,txn_date\nb1,hush1,10.00,2026-03-03\nb2,hush2,24.00,2026-03-04",
+}
+ANYONES = {source: text.replace(SECRET, "R") for source, text in OURS.items()}
+
+# Steps that use cases share. They are handed records that a use case has already loaded through the gate.
+STEPS = {
+    *("access.reading", "access.writing", "access.require", "parts.any_viewer", "parts.stored_frame"),
+    *("parts.stored_result", "plan.perform", "queue.queue_of", "queue.set_aside_in", "selection.selected"),
+}
+# Each fills a folder or matches a month's files, so it is let through for its least role alone.
+SLOW = (evidence.gather, evidence.write_pack, evidence.pack_zip, evidence.run_notebook, demo.load_demo)
+
+
+def files_of(ledgers):
+    return {source: [file_of(text, f"{source}.csv")] for source, text in ledgers.items()}
+
+
+def statement(*lines):
+    return custody.Statement(file_of("\n".join(["instrument,quantity", *lines]), "positions.csv"))
+
+
+def stocked(owner, folder):
+    """Gives the tenant one of everything, and gives its run."""
+    body = document_of(OURS, stage(BY_REFERENCE), description=SECRET)
+    profile.save_profile(owner, profile.Profile(SECRET, labels={"a": SECRET}))
+    documents.save_document(owner, "rule_set", body, SECRET)
+    documents.save_document(owner, "value_map", {"name": SECRET, "values": {SECRET: SECRET}})
+    documents.save_document(owner, "template", template_of(OURS["a"]), SECRET)
+    roll_ups.save_roll_ups(owner, {"Cluster": {SECRET: SECRET}})
+    members.set_member(owner, f"{SECRET}@example.com", ANALYST)
+    tokens.issue_token(owner, SECRET, ANALYST)
+    tokens.issue_token(owner, "spare", ANALYST)
+    (drop := folder / SECRET).mkdir()
+    job = {"name": "nightly", "rule_set": "ledgers", "folder": str(drop), "files": {"a": "a*", "b": "b*"}}
+    jobs.save_job(owner, job)
+    scheduler.run_job(owner, "nightly")
+    return reconcile.start_run(owner, documents.stored_rule_set(owner, "ledgers"), files_of(OURS), MARCH)
+
+
+def use_cases(owner, run, folder):
+    yield from _on_a_run(owner, run, folder)
+    yield from _on_documents(owner)
+    yield from _on_positions(owner)
+    yield from _on_the_team(owner, folder)
+
+
+def _on_a_run(owner, run, folder):
+    readers = (
+        *(runs.find_run, runs.load_result, runs.load_manifest, queue.load_queue, queue.set_aside_rows),
+        *(history.list_decisions, history.decided_rows, periods.period_of, worklist.load_worklist),
+        *(reports.load_dossier, reports.workbook, reports.journal_csv, worksheets.worksheet),
+        *(explain.run_causes, explain.as_decided, explain.pairings_of, tuning.run_chance),
+        *(evidence.verify_run, evidence.pack_zip),
+    )
+    yield from ((VIEWER, use_case, run.id) for use_case in readers)
+    yield VIEWER, evidence.write_pack, run.id, folder / "pack"
+    yield VIEWER, evidence.gather, run.id, Path(mkdtemp(dir=folder))
+    yield FINANCE_ADMIN, evidence.gather, run.id, Path(mkdtemp(dir=folder)), True
+    yield FINANCE_ADMIN, reports.workbook, run.id, True
+    yield (
+        SUPERADMIN,
+        evidence.run_notebook,
+        "variance",
+        {"run_id": run.id, "against": run.id},
+        folder / "v.ipynb",
+    )
+    yield VIEWER, kept.kept_or_made, run.id, "report.xlsx", bytes
+    yield VIEWER, explain.why_not_row, run.id, "s", "a", 2
+    yield VIEWER, explain.why_not_named, run.id, "a=a3"
+    yield VIEWER, finding.found_rows, run.id, "comment", finding.Search(stage="s")
+    yield VIEWER, tuning.run_grid, run.id, "s", "t1"
+    yield VIEWER, tuning.compare_runs, run.id, run.id
+    yield VIEWER, runs.runs_with_file, file_of(OURS["a"]).sha256
+    yield ANALYST, worksheets.import_worksheet, InputFile("sheet.xlsx", worksheets.worksheet(owner, run.id))
+    request = decisions.Request("comment", rows_named(owner, run, "a3"), "seen")
+    number = decided(owner, run, "attach", "a3", SECRET, attachment=InputFile("slip.txt", b"hush")).number
+    yield VIEWER, history.load_attachment, number
+    yield VIEWER, decisions.preview, run.id, request
+    yield ANALYST, decisions.decide, run.id, request
+    yield ANALYST, decisions.undo, number
+    yield ANALYST, reconcile.revise_run, run.id
+    yield ANALYST, periods.prepare, run.id
+    yield FINANCE_ADMIN, periods.approve, run.id
+    yield FINANCE_ADMIN, periods.reopen, run.id, "late file"
+    fix = Fix("wider", rules_of(OURS, stage(BY_REFERENCE | {"date_window_days": [0, 9]})).document)
+    yield VIEWER, tuning.preview_fix, run.id, fix
+    yield ANALYST, tuning.save_fix, run.id, fix
+    yield ANALYST, tuning.apply_fix, run.id, fix
+
+
+def _on_documents(owner):
+    rules, template = rules_of(ANYONES, stage(BY_REFERENCE)), template_of(ANYONES["a"])
+    listings = (
+        *(runs.list_runs, documents.value_maps, profile.load_profile, roll_ups.load_roll_ups),
+        *(templates.named_templates, templates.kept_templates, integrity.audit_log, integrity.check_store),
+    )
+    yield from ((VIEWER, use_case) for use_case in listings)
+    yield from ((VIEWER, documents.list_documents, kind) for kind in ("rule_set", "value_map", "template"))
+    yield VIEWER, documents.document_versions, "rule_set", "ledgers"
+    yield VIEWER, documents.load_document, "rule_set", "ledgers", 1
+    yield VIEWER, documents.stored_rule_set, "ledgers", 1
+    yield VIEWER, documents.checked_rule_set, rules.document
+    yield VIEWER, intake.proofs_of, rules, "a", file_of(ANYONES["a"])
+    yield VIEWER, intake.unused_name, rules.document
+    yield VIEWER, tuning.back_test, rules
+    yield VIEWER, reconcile.dry_run, rules, files_of(ANYONES), MARCH
+    yield ANALYST, reconcile.start_run, rules, files_of(ANYONES), APRIL
+    yield ANALYST, reconcile.stored_run, rules, files_of(ANYONES), APRIL
+    yield ANALYST, documents.save_document, "value_map", {"name": "stores", "values": {}}
+    yield ANALYST, templates.save_template, templates.Kept(template), template, "", 1
+    yield FINANCE_ADMIN, kept.purge_kept_files
+
+
+def _on_positions(owner):
+    yield ANALYST, custody.open_book, statement("AAA,1", "BBB,2")
+    custody.apply_corrections(owner, statement("AAA,1", "BBB,2", f"{SECRET},3"))
+    yield from (
+        (VIEWER, each) for each in (positions.load_book, positions.position_events, positions.latest_cursor)
+    )
+    yield VIEWER, custody.latest_statement
+    yield VIEWER, custody.compare_positions, statement("AAA,5")
+    yield ANALYST, custody.apply_corrections, statement("AAA,5")
+    yield ANALYST, custody.close_missing, statement("AAA,5"), ["BBB"], "sold"
+    yield ANALYST, positions.correct_position, positions.Correction("AAA", 9, "t1")
+
+
+def _on_the_team(owner, folder):
+    yield from (
+        (VIEWER, each)
+        for each in (jobs.list_jobs, jobs.list_attempts, tenants.list_tenants, members.entering_roles)
+    )
+    yield from ((FINANCE_ADMIN, each) for each in (members.list_members, tokens.list_tokens))
+    yield from ((SUPERADMIN, each) for each in (scheduler.run_due, tenants.runs_across_tenants))
+    job = jobs.find_job(owner, "nightly").body
+    yield VIEWER, jobs.find_job, "nightly"
+    yield ANALYST, scheduler.run_job, "nightly"
+    yield FINANCE_ADMIN, jobs.save_job, job | {"paused": True}
+    yield SUPERADMIN, jobs.save_job, job | {"folder": str(folder)}
+    yield FINANCE_ADMIN, jobs.remove_job, "nightly"
+    yield SUPERADMIN, scheduler.keep_running, 0, _Once()
+    yield FINANCE_ADMIN, members.set_member, "new@example.com", VIEWER
+    yield SUPERADMIN, members.set_member, "boss@example.com", SUPERADMIN
+    yield FINANCE_ADMIN, members.remove_member, "new@example.com"
+    yield FINANCE_ADMIN, members.set_entering_roles, list(Role)
+    yield FINANCE_ADMIN, tokens.issue_token, "new", VIEWER
+    yield FINANCE_ADMIN, tokens.revoke_token, "spare"
+    yield SUPERADMIN, tenants.add_tenant, "third", profile.Profile()
+    yield SUPERADMIN, tenants.clone_rule_set, "ledgers", "third"
+    yield SUPERADMIN, integrity.back_up, folder / "copy.db"
+    yield FINANCE_ADMIN, roll_ups.save_roll_ups, {}
+    yield FINANCE_ADMIN, profile.save_profile, profile.Profile("Shop")
+    yield ANALYST, demo.load_demo
+
+
+class _Once(Event):
+    """Stops the scheduler after one look."""
+
+    def wait(self, timeout=None):
+        self.set()

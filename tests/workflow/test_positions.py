@@ -1,0 +1,168 @@
+"""The book against a custodian's file."""
+
+import re
+from contextlib import suppress
+
+import pytest
+
+from engine.bundled import ROOT
+from engine.errors import TieoutError, UnreadableFileError, UsageError
+from engine.store.books import Books
+from engine.workflow.access import ConflictError
+from engine.workflow.custody import (
+    Statement,
+    apply_corrections,
+    close_missing,
+    compare_positions,
+    latest_statement,
+    open_book,
+)
+from engine.workflow.documents import save_document
+from engine.workflow.integrity import check_store
+from engine.workflow.positions import Correction, correct_position, load_book, position_events
+from tests.ledgers import file_of
+from tests.stores import tamper
+from tests.use_cases import statement
+
+CUSTODIAN = statement("BHP,100", "CBA,45", "WES,-7", "NIL,0")
+
+
+@pytest.fixture(autouse=True)
+def book(ann):
+    assert open_book(ann, statement("BHP,100", "CBA,50", "TLS,900")) == 3
+
+
+def held(caller):
+    return dict(load_book(caller).rows())
+
+
+def test_the_deltas_are_shown_and_nothing_changes(ann):
+    deltas = compare_positions(ann, CUSTODIAN)
+    assert deltas.rows.rows() == [
+        ("CBA", 50, 45, -5, "differs"),
+        ("TLS", 900, None, None, "missing"),
+        ("WES", None, -7, -7, "new"),
+    ]
+    assert (deltas.agreeing, held(ann)["CBA"]) == (1, 50)
+
+
+def test_the_same_file_twice_gives_its_corrections_and_then_none(ann):
+    assert [apply_corrections(ann, CUSTODIAN).corrected for _ in range(2)] == [2, 0]
+    assert held(ann) == {"BHP": 100, "CBA": 45, "TLS": 900, "WES": -7}
+    events = [
+        (e.number, e.instrument, e.previous, e.quantity, e.origin) for e in position_events(ann, after=3)
+    ]
+    assert events == [(4, "CBA", 50, 45, "custodian"), (5, "WES", 0, -7, "custodian")]
+    assert (latest_statement(ann), check_store(ann)) == (CUSTODIAN, [])
+
+
+def test_an_old_file_does_not_undo_later_trades(ann):
+    apply_corrections(ann, CUSTODIAN)
+    correct_position(ann, Correction("BHP", 120, "t1"))
+    again = apply_corrections(ann, CUSTODIAN)
+    assert (again.corrected, again.count("moved"), held(ann)["BHP"]) == (0, 1, 120)
+
+
+def test_a_missing_instrument_is_zeroed_only_by_a_decision(ann):
+    for instruments, reason in ((["TLS"], " "), (["CBA"], "sold")):
+        with pytest.raises(UsageError):
+            close_missing(ann, CUSTODIAN, instruments, reason)
+    assert close_missing(ann, CUSTODIAN, ["TLS"], "transferred out") == 1
+    assert (held(ann)["TLS"], apply_corrections(ann, CUSTODIAN).rows.height) == (0, 0)
+
+
+def test_deltas_that_are_out_of_date_are_not_applied(ann):
+    seen = compare_positions(ann, CUSTODIAN).cursor
+    correct_position(ann, Correction("BHP", 120, "t1"))
+    with pytest.raises(ConflictError):
+        apply_corrections(ann, CUSTODIAN, seen)
+
+
+def test_a_repeated_trade_id_changes_nothing_even_if_the_first_moved_nothing(ann):
+    first = correct_position(ann, Correction("BHP", 100, "t1"))
+    correct_position(ann, Correction("BHP", 2**63 - 1, "t2"))
+    assert correct_position(ann, Correction("BHP", 5, " t1 ")) == first
+    assert compare_positions(ann, statement("BHP,-10")).rows["delta"][0] == -(2**63) - 9
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("CBA,4.5", "Line 3: the quantity is not a whole number"),
+        ("CBA,", "Line 3: the quantity is blank"),
+        ("CBA,lots", "Line 3: .*lots"),
+        (",4", "Line 3: the instrument is blank"),
+        ("BHP,1", "Line 3: the instrument is on another line too"),
+        (f"CBA,{2**63}", "Line 3: "),
+        ("Portfolio total,907", "Line 3: it looks like a total"),
+        (f"{'X' * 33},1", "Line 3: .*over 32"),
+        ("cba,50", "'cba' where the book has 'CBA'"),
+    ],
+)
+def test_a_doubtful_line_refuses_the_whole_file(ann, line, said):
+    with pytest.raises(TieoutError, match=said):
+        apply_corrections(ann, statement("BHP,7", line, "TLS,900"))
+    assert held(ann)["BHP"] == 100
+
+
+@pytest.mark.parametrize("last", ["TLS,", "TLS,n/a", "TLS"])
+def test_a_last_line_with_no_quantity_is_never_taken_for_zero(ann, last):
+    with suppress(UnreadableFileError):
+        apply_corrections(ann, statement("BHP,7", "CBA,50", last))
+    assert held(ann)["TLS"] == 900
+
+
+def test_a_file_as_custodians_send_it(ann):
+    sent = 'Holdings\n\nSymbol,Name,Qty\nBHP,BHP Ltd,"1,200.00"\nCBA,Bank,(50)\nTotal,,"1,150.00"\n'
+    apply_corrections(ann, Statement(file_of(sent)))
+    assert held(ann) == {"BHP": 1200, "CBA": -50, "TLS": 900}
+
+
+def test_a_file_that_falls_short_of_its_own_total_is_refused(ann):
+    with pytest.raises(UnreadableFileError, match="its lines come to 57"):
+        apply_corrections(ann, statement("BHP,7", "CBA,50", "Total,957"))
+
+
+def test_other_headers_are_read_by_a_template(ann):
+    fields = {"instrument": {"columns": ["Code"]}, "quantity": {"type": "number", "columns": ["Settled"]}}
+    save_document(ann, "template", {"name": "custody", "fields": fields})
+    assert apply_corrections(ann, Statement(file_of("Code,Settled\nBHP,3\n"), "custody")).corrected == 1
+
+
+def test_a_position_and_its_event_are_stored_together_or_not_at_all(ann, monkeypatch):
+    monkeypatch.setattr(Books, "add", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        apply_corrections(ann, CUSTODIAN)
+    assert (held(ann)["CBA"], len(position_events(ann))) == (50, 3)
+
+
+def test_one_use_case_alone_writes_positions():
+    sources = {
+        path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+        for top in ("engine", "pages")
+        for path in (ROOT / top).rglob("*.py")
+    }
+
+    def having(pattern):
+        return sorted(name for name, source in sources.items() if re.search(pattern, source))
+
+    assert having(r"store\.tables import (\([^)]*|.*)\bPosition\b") == ["engine/store/positions.py"]
+    assert having(r"store\.positions import (\([^)]*|.*)\bpost\b") == ["engine/workflow/positions.py"]
+    assert sources["engine/workflow/positions.py"].count(" post(") == 1
+    assert having(r"(?i)(insert into|update|delete from) \"?position\b") == []
+
+
+@pytest.mark.parametrize(
+    ("statement_run", "said"),
+    [
+        (
+            "UPDATE position SET quantity = 1 WHERE instrument = 'CBA'",
+            "position in CBA is not what its events",
+        ),
+        ("UPDATE position_event SET previous = 1 WHERE number = 2", "events 1 to 3 have changed"),
+    ],
+)
+def test_a_change_behind_the_products_back_is_named(ann, statement_run, said):
+    tamper(ann, "position_event", statement_run)
+    (change,) = check_store(ann)
+    assert said in change

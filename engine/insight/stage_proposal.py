@@ -29,17 +29,26 @@ def with_proposed_tiers(
     Where a tier needs a field that a template lacks, the rule set takes its own copy of the template.
     """
     stage, document = outline.stage(stage_name), deepcopy(document)
-    drafts = [_draft(name, stage.side(name), outline, files, value_maps) for name in SIDES]
+    # The proposal's sentences name each side, and one source may stand on both.
+    apart = stage.a.source != stage.b.source
+    sides = {stage.side(side).source if apart else f"side {side.upper()}": side for side in SIDES}
+    drafts = [_draft(name, stage.side(side), outline, files, value_maps) for name, side in sides.items()]
     proposal = propose_between(*drafts).document
     found, own = proposal["stages"][0], document["stages"][outline.stages.index(stage)]
-    for side in (found["side_a"], found["side_b"]):
-        kept = own[f"side_{side['source']}"]
-        for option in _PROPOSED_OF_SIDE:
-            kept.pop(option, None)
-        kept |= {option: side[option] for option in _PROPOSED_OF_SIDE if option in side}
-        fields = proposal["sources"][side["source"]]["template"]["fields"]
-        _add_fields(document, outline, stage.side(side["source"]).source, fields)
-    if found["side_a"]["source"] == "b":  # A fee is taken from side A, so that is the one that pays it.
+    for proposed in (found["side_a"], found["side_b"]):
+        name, side = proposed["source"], sides[proposed["source"]]
+        kept = {
+            option: value for option, value in own[f"side_{side}"].items() if option not in _PROPOSED_OF_SIDE
+        }
+        own[f"side_{side}"] = kept | {
+            option: proposed[option] for option in _PROPOSED_OF_SIDE if option in proposed
+        }
+        _add_fields(
+            document, outline, stage.side(side).source, proposal["sources"][name]["template"]["fields"]
+        )
+    if (
+        sides[found["side_a"]["source"]] == "b"
+    ):  # A fee is taken from side A, so that is the one that pays it.
         swap_sides(document, own)
     own |= {"tiers": found["tiers"], "identity": found["identity"]}
     return document
@@ -55,7 +64,8 @@ def _draft(
 
 
 def _add_fields(document: Document, outline: RuleSet, source: str, fields: Document) -> None:
-    template = outline.sources[source].template.document
+    own = sources_of(document)[source]["template"]
+    template = own if isinstance(own, dict) else outline.sources[source].template.document
     if added := {name: field for name, field in fields.items() if name not in template["fields"]}:
         grown = deepcopy(template) | {"fields": deepcopy(template["fields"]) | added}
         document.setdefault("sources", {})[source] = sources_of(document)[source] | {"template": grown}

@@ -55,10 +55,11 @@ def translations_form(key: str, values: Mapping[str, str], seen: Mapping[str, in
     place = st.container(gap="xsmall")
     pages = -(-len(found) // PAGE_LINES)
     page = st.pagination(pages, key=f"{key}-page-{pages}") if pages > 1 else 1
-    found.sort(key=lambda old: pages > 1 and old in values)
+    if pages > 1:  # On one page, a line stays where it is as it is filled in.
+        found.sort(key=lambda old: -seen.get(old, 0))
     with place:
         for old in found[(page - 1) * PAGE_LINES :][:PAGE_LINES]:
-            _line(f"{key}-{old}", old, lines[old], seen.get(old, 0), partial(put, old))
+            _line(f"{key}-{hash(old)}", old, lines[old], seen.get(old, 0), partial(put, old))
     about = {"placeholder": "Paste two columns from a spreadsheet, or type: Main St. = S01", "height": 68}
     control(
         st.text_area,
@@ -72,7 +73,7 @@ def translations_form(key: str, values: Mapping[str, str], seen: Mapping[str, in
 
 def _line(key: str, old: str, new: str | None, rows: int, put: Callable[[str | None], None]) -> None:
     with row("center", wrap=False):
-        text(markup("{} <span class='t-quiet'>{}</span>", old, counted(rows, "row") if rows else ""))
+        text(markup("{}&ensp;<span class='t-quiet'>{}</span>", old, counted(rows, "row") if rows else ""))
         look = {"placeholder": "Unmapped" if new is None else "Blank", "width": 220} | BARE
         control(st.text_input, "Becomes", key, new or "", lambda typed: put(typed.strip() or None), **look)
         small_action("Remove", key, partial(put, None), "close", disabled=new is None)

@@ -61,8 +61,10 @@ def named(document):
     return document["name"]
 
 
-def each_line(app, key, count):
-    for place in range(1, count):
+def each_line(app, key, records):
+    """Records that have the same options have the same form, so the first of each kind is opened."""
+    kinds = [(sorted(record), record.get("type"), record.get("match_mode")) for record in records]
+    for place in sorted(set(map(kinds.index, kinds)) - {0}):
         use_table(app, key, cursor=place)
 
 
@@ -71,10 +73,10 @@ def test_a_rule_set(caller, rule_set):
     save_document(caller, "rule_set", rule_set)
     app = open_page("rules")
     for each in rule_set["stages"]:
-        each_line(look_at(app, stage=each["stage"], part="tiers"), "tiers", len(each["tiers"]))
+        each_line(look_at(app, stage=each["stage"], part="tiers"), "tiers", each["tiers"])
         look_at(app, part="sides")
         look_at(app, part="more")
-    each_line(look_at(app, view="checks"), "checks", len(rule_set.get("checks", [])))
+    each_line(look_at(app, view="checks"), "checks", rule_set.get("checks", []))
     for view in ("sources", "gates", "calendar", "json", "options"):
         look_at(app, view=view)
     assert "Unsaved changes" not in shown(app)
@@ -87,7 +89,7 @@ def test_a_rule_set(caller, rule_set):
 def test_a_template(caller, template):
     save_document(caller, "template", template)
     app = open_page("sources", template=template["name"])
-    each_line(app, "fields", len(template["fields"]))
+    each_line(app, "fields", template["fields"].values())
     assert "Unsaved changes" not in shown(look_at(app, view="file"))
     enter(app, "Description", "Edited")
     after = saved(app, caller, "template", template["name"])

@@ -2,7 +2,7 @@ from engine.ingest.reading import InputFile
 from engine.workflow.documents import load_document, save_document, value_maps
 from tests.forms import control, enter, look_at, save_shop, saved
 from tests.ledgers import file_of
-from tests.workbench import click, drop, open_page, shown, table_rows, use_table
+from tests.workbench import checked, click, drop, open_page, shown, table_rows, use_table
 
 TILL = """
     Date,Store,Card,Narration,Amount
@@ -33,14 +33,15 @@ def test_an_empty_store_asks_for_a_sample_and_says_what_is_wrong_with_one(caller
 def test_each_cell_stands_beside_its_value(caller):
     app = suggested()
     assert ["Date", "Date", "13/03/2026", "13 Mar 2026"] in table_rows(app, "fields")
-    assert "Total 34.75" in shown(app)
+    assert "Total NZD 34.75" in shown(enter(app, "Currency", "nzd"))
     assert saved(app, caller, "template", "till")["fields"]["txn_date"]["format"] == "%d/%m/%Y"
 
 
 def test_an_open_date_order_is_asked_and_pinned(caller):
     app = suggested("Date,Amount\n03/04/2026,1.50\n05/04/2026,2.50\n")
     assert "'03/04/2026' on line 2 could be" in shown(app)
-    enter(app, "Which is right?", "month-first")
+    assert "Day first Month first" in shown(app)
+    checked([each for each in app.button if each.label == "This one"][1].click().run())
     assert saved(app, caller, "template", "till")["fields"]["txn_date"]["format"] == "%m/%d/%Y"
 
 

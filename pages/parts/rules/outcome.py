@@ -68,13 +68,15 @@ def show_trial(trial: Trial, words: Wording) -> None:
 
 def _exceptions(trial: Trial, words: Wording) -> None:
     columns = [
-        Column("stage", "Stage", say=lambda line: words.stage(line["stage"])),
+        Column("stage", "Stage", "prose", say=lambda line: words.stage(line["stage"])),
         Column(
             "exception_type", "Reason", say=lambda line: words.reason(line["exception_type"], line["stage"])
         ),
-        Column("reason", "What is wrong", "prose"),
+        Column("id", "Row"),
+        Column("amount", "Amount", "money"),
     ]
-    table(trial.exceptions, columns, "open", scope=id(trial), empty="Nothing is left open.")
+    lines = trial.exceptions.with_columns(id=pl.coalesce("source_a_id", "source_b_id"))
+    table(lines, columns, "open", scope=id(trial), empty="Nothing is left open.")
 
 
 def _headlines(summary: Document) -> dict[str, str]:
@@ -83,7 +85,7 @@ def _headlines(summary: Document) -> dict[str, str]:
         "Rows matched": f"{totals['match_rate_pct'] or 0}%",
         "Suggested": counted(totals["suggested"], "row"),
         "Exceptions": counted(totals["exception"], "row"),
-        "Discrepancy": moneys(totals["total_discrepancy"]),
+        "Discrepancy": moneys(totals["total_discrepancy"]).replace("; ", "\n"),
     }
 
 

@@ -6,12 +6,13 @@ from functools import partial
 
 import streamlit as st
 
-from engine.errors import TieoutError
+from engine.errors import UsageError
 from engine.ingest.reading import InputFile
 from engine.ingest.steps import ValueMaps
 from engine.insight.stage_proposal import with_proposed_tiers
 from engine.pipeline.progress import OnProgress, Progress
 from engine.render.tier_words import listed
+from engine.rules.differences import merged
 from engine.rules.document import Document
 from engine.rules.editing import outline, sources_of
 from engine.workflow.documents import value_maps
@@ -20,7 +21,7 @@ from pages.parts.rules.desk import Desk
 from pages.widgets.drafts import draft
 from pages.widgets.edits import Edit
 from pages.widgets.inputs import action, legend, row
-from pages.widgets.notices import tell
+from pages.widgets.notices import problems_shown, tell
 from pages.widgets.samples import drop_one, samples
 from pages.widgets.work import finished, start
 
@@ -30,7 +31,15 @@ def ask_for_tiers(edit: Edit, stages: Sequence[str]) -> None:
 
 
 def suggest_tiers(desk: Desk) -> None:
-    """Does what has been asked for, once there is a sample of each source that it needs."""
+    _start_what_is_asked(desk)
+    with problems_shown():
+        if proposed := finished(f"suggest {desk.edit.body['name']}"):
+            _take(desk, *proposed)
+            st.rerun()
+
+
+def _start_what_is_asked(desk: Desk) -> None:
+    """It waits until there is a sample of each source that it needs."""
     name = desk.edit.body["name"]
     stages = [stage for stage in desk.outline.stages if stage.name in _asked().get(name, ())]
     sides = [side for stage in stages for side in (stage.a, stage.b)]
@@ -42,13 +51,8 @@ def suggest_tiers(desk: Desk) -> None:
         return
     files = {source: file for source, file in found.items() if file}
     given = deepcopy(desk.edit.body), desk.templates, [s.name for s in stages], files, value_maps(desk.caller)
-    start(work := f"suggest {name}", partial(_proposed, *given))
-    try:
-        _take(desk, finished(work))
-    except TieoutError as error:
-        tell(f"No tiers could be suggested. {error}", "problem")
+    start(f"suggest {name}", partial(_proposed, *given))
     del _asked()[name]
-    st.rerun()
 
 
 def _asked() -> dict[str, list[str]]:
@@ -74,15 +78,20 @@ def _proposed(
     files: Mapping[str, InputFile],
     maps: ValueMaps,
     progress: OnProgress,
-) -> Document:
+) -> tuple[Document, Document]:
+    """The rule set before and after."""
+    before = body
     for done, stage in enumerate(stages):
         progress(Progress("Trying tiers on the samples", 0, done / len(stages)))
         body = with_proposed_tiers(body, outline(body, templates), stage, files, maps)
-    return body
+    return before, body
 
 
-def _take(desk: Desk, body: Document) -> None:
-    before = desk.edit.body
+def _take(desk: Desk, before: Document, after: Document) -> None:
+    try:
+        body = merged(before, desk.edit.body, after)
+    except ValueError:
+        raise UsageError("The stage was edited while its tiers were being suggested. Ask again.") from None
     grown = [name for name, source in sources_of(body).items() if source != sources_of(before).get(name)]
     for name in grown:
         if sample := desk.sample(name):

@@ -2,7 +2,6 @@
 
 from functools import partial
 from operator import itemgetter
-from textwrap import shorten
 
 import streamlit as st
 
@@ -20,9 +19,8 @@ from pages.widgets.table import Column
 from pages.widgets.text import text
 
 KEY = "tiers"
-NAME_CHARS = 26
 COLUMNS = [
-    Column("number", "Tier", say=itemgetter("name")),
+    Column("number", "Tiers, in the order tried", "prose", itemgetter("name")),
     Column("sentence", "What it does, to the rows still open", "prose"),
 ]
 
@@ -34,7 +32,7 @@ def tiers_part(desk: Desk, stage: Stage, slot: Slot) -> None:
         lines = [
             {
                 "number": number,
-                "name": shorten(f"{number}. {plain(tier.name)}", NAME_CHARS, placeholder="…"),
+                "name": f"{number}. {plain(tier.name)}",
                 "sentence": "Switched off. " * (not tier.enabled) + tier_sentence(stage, tier, desk.words),
             }
             for number, tier in enumerate(stage.tiers, 1)

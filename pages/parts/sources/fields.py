@@ -1,9 +1,11 @@
 """The template's fields, each with its first cell and value, and the form of the chosen one."""
 
+import re
 from functools import partial
 
 import streamlit as st
 
+from engine.errors import UsageError
 from engine.ingest.headers import folded
 from engine.render.tier_words import listed
 from engine.rules.document import Document
@@ -13,7 +15,7 @@ from pages.parts.sources.bench import Bench
 from pages.parts.sources.field_form import field_form
 from pages.parts.sources.sample import cells_table, read_as
 from pages.widgets.edits import put_cursor
-from pages.widgets.inputs import BARE, as_options, pick_value, row, small_action
+from pages.widgets.inputs import BARE, as_options, control, pick_value, row, small_action, text_box
 from pages.widgets.records import chosen_place
 from pages.widgets.table import Column
 
@@ -29,6 +31,10 @@ def fields_view(bench: Bench) -> None:
     columns = NAMES + VALUES * bool(bench.sample) + FAULTS * any(line.get("state") for line in lines)
     left, right = st.columns(2, gap="medium")
     with left:
+        with row():
+            if not bench.edit.saved:
+                text_box("Template name", bench.edit.slot["name"], needed=True)
+            _currency_box(bench)
         name = list(fields)[chosen_place(KEY, str(id(bench.edit)), lines, columns) or 0]
         with row("center"):
             _unread_columns(bench)
@@ -78,6 +84,20 @@ def _unread_columns(bench: Bench) -> None:
             lambda new: _add(bench, short_name(new), {"columns": [new]}),
             **look,
         )
+
+
+def _currency_box(bench: Bench) -> None:
+    """Totals with no currency stand apart from those that have one, so it is worth the asking."""
+
+    def write(code: str) -> None:
+        if not re.fullmatch("[A-Za-z]{3}", code.strip()):
+            raise UsageError(f"A currency is three letters, such as USD, and not “{code}”.")
+        fields["currency"] = {"value": code.strip().upper()}
+
+    fields = bench.edit.body["fields"]
+    if "amount" in fields and "currency" not in fields:
+        look = {"placeholder": "Such as USD", "help": "The file does not say. Leave it blank if it varies."}
+        control(st.text_input, "Currency", "currency", "", write, width=130, **look)
 
 
 def _add(bench: Bench, name: str, field: Document) -> None:

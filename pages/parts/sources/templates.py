@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.errors import UsageError
+from engine.render.tier_words import listed
 from engine.render.wording import plain
 from engine.rules.document import Document, schema_problems
 from engine.rules.editing import unused_name
@@ -31,6 +32,7 @@ from pages.widgets.edits import (
 )
 from pages.widgets.inputs import BARE, row, small_action
 from pages.widgets.samples import drop_one, samples
+from pages.widgets.text import text
 
 VIEWS = {
     "fields": "Fields",
@@ -64,6 +66,8 @@ def templates_view(caller: Caller, bar: DeltaGenerator) -> None:
         small_action("New template", KIND, lambda: set_address(template=NEW), "add")
     breaks = edit.changed and not bench.problems and broken_uses(kept, edit.body, named_templates(caller))
     standing(edit, [*bench.problems, *(breaks or ())])
+    if users := _users(kept, every):
+        text(users, quiet=True)
     _view(caller, view, kept, bench)
 
 
@@ -78,6 +82,18 @@ def _view(caller: Caller, view: str, kept: Kept, bench: Bench) -> None:
         with st.container():
             proof_line(bench)
         {"fields": fields_view, "rows": rows_view, "file": layout_view}[view](bench)
+
+
+def _users(kept: Kept, every: Mapping[str, Kept]) -> str:
+    if kept.inside:
+        return ""
+    users = listed(dict.fromkeys(plain(use.rule_set.name) for use in kept.uses))
+    copies = listed(
+        _title(each) for each in every.values() if each.inside and each.body["name"] == kept.body.get("name")
+    )
+    return f"Used by {users}. " * bool(users) + f"A change here does not reach its copy, {copies}." * bool(
+        copies
+    )
 
 
 def _options(every: Mapping[str, Kept]) -> dict[str, str]:

@@ -1,0 +1,78 @@
+"""Rules in words: sentences, changes, problems and the diagram."""
+
+import pytest
+
+from engine.errors import InvalidDocumentError
+from engine.render.diagram import stage_diagram
+from engine.render.document_words import change_lines, problem_words
+from engine.render.tier_words import tier_sentence
+from engine.render.wording import Wording
+from engine.rules.load import rule_set_from
+from tests.forms import SHOP
+from tests.ledgers import document_of, rules_of, stage
+
+
+def shop(*tiers, **options):
+    return document_of(SHOP, stage(*tiers, a="till", b="bank"), **options)
+
+
+@pytest.mark.parametrize(
+    ("tier", "sentence"),
+    [
+        ({}, "Suggests one Till row with one Bank row when amount agrees."),
+        (
+            {"keys": [["reference", "id"]], "fee": {"pct": 1.5, "fixed": 0.3}, "date_window_days": [-1, 3]},
+            "Matches one Till row with one Bank row when reference/ID agrees, the amounts agree after "
+            "a fee of 1.5% + 0.30 and Bank is from 1 day earlier to 3 later.",
+        ),
+        (
+            {"match_mode": "subset_sum", "many": "b", "amount_tolerance": {"type": "pct", "value": 10}},
+            "Suggests one Till row with the only set of up to 5 Bank rows that adds up to it when "
+            "the amounts are within 10%.",
+        ),
+        (
+            {
+                "match_mode": "offset",
+                "keys": ["reference"],
+                "date_window_days": [1, 1],
+                "business_days": True,
+            },
+            "Matches one Till row with its reversal when reference agrees and the reversal is "
+            "1 business day later.",
+        ),
+        (
+            {"text": {"fields": ["reference", "description"], "method": "b_in_a"}, "on_ambiguous": "skip"},
+            "Matches one Till row with one Bank row when amount agrees and the Bank description is found "
+            "in the Till reference. Where rows compete, it leaves them open.",
+        ),
+    ],
+)
+def test_a_tier_as_a_sentence(tier, sentence):
+    rule_set = rule_set_from(shop(tier))
+    only = rule_set.stages[0]
+    assert tier_sentence(only, only.tiers[0], Wording(rule_set)) == sentence
+
+
+def test_a_moved_tier_and_a_removed_gate_are_one_change_each():
+    one, two = {"name": "one"}, {"name": "two", "keys": ["id"]}
+    gates = [{"metric": "file_gap", "max": 0}, {"metric": "date_gap_days", "max": 2, "stage": "s"}]
+    assert change_lines(shop(one, two, gates=gates), shop(two, one, gates=gates[1:])).rows() == [
+        ("Stage “S” › Tiers › Order", "one, two", "two, one"),
+        ("Gate 1", "Measure: A file's own total less its rows; Limit: 0", ""),
+    ]
+
+
+def test_a_problem_names_its_place_as_the_forms_do():
+    document = shop({"name": "first"}, {"name": ""})
+    with pytest.raises(InvalidDocumentError) as error:
+        rule_set_from(document)
+    assert (
+        problem_words(error.value.problems[0], document) == "Stage “S” › Tier 2 › Name: this cannot be empty."
+    )
+
+
+def test_the_diagram_shows_what_feeds_a_stage():
+    rule_set = rules_of(
+        SHOP, stage({}, a="till", b="bank"), stage({}, name="t", a="stage:s:unmatched_a", b="bank")
+    )
+    assert 'stage0 -> stage1 [label="Till left open"]' in stage_diagram(rule_set, Wording(rule_set))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from engine.match.outcomes import STATUSES
+from engine.pipeline.breakdowns import MAX_GROUPS
 from engine.pipeline.totals import decimal_text
 from engine.rules.document import Document
 
@@ -24,12 +25,16 @@ def grouped(by_location: Sequence[Document], groups: Mapping[str, str]) -> dict[
 
 
 def rolled_up(stage: Document, groups: Mapping[str, str]) -> Document:
-    """The stage's summary, with a line of `by_location` for each group."""
+    """The stage's summary, with a line of `by_location` for each group.
+
+    It has none if the summary leaves some locations out, since the sums would then be short.
+    """
+    whole = stage["by_location"] if len(stage["by_location"]) < MAX_GROUPS else []
     lines = [
         {"location": group}
         | {status: sum(line[status] for line in own) for status in STATUSES}
         | {side: _added([line[side] for line in own]) for side in ("unmatched_a", "unmatched_b")}
-        for group, own in grouped(stage["by_location"], groups).items()
+        for group, own in grouped(whole, groups).items()
     ]
     return stage | {"by_location": lines}
 

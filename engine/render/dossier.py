@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from engine.insight.journal import CLEARING, journal_lines
+from engine.insight.roll_up import RollUps
 from engine.pipeline.result import Result
 from engine.render.wording import Wording
 from engine.rules.document import Document
@@ -24,6 +25,7 @@ class Dossier:
     items: pl.DataFrame
     set_aside: pl.DataFrame
     decisions: Sequence[Document]
+    roll_ups: RollUps
 
     @property
     def heading(self) -> str:

@@ -1,11 +1,12 @@
 """The summary tables of a report, in the tenant's words. The workbook and the notebooks both show them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
 import polars as pl
 
 from engine.insight.bridge import Bridge
+from engine.insight.roll_up import rolled_up
 from engine.match.amounts import minor_digits
 from engine.match.outcomes import STATUSES
 from engine.pipeline.columns import stacked
@@ -75,9 +76,17 @@ def by_tier(result: Result, words: Wording) -> pl.DataFrame:
 
 
 def by_location(result: Result, words: Wording) -> pl.DataFrame:
+    return _by_place(result.summary["stages"], words, "location")
+
+
+def by_group(result: Result, words: Wording, groups: Mapping[str, str]) -> pl.DataFrame:
+    return _by_place([rolled_up(stage, groups) for stage in result.summary["stages"]], words, "group")
+
+
+def _by_place(stages: Sequence[Document], words: Wording, column: str) -> pl.DataFrame:
     return table_of(
-        {"stage": words.stage(stage["stage"]), "location": place["location"] or "(none)", **line}
-        for stage in result.summary["stages"]
+        {"stage": words.stage(stage["stage"]), column: place["location"] or "(none)", **line}
+        for stage in stages
         for place in stage["by_location"]
         for line in _unmatched(place, list(stage["totals"]))
     )

@@ -71,6 +71,8 @@ def _section(dossier: Dossier, name: str) -> Iterator[Sheet]:
         case "location_summary":
             note = "Rows are of both sides. Side A is a stage's first source, and side B its second."
             yield titled(f"By {words.word('location').lower()}", sections.by_location(result, words), note)
+            for level, groups in dossier.roll_ups.items():
+                yield titled(f"By {level.lower()}", sections.by_group(result, words, groups), note)
         case "reasons":
             note = "Exceptions as the run left them. A fault that shows in several stages counts once."
             yield titled("By reason", sections.by_reason(result, words), note)

@@ -14,6 +14,7 @@ from engine.workflow.kept import kept_or_made
 from engine.workflow.periods import period_of
 from engine.workflow.profile import load_profile
 from engine.workflow.queue import load_queue, set_aside_rows
+from engine.workflow.roll_ups import load_roll_ups
 from engine.workflow.runs import find_run, load_result
 
 
@@ -31,6 +32,7 @@ def load_dossier(caller: Caller, run_id: str) -> Dossier:
         items=queue.items,
         set_aside=set_aside_rows(caller, run_id) if repeats else queue.rows.clear(),
         decisions=[asdict(decision) for decision in list_decisions(caller, run_id)],
+        roll_ups=load_roll_ups(caller),
     )
 
 

@@ -13,7 +13,15 @@ from engine.ingest.reading import InputFile
 from engine.render.wording import plain
 from engine.render.worksheet import ACTIONS, CODE, Answer, answers_in, with_codes, worksheet_bytes
 from engine.rules.document import did_you_mean
-from engine.workflow.access import MAX_NAME_CHARS, MAX_NOTE_CHARS, Caller, ConflictError, Role, reading
+from engine.workflow.access import (
+    MAX_NAME_CHARS,
+    MAX_NOTE_CHARS,
+    Caller,
+    ConflictError,
+    Role,
+    reading,
+    require,
+)
 from engine.workflow.decided import Decision, decided_rows
 from engine.workflow.decisions import NEED_A_REASON, Request, decide
 from engine.workflow.marks import LASTING
@@ -54,6 +62,7 @@ def worksheet(caller: Caller, run_id: str, location: str | None = None) -> bytes
 
 def import_worksheet(caller: Caller, file: InputFile) -> Imported:
     """A worksheet that is filled in wrongly changes nothing. Importing one twice does no more than once."""
+    require(caller, Role.ANALYST)
     answers = answers_in(file)
     if problems := [f"{answer.place}: {fault}" for answer in answers for fault in _faults(answer)]:
         raise InvalidDocumentError(file.name, problems)

@@ -1,11 +1,13 @@
 """Tenants, members, tokens, roll-ups and backups."""
 
+import io
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
+import openpyxl
 import pytest
 
 from engine.errors import UsageError
@@ -17,6 +19,7 @@ from engine.workflow.integrity import audit_log, back_up, check_store
 from engine.workflow.members import remove_member, set_entering_roles, set_member, signed_in_caller
 from engine.workflow.positions import Correction, correct_position, position_events
 from engine.workflow.profile import Profile
+from engine.workflow.reports import workbook
 from engine.workflow.roll_ups import load_roll_ups, roll_ups_in, save_roll_ups
 from engine.workflow.runs import list_runs
 from engine.workflow.tenants import add_tenant, clone_rule_set, list_tenants, runs_across_tenants
@@ -150,6 +153,8 @@ def test_locations_add_up_into_their_groups(ann):
         "Cluster": [("", 1, {"": "7.00"}), ("Metro", 2, {"": "23.50"})],
         "Entity": [("Vic", 3, {"": "30.50"})],
     }
+    sheet = openpyxl.load_workbook(io.BytesIO(workbook(ann, "latest")))["By entity"]
+    assert [row for row in sheet.values if "Vic" in row and 30.5 in row]
 
 
 def test_a_location_cannot_be_in_two_groups():

@@ -78,7 +78,11 @@ def _offer_unmatch(result: Result, source: str, row: int, words: Wording) -> Non
     matches = lines.filter(source=source, row=row, status="matched") if lines.height else lines
     if matches.height:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            stage = st.selectbox("Wrongly matched in", matches["stage"].to_list(), format_func=words.stage)
+            stage = st.selectbox(
+                "If this match is wrong, part it in the stage",
+                matches["stage"].to_list(),
+                format_func=words.stage,
+            )
             chosen = (result.summary["run_id"], "unmatch", matches.filter(stage=stage))
             st.button("Unmatch", on_click=propose, args=chosen)
 

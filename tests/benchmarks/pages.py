@@ -74,6 +74,10 @@ def opening(table, place):
     return lambda page: rows_of(page, table).nth(place).click()
 
 
+def turning(table):
+    return lambda page: page.locator(f".st-key-{table}").get_by_label("Next page").click()
+
+
 def asking_to_resolve(page):
     page.keyboard.press("e")
     typing("Reason", "Known")(page)
@@ -96,7 +100,7 @@ def steps(workload, entries):
             f"of {2 * lone:,}",
             lambda page: point_at_bar(page, "tiers", "Left open"),
         ),
-        Step("Results: next page", lambda page: page.get_by_label("Next page").click(), "11 to 20 of"),
+        Step("Results: next page", turning("rows"), "11 to 20 of"),
         Step("Results: open a row", opening("rows", 0), "Its trail"),
         Step("Results: the bridge, first", pressing("Bridge"), "Fully explained", keying("Escape")),
         Step("Results: search", keying("Enter"), "2 rows found", search),
@@ -104,17 +108,17 @@ def steps(workload, entries):
         Step("Exceptions: choose a cause", opening("causes", 0), "of this cause"),
         Step(
             "Exceptions: next page and item",
-            lambda page: page.get_by_label("Next page").click(),
+            turning("items"),
             "8 to 14 of",
         ),
         Step("Exceptions: resolve", keying("Enter"), "Resolved 1 item", asking_to_resolve),
         Step("Exceptions: match by hand", pressing("Match by hand"), "Tick rows on both sides"),
         Step("History and audit", to("History and audit"), "Sign off as preparer"),
         Step("History: the log", pressing("Audit log"), "Resolved 1 row"),
-        Step("Tune, first", to("Tune"), "Expected by chance"),
+        Step("Tune, first", to("Tune"), "expected by chance"),
         Step(
             "Tune: move a slider",
-            lambda page: page.get_by_role("slider").first.press("ArrowRight"),
+            lambda page: page.get_by_role("slider").first.press("ArrowLeft"),
             "against now",
         ),
         Step("Sources", to("Sources"), "Reads as"),
@@ -146,19 +150,20 @@ def rounds(browser, rows, repeats):
         for repeat in range(repeats):
             store = shutil.copy(folder / STORE, folder / f"{repeat}.db")
             with serving(f"sqlite:///{store}", folder) as address:
-                walk(new_page(browser, address), *warming)
-                yield walk(new_page(browser, address), *measured)
+                walk(new_page(browser, address), f"/history?run={warming[0]}", warming[1])
+                yield walk(new_page(browser, address), "/reconcile", measured[1])
 
 
-def walk(page, run_id, steps):
-    visit(page, f"/reconcile?run={run_id}")
+def walk(page, start, steps):
+    """The pages show the run that `start` names, or else the one that was stored last."""
+    visit(page, start)
     taken = {step.name: take(page, step) for step in steps}
     page.context.close()
     return taken
 
 
 def take(page, step):
-    """Seconds, or None if the page did not show what it should."""
+    """Seconds. The later steps rest on this one, so a page that does not show what it should ends it all."""
     try:
         if step.before:
             step.before(page)
@@ -170,13 +175,12 @@ def take(page, step):
         page.wait_for_function(_DRAWN, arg=step.shows)
         return time.perf_counter() - start
     except Error as error:
-        print(f"FAILED {step.name}, {step.shows!r}: {error.message.splitlines()[0]}", file=sys.stderr)
-        return None
+        sys.exit(f"{step.name} did not come to show {step.shows!r}: {error.message.splitlines()[0]}")
 
 
 def medians(taken):
     times = {name: [each[name] for each in taken] for name in taken[0]}
-    return {name: median(each) if all(each) else None for name, each in times.items()}
+    return {name: median(each) for name, each in times.items()}
 
 
 def markdown(by_size):
@@ -184,10 +188,8 @@ def markdown(by_size):
     first, *later = by_size.values()
     lines = [["page or click", *(f"{rows:,} rows" for rows in by_size)], ["---", *["--:"] * len(by_size)]]
     for name, base in first.items():
-        cells = [
-            f"{own[name]:.2f} s, {own[name] / base:.1f}×" if base and own[name] else "failed" for own in later
-        ]
-        lines.append([name, f"{base:.2f} s" if base else "failed", *cells])
+        cells = [f"{own[name]:.2f} s, {own[name] / base:.1f}×" for own in later]
+        lines.append([name, f"{base:.2f} s", *cells])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -199,8 +201,7 @@ def main():
     with browsing(shutil.which("chromium")) as browser:
         by_size = {rows: medians(list(rounds(browser, rows, chosen.repeats))) for rows in chosen.rows}
     print(markdown(by_size))
-    return 0 if all(all(times.values()) for times in by_size.values()) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

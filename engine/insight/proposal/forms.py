@@ -12,6 +12,7 @@ from engine.rules.document import Document
 from engine.rules.template import Field, Step
 
 SHORTEST_CUT = 4
+LONGEST_REFERENCE = 64
 SHAPES_TRIED = 3  # of each sort, for one narration
 CODE = r"[\pL\pN](?:[\pL\pN_/-]*[\pL\pN])?"
 
@@ -109,21 +110,26 @@ def _commonest(values: pl.Series) -> list[str]:
     return counts.sort("count", "value", descending=True)["value"].head(SHAPES_TRIED).to_list()
 
 
+def _short(found: pl.Series) -> pl.Series:
+    words = found.explode().drop_nulls()
+    return words.filter(words.str.len_chars() <= LONGEST_REFERENCE)
+
+
 def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
     """Words of letters and digits that the other file has too, told by their start or their length."""
-    codes = written.str.extract_all(CODE).explode().drop_nulls()
+    codes = _short(written.str.extract_all(CODE))
     codes = codes.filter(codes.is_in(known.implode()) & codes.str.contains(r"\pL.*\d|\d.*\pL"))
     for start in _commonest(codes.str.extract(r"^(\pL+[_/-])")):
         yield rf"(?i)\b({start}[\w/-]*\w)"
     for start in _commonest(codes.str.extract(r"^(\pL+)\d")):
         yield rf"(?i)\b({start}\d(?:[\w/-]*\w)?)"
     for length in _commonest(codes.str.len_chars()):
-        yield rf"\b(\w{{{length}}})\b"
+        yield rf"\b([0-9A-Za-z_]{{{length}}})\b"
 
 
 def _number_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
     """Numbers that the other file has too, told by their length or by the word before them."""
-    found = written.str.extract_all(r"\pL*[ #:./-]*\d+").explode().drop_nulls()
+    found = _short(written.str.extract_all(r"\pL*[ #:./-]*\d+"))
     found = found.filter(found.str.extract(r"([1-9]\d*)$").is_in(known.implode()))
     lengths = [int(each) for each in _commonest(found.str.extract(r"([1-9]\d*)$").str.len_chars())]
     spans = [str(length - 1) for length in lengths]

@@ -66,18 +66,27 @@ class _Overlap:
     def gain(self) -> int:
         return self.equal - self.equal_by_chance + self.near - self.near_by_chance
 
+    @property
+    def steps(self) -> int:
+        return len(self.a.steps) + len(self.b.steps)
+
+    def is_as_good_more_simply(self, other: "_Overlap") -> bool:
+        agrees_as_often = self.equal >= other.equal and self.near >= other.near
+        return bool(self.amounts) and self.steps < other.steps and agrees_as_often
+
 
 def find_links(a: Draft, b: Draft) -> list[Link]:
     """The best link of each pair of columns, likeliest first. Headers play no part."""
     forms_a, forms_b = forms_of(a, b), forms_of(b, a)
     if not (forms_a and forms_b):
         return []
-    best: dict[tuple[str, str], Link] = {}
+    best: dict[tuple[str, str], _Overlap] = {}
     for each in sorted(_overlaps(a, b, forms_a, forms_b), key=_rank):
-        columns, values = (each.a.field, each.b.field), (forms_a[each.a], forms_b[each.b])
-        if columns not in best and _is_confirmed(each, a, b, *values):
-            best[columns] = _link(each, a, b, *values)
-    return list(best.values())[:MAX_LINKS]
+        columns = each.a.field, each.b.field
+        is_better = columns not in best or each.is_as_good_more_simply(best[columns])
+        if is_better and _is_confirmed(each, a, b, forms_a[each.a], forms_b[each.b]):
+            best[columns] = each
+    return [_link(each, a, b, forms_a[each.a], forms_b[each.b]) for each in list(best.values())[:MAX_LINKS]]
 
 
 def _link(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, values_b: pl.Series) -> Link:
@@ -103,9 +112,8 @@ def _counts_rows(overlap: _Overlap, *columns: pl.Series) -> bool:
 
 def _rank(overlap: _Overlap) -> tuple[int, int]:
     """Each step must earn its place, or a form that loses characters would win by a few coincidences."""
-    steps = len(overlap.a.steps) + len(overlap.b.steps)
     strength = overlap.equal + overlap.near + 4 * max(overlap.gain, 0) if overlap.amounts else overlap.shared
-    return -int(strength * 100 * 0.98**steps), steps
+    return -int(strength * 100 * 0.98**overlap.steps), overlap.steps
 
 
 def _rows_per_value(draft: Draft, values: pl.Series) -> float:

@@ -134,7 +134,7 @@ def _other_money(
     plain: Mapping[str, Profile], amount: Document, gross: Profile
 ) -> Iterator[tuple[str, Document]]:
     alike = {option: amount[option] for option in ("decimal", "minor_units", "sign") if option in amount}
-    money = {name: profile for name, profile in plain.items() if _is_money(profile)}
+    money = {name: profile for name, profile in plain.items() if _is_money(profile, gross)}
     shares = {name: _share(profile, gross) for name, profile in money.items()}
     charges = [name for name, share in shares.items() if 0 < abs(share) < MAX_CHARGE_SHARE]
     yield from ((name, alike | money_field(profile)) for name, profile in money.items())
@@ -143,13 +143,27 @@ def _other_money(
         yield NET, {"type": "money", "derive": {"op": "sum", "of": ["amount", *parts]}}
 
 
-def _is_money(profile: Profile) -> bool:
-    """It takes decimals or a header to say so: R00016 is a receipt, and not sixteen rand."""
+def _is_money(profile: Profile, amount: Profile) -> bool:
+    """Whole numbers under "Payout" may be its ids, and R00016 is a receipt and not sixteen rand.
+
+    So they are money only beside an amount that has no decimals either, and which they follow.
+    """
     if profile.numbers is None or profile.is_identifiers:
         return False
-    if profile.filled.str.contains(r"[.,]\d").any():
+    if _has_decimals(profile):
         return profile.mark is not None
-    return profile.says(words.AMOUNT | words.LESSER_AMOUNT)
+    is_plain = not (_has_decimals(amount) or profile.filled.str.contains(r"\pL|^0\d").any())
+    return is_plain and profile.says(words.AMOUNT | words.LESSER_AMOUNT) and _follows(profile, amount)
+
+
+def _has_decimals(profile: Profile) -> bool:
+    return bool(profile.filled.str.contains(r"[.,]\d").any())
+
+
+def _follows(profile: Profile, amount: Profile) -> bool:
+    """A net amount stays close to its gross, row by row."""
+    ratios = (numbers_of(profile) / numbers_of(amount)).abs()
+    return 2 * ((ratios - 1).abs() < MAX_CHARGE_SHARE).sum() > len(ratios)
 
 
 def _share(part: Profile, whole: Profile) -> float:

@@ -89,11 +89,12 @@ def test_row_numbers_are_no_key_though_they_agree_until_a_row_is_missing():
     assert outcomes(a, b) == sorted([*set(all_matched(30)) - {"matched a10 b10"}, "MISSING_IN_B a10"])
 
 
-def test_a_receipt_number_is_not_an_amount_in_rand():
+@pytest.mark.parametrize("prefix", ["R0", "10"])
+def test_a_serial_number_is_not_an_amount_whatever_its_header(prefix):
     a, b = (
         table(
-            "id,date,amount,slip",
-            lambda n, x, day, s=side: f"{s}{n},{day},{x * ord(s) % 97:.2f},R{n + 1:05}",
+            "id,date,amount,Payout",
+            lambda n, x, day, s=side: f"{s}{n},{day},{x * ord(s) % 97:.2f},{prefix}{n * 7 % 30:03}",
             30,
         )
         for side in "ab"

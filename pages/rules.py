@@ -42,7 +42,7 @@ VIEWS = {
     "options": ("Options", options_view),
     "trial": ("Dry run", trial_view),
     "versions": ("Versions", _versions),
-    "json": ("JSON", lambda desk: json_view(desk.edit, shape_problems)),
+    "json": ("JSON", lambda desk: json_view(desk.edit, shape_problems, desk.whole)),
 }
 
 

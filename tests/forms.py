@@ -1,8 +1,9 @@
 """Filling in the set-up pages' forms without a browser."""
 
 from engine.bundled import ROOT
-from engine.workflow.documents import load_document, save_document
-from tests.ledgers import document_of, stage
+from engine.workflow.documents import load_document, save_document, stored_rule_set
+from engine.workflow.reconcile import start_run
+from tests.ledgers import document_of, file_of, stage
 from tests.workbench import checked, click
 
 SHOP = {
@@ -25,6 +26,12 @@ def save_shop(caller, *tiers, **options):
     """The rule set "ledgers": the till against the bank, in a stage "s"."""
     only = stage(*tiers or [{"keys": ["reference"], "date_window_days": 0}], a="till", b="bank")
     return save_document(caller, "rule_set", document_of(SHOP, only, **options)).body
+
+
+def run_shop(caller, *tiers):
+    save_shop(caller, *tiers)
+    files = {name: [file_of(text)] for name, text in SHOP.items()}
+    return start_run(caller, stored_rule_set(caller, "ledgers"), files)
 
 
 def shipped_rule_sets():

@@ -50,8 +50,25 @@ STEPS = {
     "abs": "Drop the sign",
     "negate": "Reverse the sign",
 }
-_CODES = OPERATORS | STEPS
-_CODED = ("op", "type", "metric", "match_mode", "method", "role", "field", "source", "keys", "amount", "date")
+_CODES = {
+    "op": OPERATORS | STEPS,
+    "type": {"abs": "An amount", "pct": "A percentage", "any": "Any sum"},
+    "method": {"a_in_b": "A is found in B", "b_in_a": "B is found in A", "tokens": "Shared words"},
+}
+_CODED = {
+    *_CODES,
+    "metric",
+    "match_mode",
+    "role",
+    "field",
+    "fields",
+    "source",
+    "amount",
+    "date",
+    "fee",
+    "equals",
+}
+_CODED |= {"keys", "unless_different", "group_by", "identity", "compare", "carry_fields"}
 _MEMBER = {"stages": "Stage", "tiers": "Tier", "checks": "Check", "gates": "Gate", "filters": "Filter"}
 _MEMBER |= {"keep": "Filter", "where": "Filter", "steps": "Step", "rates": "Rate", "sources": "Source"}
 _MEMBER |= {"fields": "Field", "values": "Value"}
@@ -67,7 +84,10 @@ def change_lines(old: Document, new: Document) -> pl.DataFrame:
     lines = [
         (
             place_words(each.path, old if each.after is None else new),
-            *(value_words(value, str(each.path[-1])) for value in (each.before, each.after)),
+            *(
+                value_words(value, "" if "values" in each.path else str(each.path[-1]))
+                for value in (each.before, each.after)
+            ),
         )
         for each in differences(old, new)
     ]
@@ -104,8 +124,8 @@ def value_words(value: Any, option: str = "") -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if option in _CODED and isinstance(value, str):
-        return _CODES.get(value) or plain(value)
-    return "" if value is None else str(value)
+        return _CODES.get(option, {}).get(value) or plain(value)
+    return "Not set" if value is None else str(value)
 
 
 def _option(key: str) -> str:

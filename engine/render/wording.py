@@ -74,8 +74,13 @@ class Wording:
         return self.labels.get(name) or plain(name)
 
     def source(self, name: str) -> str:
-        source = self.rule_set.sources.get(name) if self.rule_set else None
-        by_rules = source and (self.labels.get(source.role or "") or source.label)
+        """A role's label names a source only if no other has the role, or two banks would read alike."""
+        sources = self.rule_set.sources if self.rule_set else {}
+        source = sources.get(name)
+        role = (
+            source.role if source and sum(each.role == source.role for each in sources.values()) == 1 else ""
+        )
+        by_rules = source and (self.labels.get(role or "") or source.label)
         return self.labels.get(name) or by_rules or plain(name)
 
     def stage(self, name: str) -> str:

@@ -23,7 +23,7 @@ from pages.widgets.inputs import BARE, action, control, legend, row
 from pages.widgets.notices import notice, show_told, tell
 from pages.widgets.slots import Slot
 from pages.widgets.table import Column, View, table, view_key
-from pages.widgets.text import badge
+from pages.widgets.text import badge, text
 
 MAX_PROBLEMS_SHOWN = 6
 CHANGE_COLUMNS = [
@@ -37,6 +37,10 @@ VERSION_COLUMNS = [
     Column("actor", "By"),
     Column("note", "Note", "fill"),
 ]
+
+# A long form is filled in far below the top of the page, where its problems are listed.
+_STAYS_IN_SIGHT = """<style>:has(> .st-key-standing [role="alert"]) {
+    position: sticky; top: 0; z-index: 99; background: Canvas }</style>"""
 
 Shape = Callable[[Document], list[str]]
 
@@ -110,7 +114,8 @@ def save_bar(
 
 def standing(edit: Edit, problems: Sequence[str]) -> None:
     """What the last action came to, and what keeps the document from being used."""
-    with st.container():
+    st.html(_STAYS_IN_SIGHT)
+    with st.container(key="standing"):
         show_told()
         if problems:
             notice(
@@ -149,8 +154,8 @@ def versions_view(edit: Edit, versions: Sequence[Saved], part: Callable[[Documen
         _compare(edit, bodies, picked["version"] if picked else edit.version)
 
 
-def json_view(edit: Edit, shape: Shape) -> None:
-    """`shape` lists what keeps a document out of the forms. Lesser problems are shown as for any edit."""
+def json_view(edit: Edit, shape: Shape, whole: Document | None = None) -> None:
+    """`shape` lists what keeps a document out of the forms. `whole` is the document with all it refers to."""
 
     def take(typed: str) -> None:
         edit.typed = typed
@@ -160,11 +165,14 @@ def json_view(edit: Edit, shape: Shape) -> None:
     if (typed := edit.typed) is not None:
         problems = problems_of(lambda: well_shaped(typed, "The JSON", shape))
         notice("problem", "\n" + "\n".join(problems[:MAX_PROBLEMS_SHOWN]), "This JSON has not been taken in.")
-    written = json.dumps(edit.body, indent=2, ensure_ascii=False)
+    written = _written(edit.body)
+    st.html('<style>[class*="st-key-json-"] textarea { font-family: monospace }</style>')
     with row("center"):
-        legend("", "The same document as the forms show. It is checked when you leave the box.")
+        text("The same document as the forms show. It is checked when you leave the box.", quiet=True)
         name = f"{short_name(edit.body['name']) or 'document'}.json"
-        st.download_button("Export", written + "\n", name, "application/json", icon=":material/download:")
+        st.download_button("Export", written, name, "application/json", icon=":material/download:")
+        if whole and whole != edit.body:
+            st.download_button("Export with its templates", _written(whole), name, "application/json")
     control(
         st.text_area,
         "JSON",
@@ -176,8 +184,8 @@ def json_view(edit: Edit, shape: Shape) -> None:
     )
 
 
-def well_shaped(text: str | bytes, name: str, shape: Shape) -> Document:
-    if problems := shape(document := parse_document(text, name)):
+def well_shaped(content: str | bytes, name: str, shape: Shape) -> Document:
+    if problems := shape(document := parse_document(content, name)):
         raise InvalidDocumentError(name, problems)
     return document
 
@@ -186,6 +194,10 @@ def put_cursor(key: str, place: int) -> None:
     """Opens that line of the table."""
     view = st.session_state.get(view_key(key), View())
     st.session_state[view_key(key)] = replace(view, cursor=place, sort=None, turn=view.turn + 1)
+
+
+def _written(document: Document) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
 def _save(edit: Edit, save: Callable[[], Saved]) -> None:

@@ -12,6 +12,8 @@ from pages.widgets.drafts import draft
 
 T = TypeVar("T")
 
+UNASKED_ROWS = 20_000  # Work on a larger run waits for a click, so that the page itself stays quick.
+
 
 def samples() -> dict[str, InputFile]:
     """By `template_key`."""
@@ -20,6 +22,10 @@ def samples() -> dict[str, InputFile]:
 
 def latest_run(caller: Caller, rule_set: str) -> Run | None:
     return next(iter(list_runs(caller, rule_set, limit=1)), None)
+
+
+def is_small(run: Run | None) -> bool:
+    return run is not None and run.summary["totals"]["rows"] <= UNASKED_ROWS
 
 
 def run_file(caller: Caller, rule_set: str, source: str) -> InputFile | None:

@@ -5,9 +5,8 @@ import pytest
 
 from engine.ingest.reading import InputFile
 from engine.workflow.documents import document_versions, load_document, save_document, stored_rule_set
-from engine.workflow.reconcile import start_run
 from engine.workflow.runs import list_runs
-from tests.forms import SHOP, control, enter, look_at, save_shop, saved
+from tests.forms import SHOP, control, enter, look_at, run_shop, save_shop, saved
 from tests.ledgers import file_of, template_of
 from tests.workbench import checked, click, drop, open_page, shown, table_rows, use_table
 
@@ -168,7 +167,7 @@ def test_versions_are_compared_and_restored(caller):
     first = save_shop(caller, KEYED)
     save_shop(caller, KEYED | {"date_window_days": [0, 2]})
     app = open_page("rules", view="versions")
-    assert table_rows(app, "changes") == [["Stage “S” › Tier “T1” › Date window", "", "0 to 2"]]
+    assert table_rows(app, "changes") == [["Stage “S” › Tier “T1” › Date window", "Not set", "0 to 2"]]
     assert saved(click(use_table(app, "versions", cursor=1), "Restore this version"), caller) == first
 
 
@@ -194,14 +193,11 @@ def test_an_import_shows_its_changes_before_it_is_saved(caller):
     app = drop(open_page("rules", rules=":new"), InputFile("x.json", b"[]"))
     assert "must be a JSON object" in shown(app)
     drop(app, InputFile("x.json", json.dumps(before | {"carry_forward": True}).encode()))
-    assert table_rows(app, "unsaved") == [["Carry forward", "", "Yes"]]
+    assert table_rows(app, "unsaved") == [["Carry forward", "Not set", "Yes"]]
 
 
 def test_a_dry_run_shows_what_unsaved_rules_change_and_stores_nothing(caller):
-    save_shop(caller)
-    start_run(
-        caller, stored_rule_set(caller, "ledgers"), {name: [file_of(text)] for name, text in SHOP.items()}
-    )
+    run_shop(caller)
     app = enter(open_page("rules"), "Days apart", "2")
     click(look_at(app, view="trial"), "Try the rules")
     assert "Exceptions 2 rows Stored run: 4 rows" in shown(app)
@@ -219,3 +215,39 @@ def test_a_new_rule_set_asks_for_samples_and_suggests_its_tiers(caller):
     drop(drop(app, file_of(SHOP["till"])), file_of(SHOP["bank"]))
     assert "These tiers fit the samples" in shown(app)
     assert "reference" in table_rows(app, "tiers")[0][1]
+
+
+def test_what_a_stage_groups_compares_and_carries(caller):
+    save_shop(caller, KEYED)
+    app = enter(open_page("rules"), "Shape of a match", "many_to_one")
+    checked([each for each in app.button if each.label == "Add a field"][1].click().run())
+    enter(app, "Group by, side A", "location")
+    click(look_at(app, part="more"), "Add a field")
+    enter(app, "Compare, side A", "txn_date")
+    enter(app, "Choose what makes two rows the same transaction", True)
+    enter(app, "Identity, side A", "id")
+    enter(app, "Fields that a matched row carries from its partner to later stages", ["fee"])
+    after = first_stage(app, caller)
+    assert after["tiers"][0]["group_by"] == ["location"]
+    assert (after["compare"], after["identity"], after["carry_fields"]) == (["txn_date"], ["id"], ["fee"])
+
+
+def test_a_source_is_added_and_one_that_a_stage_reads_stays(caller):
+    save_shop(caller)
+    app = enter(open_page("rules", view="sources"), "Add a source", "stripe_payout")
+    assert "The stage “S” reads this source" in shown(click(app, "Remove"))
+    enter(enter(app, "Label", "Stripe", place=2), "Role", "gateway", place=2)
+    added = {"template": "stripe_payout", "label": "Stripe", "role": "gateway"}
+    assert saved(app, caller)["sources"]["stripe_payout"] == added
+    assert "Export with its templates" in shown(look_at(app, view="json"))
+
+
+def test_a_plug_ins_other_options_keep_their_types(caller):
+    document = save_shop(caller)
+    document["stages"][0]["tiers"] = [
+        {"name": "t", "match_mode": "fifo", "options": {"code": "7", "days": 1}}
+    ]
+    app = enter(open_page("rules", view="json"), "JSON", json.dumps(document))
+    enter(look_at(app, view="stages"), "The plug-in's options", "code = 7\ndays = 2")
+    typed = json.loads(control(look_at(app, view="json"), "JSON").value)
+    assert typed["stages"][0]["tiers"][0]["options"] == {"code": "7", "days": 2}

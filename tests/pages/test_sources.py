@@ -1,6 +1,6 @@
 from engine.ingest.reading import InputFile
 from engine.workflow.documents import load_document, save_document, value_maps
-from tests.forms import control, enter, look_at, save_shop, saved
+from tests.forms import control, enter, look_at, run_shop, save_shop, saved
 from tests.ledgers import file_of
 from tests.workbench import checked, click, drop, open_page, shown, table_rows, use_table
 
@@ -103,3 +103,20 @@ def test_a_new_template_does_not_take_the_place_of_one_of_its_name(caller):
     assert load_document(caller, "template", "shop").version == 1
     click(enter(app, "Template name", "Shop till"), "Save")
     assert control(app, "Template").value == "Shop till"
+
+
+def test_the_latest_runs_file_is_the_sample_and_a_large_one_waits_for_a_click(caller, monkeypatch):
+    run_shop(caller)
+    assert ["ID", "id", "t1", "t1"] in table_rows(open_page("sources"), "fields")
+    monkeypatch.setattr("pages.widgets.samples.UNASKED_ROWS", 5)
+    app = open_page("sources")
+    assert ["ID", "id"] in table_rows(app, "fields")
+    assert ["ID", "id", "t1", "t1"] in table_rows(click(app, "Use the latest run's file"), "fields")
+
+
+def test_a_column_of_flags_and_a_sum_of_fields(caller):
+    app = open_field(suggested(), "Amount")
+    enter(enter(app, "Another column says which way the money went", True), "Column of flags", "Store")
+    assert values(enter(app, "Money out", ["Lake Rd"])) == ["10.50", "-20.00", "-4.25"]
+    enter(enter(click(app, "Add a field"), "Type", "money"), "Comes from", "sum")
+    assert values(enter(app, "Add and subtract", ["-amount"])) == ["-10.50", "20.00", "4.25"]

@@ -2,19 +2,15 @@ from decimal import Decimal
 
 import pytest
 
-from engine.workflow.documents import load_document, stored_rule_set
-from engine.workflow.reconcile import start_run
+from engine.workflow.documents import load_document
 from engine.workflow.runs import list_runs
-from tests.forms import SHOP, control, enter, look_at, save_shop
-from tests.ledgers import file_of
+from tests.forms import control, enter, look_at, run_shop, save_shop
 from tests.workbench import checked, click, open_page, shown, table_rows
 
 
 @pytest.fixture
 def run(caller):
-    save_shop(caller)
-    files = {name: [file_of(text)] for name, text in SHOP.items()}
-    return start_run(caller, stored_rule_set(caller, "ledgers"), files)
+    return run_shop(caller)
 
 
 def widened():
@@ -35,10 +31,7 @@ def test_a_slider_shows_gain_beside_risk_and_the_pairs(run):
 
 
 def test_a_tighter_setting_shows_the_pairs_that_are_lost(caller):
-    save_shop(caller, {"keys": ["reference"], "date_window_days": 2})
-    start_run(
-        caller, stored_rule_set(caller, "ledgers"), {name: [file_of(text)] for name, text in SHOP.items()}
-    )
+    run_shop(caller, {"keys": ["reference"], "date_window_days": 2})
     app = enter(open_page("tune"), "Date window", 0)
     assert [line[:5] for line in table_rows(app, "pairs")] == [["Lost", "S", "T1", "t3", "b3"]]
 
@@ -61,3 +54,10 @@ def test_a_setting_found_on_older_rules_does_not_undo_newer_ones(caller, run):
     assert "The rules have changed since this run" in shown(app)
     assert load_document(caller, "rule_set", "ledgers").body == newer
     assert "The rules have changed" not in shown(click(app, "Rerun by version 2"))
+
+
+def test_a_large_run_is_tried_again_only_when_asked(run, monkeypatch):
+    monkeypatch.setattr("pages.widgets.samples.UNASKED_ROWS", 5)
+    app = widened()
+    assert "match gained" not in shown(app)
+    assert "1 match gained" in shown(click(app, "Show the pairs"))

@@ -1,5 +1,7 @@
 """Rules in words: sentences, changes, problems and the diagram."""
 
+import re
+
 import pytest
 
 from engine.errors import InvalidDocumentError
@@ -58,8 +60,13 @@ def test_a_moved_tier_and_a_removed_gate_are_one_change_each():
     gates = [{"metric": "file_gap", "max": 0}, {"metric": "date_gap_days", "max": 2, "stage": "s"}]
     assert change_lines(shop(one, two, gates=gates), shop(two, one, gates=gates[1:])).rows() == [
         ("Stage “S” › Tiers › Order", "one, two", "two, one"),
-        ("Gate 1", "Measure: A file's own total less its rows; Limit: 0", ""),
+        ("Gate 1", "Measure: A file's own total less its rows; Limit: 0", "Not set"),
     ]
+
+
+def test_a_code_is_worded_by_the_option_that_has_it():
+    changes = change_lines(shop({}), shop({"amount_tolerance": {"type": "abs", "value": 2}}))
+    assert changes["after"].to_list() == ["Type: An amount; Value: 2"]
 
 
 def test_a_problem_names_its_place_as_the_forms_do():
@@ -76,3 +83,24 @@ def test_the_diagram_shows_what_feeds_a_stage():
         SHOP, stage({}, a="till", b="bank"), stage({}, name="t", a="stage:s:unmatched_a", b="bank")
     )
     assert 'stage0 -> stage1 [label="Till left open"]' in stage_diagram(rule_set, Wording(rule_set))
+
+
+def test_the_diagram_can_keep_to_a_stage_and_its_neighbours():
+    chain = [
+        stage({}, name=name, a=f"stage:{before}:unmatched_a", b="bank") for before, name in ("st", "tu", "uv")
+    ]
+    rule_set = rules_of(SHOP, stage({}, a="till", b="bank"), *chain)
+    near = stage_diagram(rule_set, Wording(rule_set), "u", whole=False)
+    assert re.findall(r"(\w+) -> (\w+)", near) == [
+        ("stage1", "stage2"),
+        ("source1", "stage2"),
+        ("stage2", "stage3"),
+    ]
+
+
+def test_two_sources_of_one_role_keep_their_own_names():
+    document, labels = shop({}), {"processor": "Acquirer"}
+    document["sources"]["bank"]["role"] = "processor"
+    assert Wording(rule_set_from(document), labels).sides("s") == {"a": "Till", "b": "Acquirer"}
+    document["sources"]["till"]["role"] = "processor"
+    assert Wording(rule_set_from(document), labels).sides("s") == {"a": "Till", "b": "Bank"}

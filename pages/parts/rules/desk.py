@@ -39,6 +39,11 @@ class Desk:
         return self.edit.slot
 
     @property
+    def whole(self) -> Document | None:
+        """With its templates inside it, so that it works in another store."""
+        return None if self.problems else self.edit.body | {"sources": self.outline.document["sources"]}
+
+    @property
     def source_options(self) -> dict[str, str]:
         return {name: self.words.source(name) for name in self.outline.sources}
 

@@ -26,7 +26,8 @@ OWN = ":own"
 
 def sources_view(desk: Desk) -> None:
     section(
-        "Sources", "Each is one kind of file. Where Settings has a label for its role, that one is shown."
+        "Sources",
+        "Each is one kind of file. The only source of its role takes that role's label from Settings.",
     )
     templates = template_options(desk.caller)
     for place, name in enumerate(sources_of(desk.edit.body)):

@@ -31,6 +31,7 @@ from pages.widgets.inputs import (
 from pages.widgets.slots import Slot
 from pages.widgets.text import text
 
+LEGIBLE_STAGES = 5
 PARTS = {"tiers": "Tiers", "sides": "Sides and filters", "more": "Stage options"}
 
 
@@ -48,7 +49,8 @@ def stages_view(desk: Desk) -> None:
             "Suggest tiers", "stage", lambda: ask_for_tiers(desk.edit, [stage.name]), "wand_stars", help=about
         )
         small_action("Add a stage", "stage", lambda: _add(desk), "add")
-    picture.graphviz_chart(stage_diagram(desk.outline, desk.words, stage.name), width="content")
+    whole = len(stages) <= LEGIBLE_STAGES or picture.toggle(f"Show all {len(stages)} stages")
+    picture.graphviz_chart(stage_diagram(desk.outline, desk.words, stage.name, whole), width="content")
     slot = next(each for each in desk.slot["stages"].records() if each["stage"].get() == stage.name)
     {"tiers": tiers_part, "sides": _sides_part, "more": _options_part}[part](desk, stage, slot)
 

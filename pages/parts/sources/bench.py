@@ -1,6 +1,6 @@
 """The template that is open, with its sample as the template now reads it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,10 +12,11 @@ from engine.rules.editing import type_of
 from engine.rules.template import template_from, template_problems
 from engine.workflow.access import Caller
 from engine.workflow.documents import value_maps
-from engine.workflow.templates import Kept
+from engine.workflow.templates import Kept, Use
 from pages.widgets.caller import wording
 from pages.widgets.edits import Edit
-from pages.widgets.samples import last_made, run_file, samples
+from pages.widgets.inputs import action
+from pages.widgets.samples import is_small, last_made, latest_run, run_file, samples
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,23 @@ class Bench:
 
 
 def sample_of(caller: Caller, key: str, kept: Kept) -> InputFile | None:
-    of_runs = (run_file(caller, use.rule_set.name, use.source) for use in kept.uses)
-    return samples().get(key) or next(filter(None, of_runs), None)
+    small = (use for use in kept.uses if is_small(latest_run(caller, use.rule_set.name)))
+    return samples().get(key) or _last_file(caller, small)
+
+
+def offer_last_file(caller: Caller, key: str, kept: Kept) -> None:
+    """For a template that has no sample, since its latest run is a large one."""
+
+    def take() -> None:
+        if file := _last_file(caller, kept.uses):
+            samples()[key] = file
+
+    if any(latest_run(caller, use.rule_set.name) for use in kept.uses):
+        action("Use the latest run's file", key, take)
+
+
+def _last_file(caller: Caller, uses: Iterable[Use]) -> InputFile | None:
+    return next(filter(None, (run_file(caller, use.rule_set.name, use.source) for use in uses)), None)
 
 
 def bench_for(caller: Caller, edit: Edit, file: InputFile | None) -> Bench:

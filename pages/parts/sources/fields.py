@@ -68,7 +68,13 @@ def _origin(bench: Bench, name: str, field: Document) -> str:
             return listed(parts, "or" if derive["op"] == "coalesce" else "and")
         signs = ("−" if part[:1] == "-" else "+" for part in derive["of"])
         return " ".join(f"{sign} {part}" for sign, part in zip(signs, parts, strict=True)).removeprefix("+ ")
-    return "A fixed value" if "value" in field else listed(field.get("columns", [name]), "or")
+    aliases = field.get("columns", [name])
+    found = [header for header in bench.headers if folded(header) in map(folded, aliases)]
+    return (
+        "A fixed value"
+        if "value" in field
+        else listed(found or aliases[: 1 if bench.headers else None], "or")
+    )
 
 
 def _unread_columns(bench: Bench) -> None:

@@ -108,6 +108,8 @@ def _values_view(caller: Caller, edit: Edit, readers: list[Reader]) -> None:
             else "No template uses this map yet. Add it to a field as a cleaning step.",
             quiet=True,
         )
+        if lacking := listed(plain(template.name) for template, file in readers if not file):
+            notice("note", f"Give {lacking} a sample, under Templates, to see its unmapped values here.")
         maps = value_maps(caller) | {name: values}
         inputs = name, repr(maps), repr([(t.document, file and file.sha256) for t, file in readers])
         seen, faults = last_made("unmapped", inputs, lambda: _unmapped(name, maps, readers))

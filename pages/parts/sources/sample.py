@@ -29,11 +29,6 @@ def proof_line(bench: Bench) -> None:
         figures(*_figures(bench.sample.proof))
         for warning in bench.sample.proof.warnings:
             notice("warning", warning)
-    elif not bench.file:
-        notice(
-            "note",
-            "Choose a sample file, at the top right, to see each cell beside the value that is read from it.",
-        )
 
 
 def rows_view(bench: Bench) -> None:

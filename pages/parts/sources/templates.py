@@ -14,7 +14,7 @@ from engine.rules.editing import unused_name
 from engine.workflow.access import Caller
 from engine.workflow.documents import Kind, Saved, document_versions
 from engine.workflow.templates import Kept, broken_uses, kept_templates, named_templates, save_template
-from pages.parts.sources.bench import Bench, bench_for, sample_of
+from pages.parts.sources.bench import Bench, bench_for, offer_last_file, sample_of
 from pages.parts.sources.fields import fields_view
 from pages.parts.sources.layout import layout_view
 from pages.parts.sources.new import KIND, NEW, begin, new_view
@@ -31,6 +31,7 @@ from pages.widgets.edits import (
     versions_view,
 )
 from pages.widgets.inputs import BARE, row, small_action
+from pages.widgets.notices import notice
 from pages.widgets.samples import drop_one, samples
 from pages.widgets.text import text
 
@@ -68,10 +69,10 @@ def templates_view(caller: Caller, bar: DeltaGenerator) -> None:
     standing(edit, [*bench.problems, *(breaks or ())])
     if users := _users(kept, every):
         text(users, quiet=True)
-    _view(caller, view, kept, bench)
+    _view(caller, view, key, kept, bench)
 
 
-def _view(caller: Caller, view: str, kept: Kept, bench: Bench) -> None:
+def _view(caller: Caller, view: str, key: str, kept: Kept, bench: Bench) -> None:
     if view == "versions":
         kind: Kind = "rule_set" if kept.inside else KIND
         versions = document_versions(caller, kind, kept.saved.name) if kept.saved else []
@@ -81,6 +82,12 @@ def _view(caller: Caller, view: str, kept: Kept, bench: Bench) -> None:
     else:
         with st.container():
             proof_line(bench)
+            if not bench.file:
+                with row("center", wrap=False):
+                    notice(
+                        "note", "Choose a sample file to see each cell beside the value that is read from it."
+                    )
+                    offer_last_file(caller, key, kept)
         {"fields": fields_view, "rows": rows_view, "file": layout_view}[view](bench)
 
 

@@ -109,7 +109,10 @@ def _figures(cell: Cell, now: Cell | None) -> list[Figure]:
     return [
         Figure("Gain: matches by this tier", f"{cell.matches:,}", against("matches", "+,"), "matched"),
         Figure(
-            "Risk: differences accepted", moneys(cell.accepted), _note(cell, now, more_accepted), "exception"
+            "Risk: differences accepted",
+            moneys(cell.accepted) if cell.accepted else "None",
+            _note(cell, now, more_accepted),
+            "exception",
         ),
         Figure("Risk: ambiguous", f"{cell.ambiguous:,}", against("ambiguous", "+,"), "exception"),
         Figure(

@@ -22,11 +22,11 @@ from pages.widgets.inputs import legend, row
 from pages.widgets.notices import notice
 from pages.widgets.pairs import change_words, ids_words, pairs_table
 from pages.widgets.runs import run_name
+from pages.widgets.samples import is_small
 from pages.widgets.table import Column, Row, table
 from pages.widgets.text import text
 from pages.widgets.work import finished, start
 
-UNASKED_ROWS = 20_000  # A run this small is tried again at each move of a slider.
 SPANS = {"here": "This run", "past": "Past runs"}
 COUNTED = ("gained", "lost", "re_paired")
 
@@ -42,7 +42,7 @@ def changed_pairs(caller: Caller, run: Run, rule_set: RuleSet, fix: Fix | None) 
         f"{span} {run.id} {run.state} {fix.description} {hash(repr(fix.rule_set))}",
         wording(rule_set),
     )
-    unasked = run.summary["totals"]["rows"] <= UNASKED_ROWS
+    unasked = is_small(run)
     if span == "here":
         if changes := _answer(name, unasked, lambda progress: preview_fix(caller, run.id, fix, progress)):
             _pairs(changes, words, name)

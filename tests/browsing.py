@@ -1,44 +1,25 @@
 """The workbench in a real browser, served by `tieout app` on loopback."""
 
 import os
-import socket
-import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.servers import PATIENCE_SECONDS, free_port, running
+
 LAPTOP = {"width": 1366, "height": 768}
-PATIENCE_SECONDS = 60
 
 
 @contextmanager
 def serving(store_url, folder, **environment):
     """Gives the address of a server that no browser has visited yet."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("tieout"), "app", "--port", str(port), "--db", store_url]
+    port, tieout = free_port(), Path(sys.executable).with_name("tieout")
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "TIEOUT_ACTOR": "Analyst"} | environment
-    with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-    try:
-        _await_port(server, port, folder / "server.log")
+    command = [tieout, "app", "--port", port, "--db", store_url]
+    with running(command, port, folder / "server.log", cwd=folder, env=environment):
         yield f"http://127.0.0.1:{port}"
-    finally:
-        server.kill()
-        server.wait()
-
-
-def _await_port(server, port, log):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def kept_with_first(function: Function) -> Function:
     def cached(owner: object, *arguments: Hashable) -> Any:
         with lock:
             answers = kept.setdefault(owner, {})
-            answer = answers[arguments] = answers.pop(arguments, None) or _Answer()
+            answer = answers[arguments] = answers.pop(arguments, _Answer())
             for oldest in list(answers)[:-KEPT_ANSWERS]:
                 del answers[oldest]
         with answer.lock:

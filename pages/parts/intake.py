@@ -41,6 +41,7 @@ class Intake:
     basis: object
     rule_set: RuleSet
     chosen: dict[str, str] = field(default_factory=dict)
+    shared: dict[str, InputFile] = field(default_factory=dict)
     asked_of: set[str] = field(default_factory=set)
     known: dict[tuple[str, ...], Any] = field(default_factory=dict)
 
@@ -75,8 +76,12 @@ def show_slots(
     grid, waiting = st.grid(2, border=True), []
     for source in rule_set.used_sources:
         with grid.container():
+            if not placed[source] and intake.shared.get(source) in files:
+                placed[source].append(intake.shared[source])
             if not show_slot(caller, intake, source, placed[source], files, day):
                 waiting.append(words.source(source))
+            if not placed[source]:
+                _offer_to_share(intake, source, [file for file in files if file not in placed[None]])
     with top:
         _verdict(waiting, placed[None], bool(files))
         if st.button(
@@ -85,6 +90,20 @@ def show_slots(
             by_source = {source: placed[source] for source in rule_set.used_sources}
             start(WORK, partial(start_run, caller, intake.rule_set, by_source, day, account))
             st.rerun()
+
+
+def _offer_to_share(intake: Intake, source: str, files: list[InputFile]) -> None:
+    """One workbook may hold two sources, a sheet each."""
+    fitting = {file.sha256: file for file in files if source in intake.known[file.sha256,].readable_as}
+    if fitting:
+        st.selectbox(
+            "Or read it from a file that is here already",
+            fitting,
+            None,
+            lambda sha256: fitting[sha256].name,
+            key=(key := f"share {source}"),
+            on_change=lambda: intake.shared.update({source: fitting[st.session_state[key]]}),
+        )
 
 
 def _verdict(waiting: list[str], unplaced: list[InputFile], any_files: bool) -> None:
@@ -139,11 +158,11 @@ def _source_box(intake: Intake, file: InputFile, found: Placing, source: str | N
     )
 
 
-def remove_button(file: InputFile, files: list[InputFile]) -> None:
+def remove_button(file: InputFile, files: list[InputFile], slot: str = "") -> None:
     def remove() -> None:
         files[:] = [each for each in files if each is not file]
 
-    st.button("Remove", key=f"remove-{file.sha256}", type="tertiary", on_click=remove)
+    st.button("Remove", key=f"remove-{file.sha256}-{slot}", type="tertiary", on_click=remove)
 
 
 def show_slot(
@@ -167,7 +186,7 @@ def show_slot(
             section(words.source(source), file.name)
             if isinstance(found := intake.known.get((file.sha256,)), Placing) and len(found.readable_as) > 1:
                 _source_box(intake, file, found, source, words)
-            remove_button(file, files)
+            remove_button(file, files, source)
         readable.append(_show_file(caller, intake, source, file, day))
     return bool(own) and all(readable)
 

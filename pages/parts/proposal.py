@@ -1,5 +1,6 @@
 """With no rule set: two files, and the rule set that Tieout proposes for them."""
 
+import re
 from datetime import date
 from functools import partial
 from pathlib import PurePath
@@ -10,10 +11,11 @@ import streamlit as st
 from engine.errors import TieoutError
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.reading import InputFile
-from engine.insight.proposal.propose import NothingToMatchError, Proposal, propose
+from engine.insight.proposal.propose import MAX_NAME_CHARS, NothingToMatchError, Proposal, propose
 from engine.pipeline.progress import OnProgress, Progress
 from engine.render.wording import counted, plain
 from engine.rules.document import Document
+from engine.rules.editing import short_name
 from engine.rules.load import rule_set_from
 from engine.workflow.access import Caller
 from engine.workflow.documents import save_document
@@ -98,9 +100,9 @@ def _offer(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         section(
             f"Proposed: {counted(len(proposal.evidence), 'tier')}",
-            "It is saved when you run, and you can change it under Rules.",
+            f"Here a is {files[0].name}, and b is {files[1].name}.",
         )
-        name = st.text_input("Save the rule set as", name_for(caller, document), width=300)
+        name = st.text_input("Save the rule set as", name_for(caller, document), width=380)
         pressed = st.button("Run", type="primary", icon=":material/play_arrow:")
     tiers = pl.DataFrame({"tier": map(plain, proposal.evidence), "why": list(proposal.evidence.values())})
     table(tiers, [Column("tier", "Tier"), Column("why", "Evidence", "prose")], "tiers")
@@ -115,11 +117,16 @@ def _offer(
 
 
 def _labelled(document: Document, placed: dict[str, InputFile]) -> Document:
-    """Sources a and b go by their files' names."""
-    labels = {source: plain(PurePath(file.name).stem) for source, file in placed.items()}
+    """Sources a and b go by their files' names, less the dates, since the rule set outlasts this month."""
+    stems = {source: PurePath(file.name).stem for source, file in placed.items()}
+    undated = {source: " ".join(re.findall(r"[^\W\d_][^\W_]*", stem)) for source, stem in stems.items()}
+    told_apart = all(undated.values()) and len(set(undated.values())) == len(undated)
+    labels = {
+        source: plain(name)[:MAX_NAME_CHARS] for source, name in (undated if told_apart else stems).items()
+    }
     sources = {source: {"label": labels[source]} | own for source, own in document["sources"].items()}
     stages = [{"label": " to ".join(labels.values())} | stage for stage in document["stages"]]
-    return document | {"sources": sources, "stages": stages}
+    return document | {"name": short_name(" vs ".join(labels.values())), "sources": sources, "stages": stages}
 
 
 def _save_and_run(

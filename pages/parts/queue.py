@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import polars as pl
 import streamlit as st
@@ -57,17 +57,13 @@ def show_queue(result: Result, worklist: Worklist, toolbar: DeltaGenerator) -> N
 
 
 def _filters(result: Result, worklist: Worklist, words: Wording) -> Narrowing:
-    look: dict[str, Any] = {"label_visibility": "collapsed", "width": 135}
+    pick = partial(choice, label_visibility="collapsed", width=135)
     text = search_box("Text or amount", "find")
-    shelf = choice("Show", "show", SHELF_WORDS, shelf_shown(worklist), clears=["cause"], **look)
+    shelf = pick("Show", "show", SHELF_WORDS, shelf_shown(worklist), clears=["cause"])
     buckets = cast(pl.Enum, worklist.queue.items.schema["aging"]).categories
-    aging = choice("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}}, **look)
+    aging = pick("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}})
     stages = {stage.name: words.stage(stage.name) for stage in result.rule_set.stages}
-    stage = (
-        choice("Stage", "stage", {"": "Every stage", **stages}, **look | {"width": 180})
-        if len(stages) > 1
-        else ""
-    )
+    stage = pick("Stage", "stage", {"": "Every stage", **stages}, width=180) if len(stages) > 1 else ""
     return Narrowing(shelf, stage, aging, text)
 
 

@@ -34,7 +34,10 @@ def dropped_files(label: str, name: str, **look: Any) -> list[InputFile]:
 
     def take() -> None:
         for upload in st.session_state[key]:
-            if (file := InputFile(upload.name, upload.getvalue())).sha256 not in (f.sha256 for f in files):
+            file = InputFile(upload.name, upload.getvalue())
+            if file.sha256 in (each.sha256 for each in files):
+                st.toast("That file has the same content as one that is here already, so it was left out.")
+            else:
                 files.append(file)
         st.session_state[f"{name} drops"] += bool(st.session_state[key])
 

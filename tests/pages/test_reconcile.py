@@ -1,5 +1,9 @@
+import io
 from datetime import date
 
+from openpyxl import Workbook
+
+from engine.ingest.reading import InputFile
 from engine.workflow.documents import list_documents, save_document
 from engine.workflow.runs import list_runs, load_result
 from tests.ledgers import document_of, file_of, stage
@@ -109,3 +113,20 @@ def test_files_with_nothing_to_match_on_get_a_message(caller):
         open_page("reconcile"), file_of("fruit\napple\npear", "a.csv"), file_of("town\nYass\nHay", "b.csv")
     )
     assert "These files share no column" in shown(page)
+
+
+def test_one_workbook_can_feed_two_sources(caller):
+    book, rules = (
+        Workbook(),
+        document_of({"till": TILL, "bank": PAID}, stage({"keys": [["receipt", "ref"]]}, a="till", b="bank")),
+    )
+    for source, ledger_text in (("till", TILL), ("bank", PAID)):
+        sheet = book.create_sheet(source)
+        for line in ledger_text.split()[:2]:
+            sheet.append(line.split(","))
+        rules["sources"][source]["template"]["file"] = {"sheet": source}
+    book.save(content := io.BytesIO())
+    save_document(caller, "rule_set", rules)
+    page = drop(open_page("reconcile"), file := InputFile("till.xlsx", content.getvalue()))
+    checked(page.selectbox("share bank").set_value(file.sha256).run())
+    assert "2 of 2 rows" in shown(click(page, "Run"))

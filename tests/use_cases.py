@@ -1,8 +1,11 @@
 """Every use case, with the least role that may use it and a way to call it. Each builds on the last."""
 
+import io
 from pathlib import Path
 from tempfile import mkdtemp
 from threading import Event
+
+import openpyxl
 
 from engine.ingest.reading import InputFile
 from engine.insight.edits import Fix
@@ -119,7 +122,7 @@ def _on_a_run(owner, run, folder):
     yield VIEWER, tuning.run_grid, run.id, "s", "t1"
     yield VIEWER, tuning.compare_runs, run.id, run.id
     yield VIEWER, runs.runs_with_file, file_of(OURS["a"]).sha256
-    yield ANALYST, worksheets.import_worksheet, InputFile("sheet.xlsx", worksheets.worksheet(owner, run.id))
+    yield ANALYST, worksheets.import_worksheet, _answered(worksheets.worksheet(owner, run.id))
     request = decisions.Request("comment", rows_named(owner, run, "a3"), "seen")
     number = decided(owner, run, "attach", "a3", SECRET, attachment=InputFile("slip.txt", b"hush")).number
     yield VIEWER, history.load_attachment, number
@@ -128,12 +131,23 @@ def _on_a_run(owner, run, folder):
     yield ANALYST, decisions.undo, number
     yield ANALYST, reconcile.revise_run, run.id
     yield ANALYST, periods.prepare, run.id
+    periods.approve(owner, run.id)
+    periods.reopen(owner, run.id, "to be prepared by somebody who does not approve")
+    periods.prepare(owner, run.id)
     yield FINANCE_ADMIN, periods.approve, run.id
     yield FINANCE_ADMIN, periods.reopen, run.id, "late file"
     fix = Fix("wider", rules_of(OURS, stage(BY_REFERENCE | {"date_window_days": [0, 9]})).document)
     yield VIEWER, tuning.preview_fix, run.id, fix
     yield ANALYST, tuning.save_fix, run.id, fix
     yield ANALYST, tuning.apply_fix, run.id, fix
+
+
+def _answered(worksheet):
+    book = openpyxl.load_workbook(io.BytesIO(worksheet))
+    header = next(cell for row in book.active.iter_rows() for cell in row if cell.value == "Action")
+    header.offset(1, 1).value = "Looking into it"
+    book.save(written := io.BytesIO())
+    return InputFile("answers.xlsx", written.getvalue())
 
 
 def _on_documents(owner):
@@ -180,6 +194,7 @@ def _on_the_team(owner, folder):
     yield from ((FINANCE_ADMIN, each) for each in (members.list_members, tokens.list_tokens))
     yield from ((SUPERADMIN, each) for each in (scheduler.run_due, tenants.runs_across_tenants))
     job = jobs.find_job(owner, "nightly").body
+    yield VIEWER, jobs.standing_failures
     yield VIEWER, jobs.find_job, "nightly"
     yield ANALYST, scheduler.run_job, "nightly"
     yield FINANCE_ADMIN, jobs.save_job, job | {"paused": True}

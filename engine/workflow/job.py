@@ -66,8 +66,8 @@ class Job:
 
     @property
     def trigger(self) -> str:
-        when = f"{self.cron} ({self.timezone})" if self.cron else "when its files arrive"
-        return "paused" if self.paused else when
+        when = self.cron and f"{CronSim(self.cron, datetime.now(UTC)).explain()} ({self.timezone})"
+        return "Paused" if self.paused else when or "When its files arrive"
 
     def next_after(self, moment: datetime) -> datetime | None:
         times = CronSim(self.cron, moment.astimezone(ZoneInfo(self.timezone))) if self.cron else ()

@@ -1,20 +1,23 @@
 """A tenant's jobs, and what has come of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from sqlmodel import col
 
 from engine.errors import InvalidDocumentError, NotFoundError
 from engine.rules.document import Document, did_you_mean
 from engine.store.books import Books
-from engine.store.tables import AttemptRecord, DocumentRecord, JobTurn
+from engine.store.tables import AttemptRecord, DocumentRecord, JobTurn, now
 from engine.workflow.access import Caller, Role, checked_slug, reading, require, writing
 from engine.workflow.documents import add_version, latest_of_each, stored_rule_set
 from engine.workflow.job import Job, checked_job, job_from
 
 KIND = "job"
 DONE, SKIPPED, FAILED = "done", "skipped", "failed"
+SEARCHED = 50
+STANDS_FOR = timedelta(days=4)  # Long enough to be seen after a long weekend, if later days have gone well.
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,13 @@ def list_attempts(caller: Caller, name: str | None = None, limit: int = 200) -> 
         return _latest_attempts(books, name and checked_slug(name, "job"), limit)
 
 
+def standing_failures(caller: Caller) -> list[Attempt]:
+    """Each running job's latest failure that no success has answered. Another day's success answers none."""
+    with reading(caller) as books:
+        running = (name for name, record in _records(books).items() if not record.body.get("paused"))
+        return list(filter(None, (_standing(_latest_attempts(books, name, SEARCHED)) for name in running)))
+
+
 def scheduled_job(books: Books, name: str) -> Scheduled:
     if name not in (records := _records(books)):
         raise NotFoundError(f"There is no job named {name!r}. {did_you_mean(name, records)}")
@@ -108,6 +118,16 @@ def _latest_attempts(books: Books, name: str | None, limit: int) -> list[Attempt
     attempts = books.select(AttemptRecord, *([AttemptRecord.job == name] if name else []))
     newest = attempts.order_by(col(AttemptRecord.number).desc()).limit(limit)
     return list(map(attempt_from, books.session.exec(newest)))
+
+
+def _standing(newest_first: Sequence[Attempt]) -> Attempt | None:
+    done: set[date | None] = set()
+    for attempt in newest_first:
+        if attempt.status == DONE:
+            done |= {attempt.day, None}
+        elif attempt.status == FAILED and attempt.day not in done:
+            return None if done and attempt.at < now() - STANDS_FOR else attempt
+    return None
 
 
 def _check_sources(caller: Caller, job: Job) -> None:

@@ -25,6 +25,8 @@ def save_roll_ups(caller: Caller, roll_ups: RollUps) -> None:
     with writing(caller, Role.FINANCE_ADMIN) as books:
         if len(roll_ups) > MAX_LEVELS or any(len(groups) > MAX_LOCATIONS for groups in roll_ups.values()):
             raise UsageError(f"There can be {MAX_LEVELS} levels, of {MAX_LOCATIONS:,} locations each.")
+        if any("," in level for level in roll_ups):
+            raise UsageError("A level's name cannot have a comma.")
         levels = {
             checked_name(level, "level"): groups_of(level, groups.items())
             for level, groups in roll_ups.items()

@@ -64,7 +64,7 @@ def show_custody(caller: Caller) -> None:
         deltas = compare_positions(caller, statement)
         seen, st.session_state[SEEN] = st.session_state.get(SEEN), deltas.cursor
         figures(
-            Figure("In agreement", f"{deltas.agreeing:,}", statement.file.name, "good"),
+            Figure("In agreement", f"{deltas.agreeing:,}", "with the custodian", "good"),
             Figure(
                 "To correct", f"{deltas.count('differs', 'new'):,}", "to the custodian's figure", "warning"
             ),
@@ -94,7 +94,7 @@ def _dropped(caller: Caller, label: str) -> Statement | None:
 def _corrections(caller: Caller, statement: Statement, deltas: Deltas, seen: int | None) -> None:
     count = deltas.count("differs", "new")
     with st.container(horizontal=True, vertical_alignment="center"):
-        section("Corrections")
+        section("Corrections", f"By {statement.file.name}")
         pressed = st.button("Apply the corrections", type="primary", disabled=not count)
     if pressed:
         with doing(f"Made {counted(count, 'correction')}."):

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 import streamlit as st
 
@@ -56,12 +56,14 @@ def account_box(caller: Caller) -> None:
     if has_sign_in():
         text(f"{caller.actor} · {plain(caller.role.word)}", quiet=True)
         st.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)
+        # The provider sends everybody back to the first page, whichever they had asked for.
+        _run("const link = sessionStorage.link; delete sessionStorage.link; if (link) location.replace(link)")
 
 
 def remember(what: str, value: str) -> None:
     """In the browser, for its next visit. It is a preference, and proves nothing."""
     cookie = f"tieout_{what}={quote(value, safe='')}; max-age={COOKIE_SECONDS}; path=/; samesite=strict"
-    st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
+    _run(f'document.cookie = "{cookie}"')
 
 
 def remembered(what: str) -> str | None:
@@ -86,6 +88,14 @@ def _enter(tenant: str) -> None:
 
 
 def _show_door(refusal: str) -> None:
+    """It is a page at the address that was asked for, or Streamlit would say that there is no such page."""
+    name = urlsplit(st.context.url or "").path.rpartition("/")[2]
+    pages = [
+        st.Page(lambda: None, title="Tieout", url_path=each, default=each == "door")
+        for each in {"door", name}
+        if each.isidentifier()
+    ]
+    st.navigation(pages, position="hidden")
     heading("Tieout")
     if st.user.get("is_logged_in"):
         with empty_state("You cannot come in yet", refusal):
@@ -93,3 +103,8 @@ def _show_door(refusal: str) -> None:
     else:
         with empty_state("Sign in to go on", "Use your organisation's account."):
             st.button("Sign in", type="primary", on_click=st.login)
+        _run("if (location.pathname + location.search !== '/') sessionStorage.link = location.href")
+
+
+def _run(script: str) -> None:
+    st.html(f"<script>{{ {script} }}</script>", unsafe_allow_javascript=True)

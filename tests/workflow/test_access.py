@@ -68,7 +68,11 @@ def refuses(caller, use_case, arguments):
 
 
 def seen_by(outsider, use_case, arguments):
-    if list(inspect.signature(use_case).parameters)[1:2] in (["run_id"], ["before_id"], ["number"]):
+    if arguments and list(inspect.signature(use_case).parameters)[1:2] in (
+        ["run_id"],
+        ["before_id"],
+        ["number"],
+    ):
         with pytest.raises(NotFoundError):
             called(use_case, outsider, arguments)
     try:

@@ -15,7 +15,7 @@ from engine.workflow.custody import open_book
 from engine.workflow.documents import save_document
 from engine.workflow.integrity import audit_log, check_store
 from engine.workflow.job import checked_job
-from engine.workflow.jobs import find_job, list_attempts, list_jobs, remove_job, save_job
+from engine.workflow.jobs import find_job, list_attempts, list_jobs, remove_job, save_job, standing_failures
 from engine.workflow.positions import load_book
 from engine.workflow.runs import list_runs
 from engine.workflow.scheduler import run_due, run_job
@@ -142,6 +142,9 @@ def test_yesterdays_file_under_todays_name_fails_unless_it_has_no_rows(ann, job,
     attempts = run_due(ann)
     assert statuses(attempts) == ["done", "failed", "done", "done"]
     assert "bank_2026-04-02.csv is the same as a file" in attempts[1].message
+    assert standing_failures(ann) == [attempts[1]]
+    put(drop, "bank_2026-04-02.csv", BANK.replace("R", "R2"))
+    assert (statuses(run_due(ann)), standing_failures(ann)) == (["done"], [])
 
 
 def test_a_file_that_never_comes_fails_once_patience_runs_out(ann, job, drop):

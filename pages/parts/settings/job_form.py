@@ -97,6 +97,7 @@ def _where(box: _Boxes, sources: list[str]) -> Document:
                     label_visibility="collapsed",
                     disabled=box.disabled,
                 ).strip()
+    text("In a name, * stands for anything, and %Y, %m and %d for the year, month and day.", quiet=True)
     return where
 
 

@@ -47,5 +47,7 @@ def _edited(locations: list[str], levels: RollUps, word: str) -> RollUps:
     }
     cells = {level: [own.get(location_key(name), "") for name in locations] for level, own in keyed.items()}
     frame = pd.DataFrame(cells, pd.Index(locations, name=word, dtype="str"), dtype="str")
-    edited = st.data_editor(frame, disabled=["_index"], height=min(35 * len(locations) + 38, 260)).fillna("")
+    edited = st.data_editor(
+        frame, disabled=["_index"], height="content" if len(locations) < 8 else 260
+    ).fillna("")
     return {level: dict(zip(locations, edited[level], strict=True)) for level in levels}

@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 
 from engine.workflow.access import Caller, Role
-from engine.workflow.jobs import FAILED, Scheduled, list_attempts, list_jobs, remove_job, save_job
+from engine.workflow.jobs import Scheduled, list_attempts, list_jobs, remove_job, save_job, standing_failures
 from engine.workflow.scheduler import run_job
 from pages.parts.settings.job_form import job_form
 from pages.widgets.address import set_address
@@ -59,11 +59,8 @@ def schedules_section(caller: Caller) -> None:
 
 def job_alerts(caller: Caller) -> None:
     """For the Overview, since a failed job must not wait to be looked for."""
-    for each in list_jobs(caller):
-        if each.last and each.last.status == FAILED and not each.job.paused:
-            notice(
-                "problem", each.last.message, f"The job {each.job.name} failed on {time_text(each.last.at)}."
-            )
+    for each in standing_failures(caller):
+        notice("problem", each.message, f"The job {each.job} failed on {time_text(each.at)}.")
 
 
 def _line(each: Scheduled) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """How many of a tier's matches are between rows that have nothing to do with each other."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from engine.match.conditions import Contest
 from engine.match.items import Items
 from engine.match.matches import Matches
 from engine.match.stage import open_before
-from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER, common, contest_for, settle
+from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER, common, contest_for, keyed_by, settle
 from engine.rules.tier import MODES, Tier
 
 DIGITS = 4  # Beyond these, a sum depends on the order of its terms.
@@ -78,7 +78,7 @@ def identified(contest: Contest, left: Ints) -> Mask:
     keys = board.stage.text_keys(tier)
     if not (keys and len(left)):
         return np.full(len(left), bool(tier.text and tier.text.method in ("a_in_b", "b_in_a")))
-    return ~common(board, replace(tier, keys=keys))[contest.a.row[left]]
+    return ~common(board, keyed_by(board.stage, tier, keys))[contest.a.row[left]]
 
 
 class Chosen(NamedTuple):

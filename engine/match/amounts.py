@@ -14,7 +14,7 @@ import polars as pl
 
 from engine.match.arrays import Ints, exact_series
 from engine.rules import currency as currencies
-from engine.rules.tier import Fee
+from engine.rules.tier import Fee, Tier
 
 SAFE_INT64 = 2**61
 DEFAULT_MINOR_DIGITS = 2
@@ -32,6 +32,12 @@ def to_units(amounts: pl.Series, scale: int) -> Ints:
     if largest * len(units) < SAFE_INT64:
         return units.cast(pl.Int64).to_numpy()
     return np.array(units.to_list(), dtype=object)
+
+
+def with_room_for(tiers: Iterable[Tier], units: Ints, scale: int) -> Ints:
+    """With many decimals, a fixed fee or a tolerance can pass int64 though no amount does."""
+    added = (2 * (tier.fee or Fee()).fixed + tier.tolerance.value for tier in tiers)  # Tax may double a fee.
+    return units if all(units_in(each, scale) < SAFE_INT64 for each in added) else units.astype(object)
 
 
 def from_units(units: Ints, scale: int) -> pl.Series:

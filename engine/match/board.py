@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.ingest.filters import passes
 from engine.ingest.reading import problem, problem_column
-from engine.match.amounts import minor_digits, minor_units, scale_of, to_units
+from engine.match.amounts import minor_digits, minor_units, scale_of, to_units, with_room_for
 from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, as_series, first_equal, rank_by
 from engine.match.days import NO_DAY, business_days_through
 from engine.rules.calendar import Calendar
@@ -107,7 +107,7 @@ class Board:
         """The rows' fields apart from `id`, in an order that no file or template decides."""
         fields = self.stage.side(side).fields
         names = sorted(name for name in fields if name != "id")
-        picked = self.frame(side).select(names)[rows - self.span(side).start]
+        picked = [self.frame(side)[name].gather(rows - self.span(side).start) for name in names]
         return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in picked]
 
     def copies(self, side: SideName, rows: Ints) -> Ints:
@@ -154,7 +154,8 @@ class Board:
     @cached_property
     def amount(self) -> Ints:
         """In units of 10^-scale, and zero where there is none."""
-        return to_units(self.signed_amounts, self.scale)
+        units = to_units(self.signed_amounts, self.scale)
+        return with_room_for(self.stage.tiers, units, self.scale)
 
     @cached_property
     def day(self) -> Ints:

@@ -50,12 +50,14 @@ def _rows(match: Sequence[Sequence[int]], offered: list[Ints]) -> list[int]:
 
 
 def _fault(board: Board, tier: Tier, rows: Ints, which: Ints) -> str | None:
-    def mixed(codes: Ints) -> bool:
-        return bool((least(which, codes[rows], len(rows)) < greatest(which, codes[rows], len(rows))).any())
+    def mixed(codes: Ints, among: Ints = which) -> bool:
+        low, high = (end(among, codes[rows], len(rows)) for end in (least, greatest))
+        return bool((low < high).any())
 
     if len(np.unique(rows)) < len(rows):
         return "used a row twice"
-    if all(board.currency_fields) and mixed(board.currency):
+    each_side = 2 * which + (rows >= board.a.height)
+    if mixed(board.currency, which if all(board.currency_fields) else each_side):
         return "matched rows in different currencies"
     if mixed(board.block(tier)):
         return "matched rows whose keys differ"

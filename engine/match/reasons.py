@@ -14,7 +14,7 @@ from engine.match.conditions import Contest, amount_holds, currency_holds, date_
 from engine.match.items import Items
 from engine.match.matches import Matches, from_pairs
 from engine.match.outcomes import Outcomes, Reason, Status
-from engine.match.tiers import common, contest_for
+from engine.match.tiers import common, contest_for, keyed_by
 from engine.rules.tier import GROUPED_SIDES, SIDES, FieldPair, Tier, Tolerance
 
 
@@ -41,7 +41,8 @@ def identity_tier(board: Board) -> Tier:
     """A tier that pairs rows of one identity whatever their amounts, grouped as the leading tier has them."""
     leading = board.stage.leading_tier or Tier("")
     mode = leading.mode if leading.mode in GROUPED_SIDES else "one_to_one"
-    tier = Tier("identity", board.stage.identity, mode=mode, group_by=leading.group_by)
+    tier = Tier("identity", leading.keys, mode=mode, group_by=leading.group_by)
+    tier = keyed_by(board.stage, tier, board.stage.identity)
     if any(map(board.stage.is_amount, tier.keys)):
         return tier
     return replace(tier, tolerance=Tolerance("any"), fee=leading.fee)

@@ -34,7 +34,7 @@ def subset_sums(board: Board, tier: Tier, open_rows: Mask) -> TierResult:
     pools = _pools(board, tier, targets, parts)
     low, high = _sum_range(board, tier, targets)
     sets, gave_up = sets_within(pools.target, parts.amount[pools.part], low, high, tier.max_rows)
-    sets = _accepted(board, tier, targets, sets)
+    sets = _in_one_currency(_accepted(board, tier, targets, sets), board.currency[parts.row[pools.part]])
     member = pools.part[sets.entry]
     claimant = sets.target[sets.which]
     contested = least(member, claimant, len(parts)) < greatest(member, claimant, len(parts))
@@ -101,6 +101,12 @@ def _accepted(board: Board, tier: Tier, targets: Items, sets: Sets) -> Sets:
     a, b = (sets.sum, amount) if tier.many == "a" else (amount, sets.sum)
     low, high = amount_range(board, tier, a, targets.row[sets.target])
     return sets.where((low <= b) & (b <= high))
+
+
+def _in_one_currency(sets: Sets, currency: Ints) -> Sets:
+    """Dollars and euros do not add up, even for a row that names no currency."""
+    ends = (end(sets.which, currency[sets.entry], len(sets.target)) for end in (least, greatest))
+    return sets.where(np.equal(*ends))
 
 
 def _alternatives(row: Ints, which: Ints, member: Ints) -> pl.DataFrame:

@@ -79,7 +79,7 @@ def _weak(board: Board, tier: Tier, matches: Matches) -> Mask:
     if tier.window is None and (keys := telling_keys(board.stage, tier)):
         distant = distance(matches.days_apart) > MAX_DAYS_ON_A_COMMON_VALUE
         if distant.any():
-            on_common = common(board, replace(tier, keys=keys))[matches.rows]
+            on_common = common(board, keyed_by(board.stage, tier, keys))[matches.rows]
             weak[matches.which[on_common & distant[matches.which]]] = True
     return weak
 
@@ -88,6 +88,12 @@ def telling_keys(stage: Stage, tier: Tier) -> tuple[FieldPair, ...]:
     """The keys whose value may be common: its text keys, or else any that single rows must share."""
     summed = tier.mode not in ("one_to_one", "offset")
     return stage.text_keys(tier) or tuple(key for key in tier.keys if not (summed and stage.is_amount(key)))
+
+
+def keyed_by(stage: Stage, tier: Tier, keys: tuple[FieldPair, ...]) -> Tier:
+    """The tier with other keys and the same groups: a terminal's day stays a day, though no date is a key."""
+    dropped = tuple(key for key in tier.keys if key not in keys and not stage.is_amount(key))
+    return replace(tier, keys=keys, group_by=tier.group_by + dropped)
 
 
 def common(board: Board, tier: Tier) -> Mask:

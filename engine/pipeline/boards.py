@@ -7,6 +7,8 @@ from itertools import combinations, product
 import numpy as np
 import polars as pl
 
+from engine.errors import UsageError
+from engine.ingest.reading import FILE, LINE
 from engine.match.arrays import Ints
 from engine.match.board import Board
 from engine.pipeline.columns import DUPLICATE, OVERLAP, ROW, SET_ASIDE, optional
@@ -15,7 +17,7 @@ from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Pairing
 from engine.rules.calendar import Calendar
 from engine.rules.ruleset import Stage
-from engine.rules.tier import SideName
+from engine.rules.tier import GROUPED_SIDES, SIDES, SideName, Tier
 
 
 def board_for(flow: Flow, stage: Stage, calendar: Calendar, pairings: Iterable[Pairing] = ()) -> Board:
@@ -29,7 +31,30 @@ def board_for(flow: Flow, stage: Stage, calendar: Calendar, pairings: Iterable[P
 def plain_board(stage: Stage, a: pl.DataFrame, b: pl.DataFrame, calendar: Calendar) -> Board:
     marks = ((OVERLAP, SET_ASIDE), (PROVISIONAL, True), (DUPLICATE, True))
     set_aside, provisional, old_duplicates = (_where(a, b, *mark) for mark in marks)
-    return Board(stage, a, b, calendar, set_aside, provisional, old_duplicates)
+    board = Board(stage, a, b, calendar, set_aside, provisional, old_duplicates)
+    _refuse_own_partners(board)
+    return board
+
+
+def _refuse_own_partners(board: Board) -> None:
+    """Filters that overlap put a row on both sides, where it would be its own proof."""
+    stage = board.stage
+    if replace(stage.a, filters=stage.b.filters) != stage.b or not any(
+        map(_takes_twins, stage.enabled_tiers)
+    ):
+        return
+    a, b = (board.frame(side).filter(board.eligible[board.span(side)]) for side in SIDES)
+    if (both := a.join(b, on=ROW, how="semi", maintain_order="left")).height:
+        raise UsageError(
+            f"Line {both[LINE][0]} of {both[FILE][0]} is on both sides of stage {stage.name!r}, so it would "
+            "match itself. Give the sides filters that no row passes twice."
+        )
+
+
+def _takes_twins(tier: Tier) -> bool:
+    pairs = [*tier.keys, *([tier.text.fields] if tier.text else [])]
+    same_day = tier.window is None or tier.window.earliest <= 0 <= tier.window.latest
+    return tier.mode in GROUPED_SIDES and same_day and not tier.fee and all(a == b for a, b in pairs)
 
 
 def with_pairings(board: Board, pairings: Iterable[Pairing], keys: Callable[[SideName], pl.Series]) -> Board:

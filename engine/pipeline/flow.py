@@ -104,8 +104,10 @@ def _merged(name: str, dtype: pl.DataType) -> pl.Expr:
 
 
 def _carry(name: str, rows: pl.DataFrame, partners: pl.DataFrame) -> list[pl.Expr]:
-    """A row keeps its own value of the field only where its partner has none."""
+    """A row keeps its own value of the field only where its partner has none, and it is of the same type."""
     value = partners[PARTNER + name]
+    if rows.schema.get(name, value.dtype).base_type() != value.dtype.base_type():
+        rows = rows.drop(name, problem_column(name), strict=False)
     trouble = partners.select(optional(partners, PARTNER + problem_column(name))).to_series()
     own = pl.when(value.is_null() & trouble.is_null())
     return [

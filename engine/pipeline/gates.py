@@ -99,8 +99,7 @@ def _file_gaps(
     gate: Gate, rule_set: RuleSet, proofs: Mapping[str, tuple[FileProof, ...]]
 ) -> Iterator[Document]:
     """One result for each file that states a figure about itself: its widest gap."""
-    sources = [rule_set.stage(gate.stage).side(side).source for side in SIDES] if gate.stage else proofs
-    for proof in (proof for source in dict.fromkeys(sources) for proof in proofs[source] if proof.controls):
+    for proof in (proof for source in _gated(gate, rule_set) for proof in proofs[source] if proof.controls):
         worst = max(proof.controls, key=lambda control: abs(control.gap))
         stated, found, gap = map(decimal_text, (worst.stated, worst.found, worst.gap))
         message = (
@@ -108,6 +107,15 @@ def _file_gaps(
         )
         place = {"stage": gate.stage, "currency": worst.currency, "file": proof.name}
         yield _result(gate, abs(worst.gap), gap, message) | place
+
+
+def _gated(gate: Gate, rule_set: RuleSet) -> list[str]:
+    """The sources whose files it holds for. One stage's own gate leaves the default on for the rest."""
+    if gate.stage:
+        return list(dict.fromkeys(rule_set.stage(gate.stage).side(side).source for side in SIDES))
+    own = [each for each in rule_set.gates if each.metric == gate.metric and not each.by_default]
+    covered = {source for each in own for source in _gated(each, rule_set)} if gate.by_default else ()
+    return [source for source in rule_set.used_sources if source not in covered]
 
 
 def _result(gate: Gate, value: Decimal, text: str, message: str) -> Document:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 EXCEPTION = pl.col("status") == "exception"
 OPEN = pl.col("status").is_in(["exception", "suggested"])
 MISSING = pl.col("reason").is_in(["MISSING_IN_A", "MISSING_IN_B"])
+LAST_DAY = (date.max - date(1970, 1, 1)).days  # Ledgers write 9999-12-31 for "never", and no day follows it.
 
 
 def open_items(result: "Result") -> pl.DataFrame:
@@ -104,7 +105,7 @@ def _with_due(lines: pl.DataFrame, stage: Stage, side: SideName, calendar: Calen
         pl.col("tier", "currency").cast(pl.String),
         stage=pl.lit(stage.name),
         source=pl.lit(stage.side(side).source),
-        due=as_series(due, pl.Int32, NO_DAY).cast(pl.Date),
+        due=as_series(np.minimum(due, LAST_DAY), pl.Int32, NO_DAY).cast(pl.Date),
     )
 
 

@@ -62,10 +62,11 @@ def prints_seen(seen: InputFile | None) -> pl.DataFrame:
 
 def repeats(prints: pl.DataFrame, known: pl.DataFrame, proofs: Iterable[FileProof]) -> Mask:
     """Each file in turn is set against what was known before it."""
-    repeat, start = np.zeros(prints.height, bool), 0
+    repeat, start, given = np.zeros(prints.height, bool), 0, set[str]()
     for proof in proofs:
         own = prints.slice(start, proof.rows)
-        repeat[start : start + proof.rows] = found = _repeats(own, known)
+        repeat[start : start + proof.rows] = found = _repeats(own, known) | (proof.sha256 in given)
+        given.add(proof.sha256)
         known, start = pl.concat([known, own.filter(~found).select(known.columns)]), start + proof.rows
     return repeat
 
@@ -96,6 +97,9 @@ def _redelivered_days(lines: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     days = days.with_columns(pl.col("now", "again").fill_null(0))
     again, possible = pl.col("again"), pl.min_horizontal("now", "before")
     whole = (again == pl.col("before")) | ((again >= ROWS_BEYOND_CHANCE) & (2 * again > possible))
-    leads_in = (again == pl.col("now")) & whole.shift(-1, fill_value=False)  # The export began in mid-day.
+    part = (again == pl.col("now")) & ~whole
+    # An export may begin or end in mid-day, or be one of several that share its days.
+    beside_whole = whole.shift(-1, fill_value=False) | whole.shift(1, fill_value=False)
+    in_stretch = part & (beside_whole | (again.filter(part).sum() >= ROWS_BEYOND_CHANCE))
     by_chance = (again.sum() < ROWS_BEYOND_CHANCE) & (pl.col("now").sum() > ROWS_BEYOND_CHANCE * again.sum())
-    return days.select("day", agrees=(whole | leads_in) & (2 * again.sum() > possible.sum()) & ~by_chance)
+    return days.select("day", agrees=(whole | in_stretch) & (2 * again.sum() > possible.sum()) & ~by_chance)

@@ -8,18 +8,19 @@ from engine.match.board import Board
 from engine.match.reasons import differing
 from engine.pipeline.columns import optional, stacked
 from engine.pipeline.result import Result
-from engine.rules.ruleset import Stage
+from engine.rules.ruleset import Side, Stage
 from engine.rules.tier import SIDES, FieldPair, SideName, other
 
 MAX_IDS_LISTED = 20
+SHOWN = "^shown:(?s:.*)$"
 ON_A, ON_B = pl.col("side") == "a", pl.col("side") == "b"
 
 
 def explained(result: Result, stage_name: str) -> pl.DataFrame:
     """One line for each exception of the stage, and for a MISMATCH one for each field that differs.
 
-    `first` is the place of its first row among the stage's outcomes, and `shown:<field>` has that row's
-    identity and report fields.
+    `first` is the place of its first row among the stage's outcomes, and `shown:<field>` has the identity
+    and report fields, each from the first of its rows that has it.
     """
     stage = result.rule_set.stage(stage_name)
     outcomes = result.outcomes[stage_name].with_row_index("first").filter(status="exception")
@@ -63,7 +64,6 @@ def _name(rows: pl.DataFrame) -> pl.Expr:
 
 def _details(result: Result, board: Board, side: SideName) -> pl.DataFrame:
     stage, rows = board.stage, board.frame(side)
-    amount = stage.side(side).amount
     unreadable = [problem(rows, name) for name in stage.parsed_fields(side)]
     keys = dict.fromkeys(key.of(side) for tier in stage.enabled_tiers for key in tier.keys if key.of(side))
     blanks = [
@@ -79,10 +79,16 @@ def _details(result: Result, board: Board, side: SideName) -> pl.DataFrame:
         file=FILE,
         line=LINE,
         name=_name(rows),
-        unreadable=pl.coalesce(*unreadable, pl.lit(f"{amount} is blank")),
+        unreadable=pl.coalesce(*unreadable, pl.lit(f"{_amount_column(stage.side(side))} is blank")),
         blank_keys=pl.concat_str(blanks, separator="; ", ignore_nulls=True) if blanks else pl.lit(""),
         identity=pl.concat_str(identity, separator=" and ") if identity else pl.lit(None, pl.String),
     )
+
+
+def _amount_column(side: Side) -> str | None:
+    """What the file calls the amount. A derived one has only its field's name."""
+    columns = side.fields[side.amount].columns if side.amount else ()
+    return f"column {' or '.join(map(repr, columns))}" if columns else side.amount
 
 
 def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr:
@@ -133,7 +139,8 @@ def _mismatches(result: Result, board: Board, lines: pl.DataFrame) -> pl.DataFra
         for on in (ON_A, ON_B)
     ]  # fmt: skip
     matches = members.group_by("match").agg(
-        pl.exclude("amount").first(),
+        pl.exclude("amount", SHOWN).first(),
+        pl.col(SHOWN).drop_nulls().first(),
         amount=pl.when(amount.first().is_not_null()).then(amount.filter(ON_A).sum()),
         source_a_id=_listed(pl.col("name").filter(ON_A)),
         source_b_id=_listed(pl.col("name").filter(ON_B)),

@@ -132,7 +132,7 @@ def _gates(documents: list[Document]) -> tuple[Gate, ...]:
     gates = tuple(
         Gate(g["metric"], exact(g["max"]), g.get("stage"), g.get("severity", "fail")) for g in documents
     )
-    return gates if any(gate.metric == "file_gap" for gate in gates) else (*gates, Gate("file_gap", exact(0)))
+    return (*gates, Gate("file_gap", exact(0), by_default=True))
 
 
 def _calendar(document: Document, problems: list[str]) -> Calendar:

@@ -95,6 +95,8 @@ def _explain(error: "ValidationError", at: str) -> Iterator[str]:
         yield f"{path}: {value!r} is not allowed. {did_you_mean(str(value), map(str, rule['enum']))}"
     elif error.validator in ("anyOf", "oneOf", "pattern") and "description" in rule:
         yield f"{path}: {value!r} is not allowed. {rule['description']}"
+    elif error.validator == "maxItems":
+        yield f"{path}: it has {len(value)} entries, and may have at most {rule['maxItems']}."
     else:
         yield f"{path or 'top level'}: {error.message}"
 

@@ -167,6 +167,7 @@ class Gate:
     max: Decimal
     stage: str | None = None
     severity: Literal["fail", "warn"] = "fail"
+    by_default: bool = False  # It holds only where the rule set gives no gate of its own.
 
 
 REPORT_SECTIONS = ("tier_breakdown", "location_summary", "reasons", "bridge", "aging", "gates", "findings")

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from engine.errors import LimitError
+from engine.errors import LimitError, UsageError
 from engine.match import candidates, subsets
 from tests.ledgers import in_words, reconcile, stage
 
@@ -170,3 +170,65 @@ def test_a_tier_can_leave_even_a_fully_paired_tangle_to_a_later_one():
     a, b = (f"id,amount\n{side}1,5.00\n{side}2,5.00\n{side}3,7.00" for side in "ab")
     result = reconcile({"a": a, "b": b}, stage({"outcome": "matched", "on_ambiguous": "defer"}, {}))
     assert in_words(result) == ["matched a3 b3", "suggested a1 b1", "suggested a2 b2"]
+
+
+def test_each_short_day_of_a_terminal_is_its_own_exception():
+    ledgers = {
+        "a": """
+            id,terminal,amount,txn_date
+            a1,T1,1.00,2026-05-04
+            a2,T1,2.00,2026-05-04
+            a3,T1,10.00,2026-05-05
+            a4,T1,20.00,2026-05-05
+            """,
+        "b": "id,terminal,amount,txn_date\nb1,T1,2.00,2026-05-04\nb2,T1,29.00,2026-05-05",
+    }
+    result = reconcile(ledgers, stage({"keys": ["terminal", "txn_date"], "match_mode": "many_to_one"}))
+    assert in_words(result) == ["AMOUNT_MISMATCH a1 a2 b1", "AMOUNT_MISMATCH a3 a4 b2"]
+
+
+def test_a_set_does_not_add_dollars_to_euros():
+    ledgers = {
+        "a": "id,amount\na1,3.00\na2,11.00",
+        "b": "id,amount,currency\nb1,1.00,USD\nb2,2.00,EUR\nb3,10.00,USD",
+    }
+    assert in_words(reconcile(ledgers, stage({"match_mode": "subset_sum", "many": "b"}))) == [
+        "MISSING_IN_A b2",
+        "MISSING_IN_B a1",
+        "suggested a2 b1 b3",
+    ]
+
+
+def test_a_fixed_fee_may_be_far_larger_than_amounts_with_many_decimals():
+    ledgers = {"a": "id,reference,amount\na1,K1,0.000000000000000001", "b": "id,reference,amount\nb1,K1,0"}
+    fee = {"fee": {"fixed": 10}}
+    result = reconcile(ledgers, stage(REFERENCE | fee, fee | {"match_mode": "subset_sum"}))
+    assert list(result.exceptions["difference"]) == [Decimal("9.999999999999999999")]
+
+
+def test_rows_with_nothing_but_an_id_can_be_tangled():
+    assert in_words(reconcile({"a": "id\na1", "b": "id\nb1\nb2"}, stage({}))) == [
+        "MISSING_IN_A b2",
+        "suggested a1 b1",
+    ]
+
+
+def test_a_row_is_never_its_own_partner():
+    ledgers = {"a": "id,reference,kind,amount\na1,K1,sale,5.00\na2,K1,receipt,5.00"}
+    sales, receipts = (
+        {"source": "a", "filters": [{"field": "kind", "op": "eq", "value": kind}]}
+        for kind in ("sale", "receipt")
+    )
+    assert "matched a1 a2" in in_words(reconcile(ledgers, stage(REFERENCE, a=sales, b=receipts)))
+    with pytest.raises(UsageError, match="Line 2 of a is on both sides"):
+        reconcile(ledgers, stage(REFERENCE, a=sales, b="a"))
+
+
+def test_an_exception_shows_a_report_field_that_only_b_has_and_names_a_blank_column():
+    ledgers = {
+        "a": "id,reference,amount\na1,K1,5.00\na2,K2,",
+        "b": "id,reference,payer,amount\nb1,K1,Ash,6.00",
+    }
+    exceptions = reconcile(ledgers, stage(REFERENCE), report={"columns": ["payer"]}).exceptions
+    assert exceptions["payer"][0] == "Ash"
+    assert exceptions["reason"][1] == "a, line 3: column 'amount' is blank."

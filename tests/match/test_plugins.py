@@ -52,3 +52,10 @@ def test_a_matcher_is_held_to_the_engines_rules(tmp_path, monkeypatch, name, mat
     install(tmp_path, monkeypatch, name, f"{name}:match")
     with pytest.raises(PlugInError, match=said):
         reconcile(LEDGERS, stage({"match_mode": name}))
+
+
+def test_a_matcher_may_not_add_up_currencies_for_a_side_that_names_none(tmp_path, monkeypatch):
+    (tmp_path / "both.py").write_text("def match(a, b, options): return [([0], [0, 1])]")
+    install(tmp_path, monkeypatch, "both", "both:match")
+    with pytest.raises(PlugInError, match="different currencies"):
+        reconcile(LEDGERS | {"a": "id,amount\na1,25.00"}, stage({"match_mode": "both"}))

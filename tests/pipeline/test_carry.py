@@ -89,6 +89,11 @@ def set_aside(*files, kept=()):
         pytest.param(
             ("1:4 1:5 2:7 2:8", "1:5 2:7 2:8 3:9"), [5, 7, 8], id="an export that starts in mid-day"
         ),
+        pytest.param(("1:4 2:7 2:8", "1:4 2:7"), [4, 7], id="an export that ends in mid-day"),
+        pytest.param(("1:4 1:5 1:6", "1:7", "1:7"), [7], id="a second account's file twice"),
+        pytest.param(
+            ("1:4 2:4 3:4", "1:5 2:6 3:7", "1:5 2:6 3:7 4:8"), [5, 6, 7], id="a second account's month so far"
+        ),
         pytest.param(("1:4 1:5 1:6", "1:5 2:7"), [], id="a late line that looks like an earlier one"),
         pytest.param(("1:5", "1:5 1:6 1:7 1:8"), [], id="another till with one equal sale"),
         pytest.param(("1:4 1:5 1:6 1:7", "1:5 1:8 1:9 1:2"), [], id="morning and afternoon"),

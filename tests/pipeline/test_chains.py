@@ -1,8 +1,10 @@
 from dataclasses import replace
+from datetime import date
 
 from engine.pipeline.manifest import Manifest, Pairing, manifest_from
 from engine.pipeline.run import run
-from tests.ledgers import file_of, in_words, reconcile, rules_of, stage
+from engine.rules.load import rule_set_from
+from tests.ledgers import document_of, file_of, in_words, reconcile, rules_of, stage
 
 REFERENCE = {"keys": ["reference"]}
 
@@ -96,3 +98,24 @@ def test_stages_with_different_decimals_lose_none_of_them():
     ledgers = {"a": "id,amount\na1,1.5", "b": "id,amount\nb1,1.5", "c": "id,amount\nc1,0.505"}
     result = reconcile(ledgers, stage({}), stage({}, name="next", b="c"))
     assert [str(amount) for amount in result.rows.amount] == ["1.500", "1.500", "1.500", "0.505"]
+
+
+def test_a_carried_field_keeps_its_type_where_the_row_has_a_namesake():
+    ledgers = {
+        "a": "id,reference,net\na1,K1,yes",
+        "b": "id,reference,net\nb1,K1,2.5",
+        "c": "id,net\nc1,2.50",
+    }
+    stages = (
+        stage(REFERENCE, carry_fields=["net"]),
+        stage({"keys": ["net"]}, name="next", a="stage:s:matched", b="c"),
+    )
+    document = document_of(ledgers, *stages)
+    document["sources"]["a"]["template"]["fields"]["net"]["type"] = "text"
+    result = run(Manifest(rule_set_from(document), {name: (file_of(t),) for name, t in ledgers.items()}))
+    assert in_words(result, "next") == ["suggested a1 c1"]
+
+
+def test_a_row_dated_on_the_last_day_there_is_falls_due_on_it():
+    ledgers = {"a": "id,amount,txn_date\na1,5.00,9999-12-31", "b": "id,amount,txn_date"}
+    assert reconcile(ledgers, stage({"date_window_days": 3})).open_rows["due"].to_list() == [date.max]

@@ -90,10 +90,22 @@ def test_row_checks_find_errors_in_rows_that_match():
     ]
 
 
-@pytest.mark.parametrize("change", [lambda o: o.filter(side="b"), lambda o: o.with_columns(amount=o["amount"] * 2)])
+@pytest.mark.parametrize(
+    "change", [lambda o: o.filter(side="b"), lambda o: o.with_columns(amount=o["amount"] * 2)]
+)
 def test_outcomes_that_do_not_account_for_the_input_abort_the_run(change):
     result = reconcile(LEDGERS, STAGE)
     only = result.rule_set.stages[0]
     whole = merged([tally(result.flow, only, "a", 0), tally(result.flow, only, "b", 4)])
     with pytest.raises(BrokenInvariantError, match="Side a of stage 's' took in 4 rows"):
         stage_totals(only, replace(whole, classes=change(whole.classes)))
+
+
+def test_one_stages_own_file_gap_leaves_the_default_on_for_other_files():
+    short = "id,reference,amount,txn_date\nx1,K1,10.00,2026-05-07\nTotal,,12.00,"
+    ledgers = {"a": short, "b": LEDGERS["b"], "c": short}
+    stages = (STAGE, stage({"keys": ["reference"]}, name="next", a="stage:s:matched", b="c"))
+    gates = reconcile(ledgers, *stages, gates=[{"metric": "file_gap", "max": 5, "stage": "s"}]).summary[
+        "gates"
+    ]
+    assert [(gate["file"], gate["passed"]) for gate in gates] == [("a", True), ("c", False)]

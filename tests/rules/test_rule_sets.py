@@ -41,6 +41,7 @@ def test_every_problem_comes_at_once_with_its_path():
         ({"keys": [["amount", "reference"]]}, "can never be equal"),
         ({"date_window_days": 2}, "each side needs a 'txn_date'"),
         ({"date_window_days": "2"}, "like [0, 3]"),
+        ({"text": {"fields": ["id"] * 3, "method": "tokens"}}, "it has 3 entries, and may have at most 2"),
         ({"business_days": True}, "needs 'date_window_days'"),
         ({"group_by": ["reference"]}, "has no use for it"),
         ({"match_mode": "many_to_1"}, "Did you mean 'many_to_one'?"),
@@ -71,3 +72,9 @@ def test_a_template_beside_the_rule_set_is_taken_into_it(tmp_path):
     assert load_rule_set(tmp_path / "rules.json").document == document_of(LEDGERS, stage({}))
     with pytest.raises(InvalidDocumentError, match=r"There is no template 'till\.json'"):
         rule_set_from(document)
+
+
+@pytest.mark.parametrize("name", ["*", "^a$"])
+def test_a_field_cannot_be_named_like_a_pattern(name):
+    with pytest.raises(InvalidDocumentError, match="Give the field another name"):
+        rule_set_from(document_of(LEDGERS | {"b": f"id,{name}"}, stage({})))

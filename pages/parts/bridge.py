@@ -17,7 +17,7 @@ from pages.widgets.rows import open_row, row_name
 from pages.widgets.table import Column, table
 from pages.widgets.text import badge, joined, section
 
-STEP_PIXELS, FRAME_PIXELS = 21, 70
+STEP_PIXELS, FRAME_PIXELS = 18, 55
 
 
 def show_bridge(result: Result) -> None:

@@ -86,7 +86,7 @@ def _turned_to(result: Result, own: Shown, every: dict[str, Beside], item: int) 
         st.button("Open this row", on_click=open_row, args=(result, own.source, own.row), type="tertiary")
         st.space("stretch")
         page = (
-            st.pagination(-(-len(every) // AT_ONCE), key=f"near-{item}", width=190)
+            st.pagination(-(-len(every) // AT_ONCE), key=f"near-{item}", width=215)
             if len(every) > AT_ONCE
             else 1
         )

@@ -121,7 +121,7 @@ def steps(workload, entries):
             lambda page: page.get_by_role("slider").first.press("ArrowLeft"),
             "against now",
         ),
-        Step("Sources", to("Sources"), "Reads as"),
+        Step("Sources", to("Sources"), "Add a field"),
         Step("Rules", to("Rules"), "Tiers"),
         Step("Settings", to("Settings"), "Business name"),
         Step("Reconcile", to("Reconcile"), "Each file finds its source"),

@@ -9,13 +9,15 @@ from starlette.middleware import Middleware
 from pages.widgets.guard import Guard
 from pages.widgets.navigation import navigate
 from pages.widgets.notices import problems_shown, show_failure
+from pages.widgets.sign_in import admitted
 from pages.widgets.theme import apply_theme
 
 
 def main() -> None:
     apply_theme()
     with problems_shown():
-        navigate()
+        if admitted():
+            navigate()
 
 
 app = st.App(main, middleware=[Middleware(Guard)], on_script_error=show_failure)

@@ -12,6 +12,7 @@ from engine.workflow.demo import load_demo
 from engine.workflow.runs import Run, list_runs, load_result
 from engine.workflow.worklist import load_worklist
 from pages.parts.aging import aging_chart
+from pages.parts.settings.schedules import job_alerts
 from pages.widgets.address import go, set_address
 from pages.widgets.ahead import read_ahead
 from pages.widgets.caller import current_caller, wording
@@ -30,6 +31,7 @@ CHART_PIXELS = 280
 def show() -> None:
     caller, beside = current_caller(), heading("Overview")
     with st.container(), problems_shown():
+        job_alerts(caller)
         finished("demo")
     series = _series(caller)
     if not series:

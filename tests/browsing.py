@@ -13,9 +13,9 @@ LAPTOP = {"width": 1366, "height": 768}
 
 
 @contextmanager
-def serving(store_url, folder, **environment):
+def serving(store_url, folder, port=None, **environment):
     """Gives the address of a server that no browser has visited yet."""
-    port, tieout = free_port(), Path(sys.executable).with_name("tieout")
+    port, tieout = port or free_port(), Path(sys.executable).with_name("tieout")
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "TIEOUT_ACTOR": "Analyst"} | environment
     command = [tieout, "app", "--port", port, "--db", store_url]
     with running(command, port, folder / "server.log", cwd=folder, env=environment):

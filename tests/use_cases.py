@@ -57,6 +57,7 @@ ANYONES = {source: text.replace(SECRET, "R") for source, text in OURS.items()}
 STEPS = {
     *("access.reading", "access.writing", "access.require", "parts.any_viewer", "parts.stored_frame"),
     *("parts.stored_result", "plan.perform", "queue.queue_of", "queue.set_aside_in", "selection.selected"),
+    *("displacing.displacement", "later_days.refuse_if_closed_later"),
 }
 # Each fills a folder or matches a month's files, so it is let through for its least role alone.
 SLOW = (evidence.gather, evidence.write_pack, evidence.pack_zip, evidence.run_notebook, demo.load_demo)
@@ -163,7 +164,7 @@ def _on_documents(owner):
     yield VIEWER, documents.stored_rule_set, "ledgers", 1
     yield VIEWER, documents.checked_rule_set, rules.document
     yield VIEWER, intake.proofs_of, rules, "a", file_of(ANYONES["a"])
-    yield VIEWER, intake.unused_name, rules.document
+    yield VIEWER, intake.name_for, rules.document
     yield VIEWER, tuning.back_test, rules
     yield VIEWER, reconcile.dry_run, rules, files_of(ANYONES), MARCH
     yield ANALYST, reconcile.start_run, rules, files_of(ANYONES), APRIL

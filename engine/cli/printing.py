@@ -1,4 +1,4 @@
-"""Results go to stdout. Progress, warnings and errors go to stderr."""
+"""Results go to stdout. Progress, warnings and errors go to stderr. Card numbers are masked in both."""
 
 import json
 import re
@@ -7,22 +7,29 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, is_dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from typing import Any
 
 # A file's text must not be able to move the cursor or retitle the terminal.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NUMBER = re.compile(r"-?[\d,]+(\.\d+)?%?")
+_LONG_NUMBER = re.compile(r"\d(?:\W?\d){12}")
 
 
 def say(text: str) -> None:
-    print(_printable(text))
+    print(_printable(_masked(text)))
 
 
 def warn(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(_printable(_masked(text)), file=sys.stderr)
 
 
 def print_json(document: object) -> None:
     """Records become objects, amounts decimal strings, and dates ISO text."""
+    print_exactly(_masked(json.loads(json.dumps(document, default=_plain))))
+
+
+def print_exactly(document: object) -> None:
+    """For a document that will be read back in, which masking would break."""
     print(json.dumps(document, indent=2, default=_plain))
 
 
@@ -33,8 +40,9 @@ def print_done(sentence: str, document: object, as_json: bool) -> None:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Columns of numbers are aligned right."""
     lines = [list(headers), *([_cell(value) for value in row] for row in rows)]
-    for line in zip(*map(_aligned, zip(*lines, strict=True)), strict=True):
-        say("  ".join(line).rstrip())
+    columns = (_masked({column[0]: list(column)})[column[0]] for column in zip(*lines, strict=True))
+    for line in zip(*map(_aligned, columns), strict=True):
+        print(_printable("  ".join(line).rstrip()))
 
 
 def when(moment: datetime) -> str:
@@ -64,6 +72,15 @@ def _plain(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
     raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _masked(document: object) -> Any:
+    """Most output has no long number, and need not wait for the libraries that judge one."""
+    if not _LONG_NUMBER.search(json.dumps(document, ensure_ascii=False)):
+        return document
+    from engine.render.masking import masked_json
+
+    return masked_json(document)
 
 
 def _printable(text: str) -> str:

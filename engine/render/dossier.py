@@ -39,10 +39,14 @@ def journal_table(dossier: Dossier) -> pl.DataFrame:
     words, rule_set = dossier.words, dossier.result.rule_set
     why = {each["number"]: each["reason"] for each in dossier.decisions}
     reason = pl.col("decision").replace_strict(why, default=None, return_dtype=pl.String)
-    written_off = dossier.rows.filter(state="written_off").select(
-        "stage", "side", "row", "at_stake", memo=pl.format("{} (decision {})", reason, "decision")
+    settled = dossier.rows.filter(~pl.col("state").is_in(["open", "matched"])).select(
+        "stage",
+        "side",
+        "row",
+        written_off=pl.when(state="written_off").then("at_stake").otherwise(0),
+        memo=pl.format("{} (decision {})", reason, "decision"),
     )
-    lines = journal_lines(dossier.result, written_off)
+    lines = journal_lines(dossier.result, settled)
     expenses = {name: words.word(name) for name in lines["account"].unique()}
     clearing = {
         name: words.labels.get(f"{name}_{CLEARING}") or f"{words.source(name)} {CLEARING}"

@@ -10,7 +10,7 @@ from engine.render import listings, sections
 from engine.render.dossier import Dossier
 from engine.render.masking import masked, masked_text
 from engine.render.sheets import Sheet, xlsx_bytes
-from engine.render.wording import counted, moneys
+from engine.render.wording import counted, moneys, plain
 from engine.rules.ruleset import Stage
 
 MAX_WARNINGS = 20
@@ -43,6 +43,7 @@ def _headlines(dossier: Dossier) -> Iterator[str]:
     if left.height:
         late = pl.col("timing") == "overdue"
         yield f"Overdue: {_worth(left.filter(late))}. Not yet due: {_worth(left.filter(~late))}."
+    yield from _settled(dossier.items)
     yield from sections.sign_offs(dossier.period)
     if notice := sections.OUT_OF_DATE.get(dossier.run["state"]):
         yield notice
@@ -50,6 +51,13 @@ def _headlines(dossier: Dossier) -> Iterator[str]:
     yield from warnings[:MAX_WARNINGS]
     if (more := len(warnings) - MAX_WARNINGS) > 0:
         yield f"And {counted(more, 'more warning')}."
+
+
+def _settled(items: pl.DataFrame) -> Iterator[str]:
+    """The run's figures still count these as exceptions, but they are not carried forward."""
+    for state in ("written_off", "resolved", "ignored"):
+        if (settled := items.filter(state=state)).height:
+            yield f"{plain(state)} since the run, and no longer open: {_worth(settled)}."
 
 
 def _worth(items: pl.DataFrame) -> str:
@@ -95,7 +103,11 @@ def _bridge_sheets(dossier: Dossier) -> Iterator[Sheet]:
         table, title = sections.bridge_table(bridge, dossier.words), dossier.words.bridge(bridge)
         totals = [number for number, bar in enumerate(bridge.bars) if bar.kind == "total"]
         name = f"Bridge {title if chains > 1 else bridge.currency}" if len(found) > 1 else "Bridge"
-        yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading], totals=totals)
+        stages = list({bar.stage for bar in bridge.bars})
+        items = dossier.items.filter(
+            pl.col("stage").is_in(stages), pl.col("currency").is_in([bridge.currency, ""])
+        )
+        yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading, *_settled(items)], totals=totals)
 
 
 def _stage_sheets(dossier: Dossier, stage: Stage) -> Iterator[Sheet]:

@@ -1,6 +1,6 @@
 """A stage's charts, and below them the rows of whichever bar was clicked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -9,13 +9,14 @@ import plotly.graph_objects as plotly
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from engine.insight.browse import RowFilter, row_filter, rows_passing, stage_rows
+from engine.insight.browse import RowFilter, row_filter, stage_rows
 from engine.insight.memo import kept_with_first
 from engine.match.outcomes import STATUSES
 from engine.pipeline.result import Result
 from engine.render.figures import day_bars, difference_histogram, location_bars, reason_bars, tier_funnel
 from engine.render.wording import Wording, counted, money, plain
 from engine.rules.document import Document
+from pages.parts.groups import GROUP, LEVEL, Group, chosen_group, levels_of, rows_within
 from pages.widgets.address import choice, set_address
 from pages.widgets.caller import wording
 from pages.widgets.charts import chart
@@ -25,7 +26,7 @@ from pages.widgets.table import Column, table
 from pages.widgets.text import badge, day_text, joined, section, text
 
 CHART_PIXELS, LOCATIONS_THAT_FIT = 205, 7
-NO_FILTER = dict.fromkeys(vars(RowFilter()))
+NO_FILTER = dict.fromkeys([*vars(RowFilter()), LEVEL, GROUP])
 
 _histogram = kept_with_first(difference_histogram)
 
@@ -52,7 +53,7 @@ def show_matching(result: Result) -> None:
         chart(figure, "tiers", "The rows that each tier matched", _filter_by_tier, CHART_PIXELS)
     with breakdown:
         _breakdown(result, stage, words)
-    _rows(result, stage["stage"], words)
+    _rows(result, stage["stage"], words, chosen_group(stage))
 
 
 def _title_row(name: str) -> DeltaGenerator:
@@ -76,6 +77,8 @@ def _breakdown(result: Result, stage: Document, words: Wording) -> None:
         counting = "Matches" if key.startswith("difference") else "Rows"
         section(f"{counting} by {options[key].removeprefix('By ')}")
     by, _, currency = key.partition(":")
+    if by == LEVEL:
+        return _level(levels_of(stage)[level := key.partition(":")[2]], level)
     figure = _figure(result, stage, words, by, currency)
     if not figure.data:
         return text("No match has a difference." if by == "difference" else "There is nothing to show.", True)
@@ -83,15 +86,28 @@ def _breakdown(result: Result, stage: Document, words: Wording) -> None:
     def clicked(column: str, value: str, status: str) -> None:
         _filter_by(column, value, status, currency if by == "difference" else None)
 
-    if by == "location" and len(stage["by_location"]) > LOCATIONS_THAT_FIT:
+    return _bars(figure, by, clicked, len(stage["by_location"]) if by == "location" else 0)
+
+
+def _level(rolled: Document, level: str) -> None:
+    def clicked(_: str, group: str, status: str) -> None:
+        set_address(**NO_FILTER | {LEVEL: level, GROUP: group, "status": status})
+
+    figure = location_bars(rolled, Wording(None, {"location": level}))
+    _bars(figure, LEVEL, clicked, len(rolled["by_location"]))
+
+
+def _bars(figure: plotly.Figure, key: str, clicked: Callable[[str, str, str], None], places: int) -> None:
+    if places > LOCATIONS_THAT_FIT:
         with st.container(height=CHART_PIXELS, border=False):
-            return chart(figure, by, "The stage's rows, broken down", clicked)
-    return chart(figure, by, "The stage's rows, broken down", clicked, CHART_PIXELS)
+            return chart(figure, key, "The stage's rows, broken down", clicked)
+    return chart(figure, key, "The stage's rows, broken down", clicked, CHART_PIXELS)
 
 
 def _breakdowns(stage: Document, words: Wording) -> Iterator[tuple[str, str]]:
     if stage["by_location"]:
         yield "location", f"By {words.word('location').lower()}"
+        yield from ((f"{LEVEL}:{level}", f"By {level.lower()}") for level in levels_of(stage))
     yield "reason", "By reason"
     if stage["by_day"]:
         yield "day", "By day"
@@ -110,26 +126,27 @@ def _figure(result: Result, stage: Document, words: Wording, by: str, currency: 
     )
 
 
-def _rows(result: Result, stage: str, words: Wording) -> None:
+def _rows(result: Result, stage: str, words: Wording, group: Group | None) -> None:
     wanted, sides = row_filter(st.query_params), result.rule_set.stage(stage)
     with st.container(horizontal=True, vertical_alignment="center"):
         title = st.empty()
-        if wanted.given:
+        if wanted.given or group:
             st.button("Clear filter", type="tertiary", on_click=set_address, kwargs=NO_FILTER)
         look: dict[str, Any] = {"label_visibility": "collapsed", "width": 160}
         choice("Source", "side", {"": "Both sources", **words.sides(stage)}, **look)
         choice(
             "Outcome", "status", {"": "Any outcome", **{status: plain(status) for status in STATUSES}}, **look
         )
-    rows, among = stage_rows(result, stage), rows_passing(result, stage, wanted)
+    rows, among = stage_rows(result, stage), rows_within(result, stage, wanted, group)
     chips = [badge("", _filter_words(*given, words, stage)) for given in wanted.given.items()]
+    chips += [badge("", group.title)] if group else []
     with title:
         section(joined([counted(rows.height if among is None else len(among), "row"), *chips], " &nbsp;"))
     table(
         rows,
         _columns(result, stage, words),
         "rows",
-        scope=(result.summary["run_id"], stage, wanted),
+        scope=(result.summary["run_id"], stage, wanted, group),
         among=among,
         on_open=lambda row: open_row(result, sides.side(row["side"]).source, row["row"]),
         empty="No row passes this filter.",

@@ -1,21 +1,18 @@
 """Who is at the keyboard, and their tenant's words."""
 
-from urllib.parse import quote, unquote
-
 import streamlit as st
 
 from engine.render.wording import Wording
 from engine.rules.ruleset import RuleSet
-from engine.workflow.access import Caller, checked_name, local_caller
+from engine.workflow.access import Caller, checked_name
 from engine.workflow.profile import load_profile
 from pages.widgets.notices import problems_shown
-
-COOKIE, COOKIE_SECONDS = "tieout_name", 400 * 24 * 3600
+from pages.widgets.sign_in import caller_here, remember, remembered
 
 
 def current_caller() -> Caller:
     """Every page asks here, and nowhere else."""
-    return local_caller(actor=st.session_state.get("actor") or _remembered_name())
+    return caller_here(st.session_state.get("actor") or remembered("name"))
 
 
 def wording(rule_set: RuleSet | None = None) -> Wording:
@@ -31,10 +28,4 @@ def name_box() -> None:
         if checked_name(name, "user") != actor:
             st.session_state["actor"] = checked_name(name, "user")
     if typed := st.session_state.get("actor"):
-        cookie = f"{COOKIE}={quote(typed, safe='')}; max-age={COOKIE_SECONDS}; path=/; samesite=strict"
-        st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
-
-
-def _remembered_name() -> str | None:
-    name = st.context.cookies.get(COOKIE)
-    return unquote(name) if isinstance(name, str) else None
+        remember("name", typed)

@@ -1,12 +1,15 @@
 """What the server refuses, and what it tells the browser to refuse."""
 
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from engine.api.loopback import host_in, is_local
+from engine.workflow.sign_in import has_sign_in
 
 # Whatever text gets onto a page, the browser fetches nothing from another host.
 HEADERS = {
@@ -30,13 +33,17 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        foreign = scope["type"] == "http" and not _is_allowed(Headers(scope=scope).get("host", ""))
-        answer = PlainTextResponse("Tieout is not served under that name.", 400) if foreign else self.app
-        await answer(scope, receive, send_with_headers)
+        await (_refusal(scope) or self.app)(scope, receive, send_with_headers)
 
 
-def _is_allowed(host: str) -> bool:
-    try:
-        return urlsplit(f"//{host}").hostname in st.get_option("server.allowedHosts")
-    except ValueError:
-        return False
+def _refusal(scope: Scope) -> ASGIApp | None:
+    """However the server was started, without sign-in it answers this machine alone."""
+    if scope["type"] == "lifespan":
+        return None
+    if host_in(Headers(scope=scope)) not in st.get_option("server.allowedHosts"):
+        answer = PlainTextResponse("Tieout is not served under that name.", 400)
+    elif not (has_sign_in() or is_local(scope)):
+        answer = PlainTextResponse("Without sign-in, Tieout serves only the machine that it runs on.", 403)
+    else:
+        return None
+    return answer if scope["type"] == "http" else WebSocketClose()

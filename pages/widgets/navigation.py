@@ -6,9 +6,11 @@ from pathlib import Path
 import streamlit as st
 
 from engine.workflow.profile import load_profile
+from engine.workflow.sign_in import has_sign_in
 from pages.widgets.address import RUN, page_file, remembered_run
 from pages.widgets.caller import current_caller, name_box
 from pages.widgets.dialogs import dialog_of
+from pages.widgets.sign_in import account_box
 from pages.widgets.text import markup, section
 from pages.widgets.theme import HERE
 
@@ -67,4 +69,6 @@ def _sidebar(pages: dict[Entry, st.Page]) -> None:
                 run = remembered_run() if entry.of_run else None
                 st.page_link(pages[entry], query_params={RUN: run} if run else None, width="stretch")
     st.space("small")
-    name_box()
+    account_box(current_caller())
+    if not has_sign_in():
+        name_box()

@@ -42,12 +42,12 @@ def job_form(caller: Caller, scheduled: Scheduled | None) -> None:
         st.button("Cancel", on_click=set_address, kwargs={"edit": None})
     if pressed:
         with doing("Saved the job."):
-            if not scheduled and body.get("name") in (each.job.name for each in list_jobs(caller)):
+            if not scheduled and body.get("name") in [each.job.name for each in list_jobs(caller)]:
                 raise ConflictError(f"There is a job named {body['name']} already.")
             save_job(
                 caller,
                 body | ({"paused": True} if saved.get("paused") else {}),
-                scheduled and scheduled.version,
+                scheduled.version if scheduled else None,
             )
             set_address(edit=None)
 

@@ -54,7 +54,7 @@ def schedules_section(caller: Caller) -> None:
         with problems_shown():
             if finished("job") is not None:
                 st.rerun()
-    return _history(caller, chosen and chosen["name"]) if jobs else None
+    return _history(caller, chosen["name"] if chosen else None) if jobs else None
 
 
 def job_alerts(caller: Caller) -> None:

@@ -174,7 +174,7 @@ class Board:
         """Each row's place in `currencies`. A side that names none is in the other's only one."""
         in_a, in_b = ({name.upper() for name in written} for written in self.currencies_written)
         if {""} in (in_a, in_b) and len(only := in_b if in_a == {""} else in_a) == 1:
-            return np.full(self.size, self.currencies.index(*only))
+            return np.full(self.size, self.currencies.index(only.pop()))
         sides = zip((self.a, self.b), self.currencies_written, strict=True)
         return np.concatenate([currency_codes(rows, written, self.currencies) for rows, written in sides])
 

@@ -69,6 +69,12 @@ def test_from_a_cold_deep_link_past_a_wrong_file_to_the_right_counts(caller, pag
     rows_of(page, "rows").first.click()
     expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"pos_sales_2026-03\.xlsx, line \d+"))
     expect(rows_of(page, "brief-trail").last).to_contain_text("Bank")
+    press(page, "Unmatch")
+    expect(page.get_by_role("dialog")).to_contain_text("Covers 1 item 2 rows")
+    press(page, "Unmatch")
+    expect(page.get_by_role("status").last).to_contain_text("Unmatched 1 item.")
+    press(page, "Download")
+    assert download(page, "Every row, as CSV").startswith((b"stage,", b"\xef\xbb\xbfstage,"))
 
 
 def test_two_unknown_files_give_a_result_in_three_clicks(page, tmp_path):

@@ -1,12 +1,14 @@
 import re
 from dataclasses import replace
 
+from engine.ingest.reading import InputFile
 from engine.workflow.decided import list_decisions
 from engine.workflow.periods import approve, prepare
 from engine.workflow.queue import load_queue
 from engine.workflow.worklist import load_worklist
+from engine.workflow.worksheets import worksheet
 from tests.stores import APRIL, BANK, BY_REFERENCE, SALES, decided, queue_in_words, stored
-from tests.workbench import checked, click, open_page, shown, table_rows, use_table, widget
+from tests.workbench import checked, click, drop, open_page, shown, table_rows, use_table, widget
 
 LOOSE = {"amount_tolerance": {"type": "abs", "value": 1}, "date_window_days": 3, "outcome": "suggested"}
 
@@ -175,3 +177,21 @@ def test_nothing_can_be_decided_in_a_locked_period(caller):
     page = open_page("exceptions")
     assert "This period is signed off and locked" in shown(page)
     assert widget(page, "button", "Resolve").disabled
+
+
+def test_an_item_is_assigned_and_given_evidence_from_the_menu(caller):
+    stored(caller)
+    page = open_page("exceptions")
+    checked(page.menu_button[0].click("Assign").run())
+    assert "with Geelong office" in shown(submit(page, "Geelong office", "Owner"))
+    checked(page.menu_button[0].click("Attach").run())
+    page.file_uploader[0].upload("slip.txt", b"Paid in cash")
+    assert "slip.txt The slip" in shown(submit(page, "The slip"))
+
+
+def test_a_worksheet_that_comes_back_unanswered_decides_nothing(caller):
+    run = stored(caller)
+    page = click(open_page("exceptions", view="decisions"), "Worksheet")
+    assert "0 answers made 0 decisions." in shown(
+        drop(page, InputFile("back.xlsx", worksheet(caller, run.id)))
+    )

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from engine.ingest.dates import days_in, order_evidence, order_from, order_of
-from engine.ingest.fields import cells_to_parse
+from engine.ingest.fields import cells_to_parse, line_with
 from engine.ingest.formats.delimited import delimiter_of, read_delimited
 from engine.ingest.formats.detect import check_cell_lengths, is_lines_of_text
 from engine.ingest.formats.spans import Each, Span, spans_of
@@ -84,7 +84,7 @@ def read_in_blocks(
     plan = _plan(template, value_maps, _Text(delimiter, template.layout.encoding or _encoding(spans)), spans)
     surveys, plans = _surveyed(plan, spans, each)
     # Blocks are first read as the top of the table suggests, and again only if the rest shows otherwise.
-    if (styles := _styles(plan, surveys)) != plan.whole.styles:
+    if (styles := _styles(plan, surveys, spans)) != plan.whole.styles:
         surveys, plans = _surveyed(plan := plan.styled(styles), spans, each)
     table = with_block(plan.table, plan.table.body, plan.whole)
     proof = proof_of(table, template, sha256, [survey.tally for survey in surveys])
@@ -122,7 +122,7 @@ def _plan(template: Template, value_maps: ValueMaps, text: _Text, spans: list[Sp
     )
     plan = _Plan(template, value_maps, text, bare, whole)
     try:
-        return plan.styled(_styles(plan, [_survey_of(plan, with_block(bare, table.top, whole))]))
+        return plan.styled(_styles(plan, [_survey_of(plan, with_block(bare, table.top, whole))], []))
     except OpenQuestionError:
         return plan  # Later lines may settle it.
 
@@ -191,7 +191,7 @@ def _evidence(plan: _Plan, rows: Rows, table: Table, field: Field) -> Any:
     return order_evidence(days_in(cells.text)) if field.type == "date" else mark_evidence(cells.written)
 
 
-def _styles(plan: _Plan, surveys: Sequence[_Survey]) -> dict[str, str | None]:
+def _styles(plan: _Plan, surveys: Sequence[_Survey], spans: Sequence[Span]) -> dict[str, str | None]:
     styles = {}
     for field in _parsed_fields(plan.template):
         evidence = reduce(add, (survey.evidence[field.name] for survey in surveys))
@@ -204,5 +204,11 @@ def _styles(plan: _Plan, surveys: Sequence[_Survey]) -> dict[str, str | None]:
             )
         except UnsettledError as doubt:
             column = plan.table.column(field.columns)
-            raise doubt.asked(plan.table.file, column.name if column else field.name, None) from None
+            line = _first_line_with(plan, spans, column.key, doubt.value) if column else None
+            raise doubt.asked(plan.table.file, column.name if column else field.name, line) from None
     return styles
+
+
+def _first_line_with(plan: _Plan, spans: Sequence[Span], key: str, value: str) -> int | None:
+    bodies = (_block(plan, span).body for span in spans)
+    return next(filter(None, (line_with(body, body[key], value) for body in bodies)), None)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -104,6 +104,9 @@ def controls_of(
     balances = condensed(lines.filter(pl.col(KIND).is_in(["opening", "closing"])), lines[LINE], amount)
     ruled_off = end_to_end([kept, balances]).sort(LINE)
     present = kept["currency"].unique().to_list()
+    only = present[0] if len(present) == 1 else ""
+    # A balance above the header names no currency, and must still meet its fellow under the rows.
+    stated = [replace(figure, currency=figure.currency or only or None) for figure in stated]
     ledgers = {
         code: [
             _Ledger(f.filter(pl.col("currency") == code) if code in present else f)
@@ -111,12 +114,11 @@ def controls_of(
         ]
         for code in {figure.currency for figure in stated}
     }
-    only = present[0] if len(present) == 1 else ""
     totals = [figure for figure in stated if figure.kind in ("total", "count")]
-    found = [_total(figure, stated, ledgers[figure.currency], only) for figure in totals]
+    found = [_total(figure, stated, ledgers[figure.currency]) for figure in totals]
     # Balances move with every row, so they prove nothing where the template reads only some amounts.
     if every["count"].sum() == kept["count"].sum() or not every["amount"].has_nulls():
-        found += [_balances(*pair, ledgers[pair[0].currency][:2], only) for pair in _pairs(stated)]
+        found += [_balances(*pair, ledgers[pair[0].currency][:2]) for pair in _pairs(stated)]
     return [control for control in found if control]
 
 
@@ -190,7 +192,7 @@ def _stated_on(
             yield _Stated(kind, line[LINE], tuple(found), currency, is_under_amounts=False)
 
 
-def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger], only: str) -> Control | None:
+def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger]) -> Control | None:
     """A total may be of its own section, of several, or of the whole, and of one direction only."""
     at = bisect_left(stated, total.line, key=lambda figure: figure.line)
     breaks = [figure.line for figure in reversed(stated[max(at - _MOST_SECTIONS, 0) : at])]
@@ -198,7 +200,7 @@ def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger], only: 
     is_inside = all(ledgers[0].between(*part).count for part in ((0, total.line), (total.line, _END)))
     likeliest = (own, total.line) if is_inside else (0, _END)
     stretches = [likeliest, (own, total.line), (0, _END), *((line, total.line) for line in [0, *breaks])]
-    label, currency = f"{total.kind} on line {total.line}", total.currency or only
+    label, currency = f"{total.kind} on line {total.line}", total.currency or ""
     for sums in (ledger.between(*stretch) for stretch in stretches for ledger in ledgers):
         for figure in total.figures:
             if total.kind == "count" and figure == sums.count:
@@ -229,12 +231,12 @@ def _pairs(stated: list[_Stated]) -> Iterator[tuple[_Stated, _Stated, tuple[int,
 
 
 def _balances(
-    opening: _Stated, closing: _Stated, stretch: tuple[int, int], ledgers: list[_Ledger], only: str
+    opening: _Stated, closing: _Stated, stretch: tuple[int, int], ledgers: list[_Ledger]
 ) -> Control:
     """A card's balance is what is owed, so it may move against its rows."""
     if not ledgers[0].between(*stretch).count:  # Both balances stand in a summary, apart from the rows.
         stretch = (0, _END) if opening.figures[0] != closing.figures[0] else stretch
-    label, currency = f"closing balance on line {closing.line}", closing.currency or only
+    label, currency = f"closing balance on line {closing.line}", closing.currency or ""
     nets = [ledger.between(*stretch).net for ledger in ledgers]
     for end in closing.figures:
         if any(

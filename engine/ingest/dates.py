@@ -14,9 +14,13 @@ from engine.ingest.questions import UnsettledError
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("day-first", "month-first", "year-first")
 DATE_SHAPE = r"[0-9]{1,4}[-/. ](?:[0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}"
 
+# A whole row in one cell: a date between delimiters, with no space after them, and more cells.
+PACKED_ROW = rf'(?:^|[,;|\t])"*{DATE_SHAPE}[ T0-9:]*"*[,;|\t](?:\S.*)?[,;|\t]'
+
 _SAMPLE_CELLS = 1000
 _LONGEST_DATE_CHARS = 60
 _FIRST_YEAR = 1900
+_BUDDHIST_YEARS, _BUDDHIST_LEAD = range(2484, 2700), 543  # Thai banks write 2569 for 2026.
 _CENTURY_PIVOT = 69  # As in strptime, 68 is 2068 and 69 is 1969.
 _SERIALS = range(20_000, 80_000)  # A spreadsheet's day numbers from 1954 to 2119.
 _SERIAL_ZERO = date(1899, 12, 30)
@@ -26,7 +30,13 @@ _CLOCK = r"([0-9]{1,2}):([0-9]{2})(?::[0-9]{2}(?:[.,:][0-9]+)?)?(?:\s*([AaPp])\.
 _ZONE = r"(?:\s*(Z|[A-Z]{3,5})\b)?(?:\s*([-+])([0-9]{1,2}):?([0-9]{2})?)?"
 _TIME = rf"(?:T|,?\s+(?:at\s+|-\s+)?|^){_CLOCK}{_ZONE}"
 _UNIX_TIME = r"^(?:[0-9]{9,10}(?:\.[0-9]+)?|1[0-9]{12})$"
-_COMPACT_TIME = r"^([0-9]{8})[T ]?[0-2][0-9][0-5][0-9][0-5][0-9]Z?$|^([0-9]{5})[.,][0-9]+$"
+_OFX_ZONE = r"(?:\.[0-9]{3})?(?:\[[^\]]{1,12}\])?"
+_DOTTED_CLOCK = r"[ -][0-2]?[0-9][.h][0-5][0-9](?:\.[0-5][0-9](?:[.,][0-9]+)?)?(?: ?[AP]M)?"
+# A date and a time that has no colons. The date is in whichever group matches.
+_COMPACT_TIME = (
+    rf"^([0-9]{{8}})[T ]?[0-2][0-9][0-5][0-9][0-5][0-9]{_OFX_ZONE}Z?$|^([0-9]{{5}})[.,][0-9]+$"
+    rf"|^({DATE_SHAPE}){_DOTTED_CLOCK}$"
+)
 _YEAR_LEADS = re.compile(
     r"(\d{4})(?:[-/.年년 ] ?(\d\d?)[-/.月월 ] ?(\d\d?)[日일.]?|(\d\d)(\d\d))(?:Z|[-+]\d\d:\d\d)?"
 )
@@ -60,11 +70,11 @@ def days_in(text: pl.Series) -> Days:
 
 def _untimed(text: pl.Series) -> pl.Series:
     sample = text.head(_SAMPLE_CELLS).drop_nulls()
-    if sample.str.contains(":", literal=True).any():
+    if sample.str.contains(":[0-9]").any():
         if text.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:").all():
             return text.str.slice(0, 10)
         return text.str.replace(_TIME, "")
-    return text.str.replace(_COMPACT_TIME, "$1$2") if sample.str.contains(_COMPACT_TIME).any() else text
+    return text.str.replace(_COMPACT_TIME, "$1$2$3") if sample.str.contains(_COMPACT_TIME).any() else text
 
 
 def _distinct(days: pl.Series) -> list[str]:
@@ -212,7 +222,11 @@ def could_be_date(text: str) -> bool:
 
 def _bare(text: str) -> str:
     text = re.sub(r'^\'|^="|"$|[\u200b-\u200f\ufeff]', "", normalize("NFKC", text).strip())
-    text = re.sub(_TIME, "", text, count=1) if ":" in text else re.sub(_COMPACT_TIME, r"\1\2", text)
+    text = (
+        re.sub(_TIME, "", text, count=1)
+        if re.search(r":\d", text)
+        else re.sub(_COMPACT_TIME, r"\1\2\3", text)
+    )
     return " ".join(text.split())
 
 
@@ -275,6 +289,7 @@ def _year(figures: str) -> int:
 
 
 def _valid(year: int, month: int, day: int) -> date | None:
+    year -= _BUDDHIST_LEAD * (year in _BUDDHIST_YEARS)
     try:
         return date(year, month, day) if year >= _FIRST_YEAR else None
     except ValueError:

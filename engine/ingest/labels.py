@@ -16,31 +16,39 @@ def _cell(words: str, tail: str = _TAIL) -> str:
 
 OPENING = _cell("""
     (?:opening|beginning|starting|start|previous|initial)~(?:ledger~|book~)?bal(?:ance)?
+    opening~balance~(?:[–-]|for\\b).+
     (?:bal(?:ance)?~)?(?:brought~forward|b/f(?:wd)?|b/d) balance~forward anfangssaldo anfangsbestand
+    saldo~vortrag startsaldo report~(?:de~)?solde openingssaldo vorig~saldo alkusaldo nyitó~egyenleg
     er(?:ö|oe)ffnungssaldo alter~(?:kontostand|saldo) solde~(?:initial|pr[ée]c[ée]dent|d.ouverture)
     ancien~solde saldo~(?:inicial|anterior|iniziale|precedente|początkowe|awal) beginsaldo
     ingående~saldo počáteční~zůstatek вхідний~залишок входящий~остаток 期初余额 前月繰越
 """)
 CLOSING = _cell("""
     (?:closing|ending|end|final|new)~(?:ledger~|book~)?bal(?:ance)?
+    closing~balance~(?:[–-]|for\\b).+
     (?:bal(?:ance)?~)?(?:carried~forward|c/f(?:wd)?|c/d) endsaldo endbestand schlusssaldo
     neuer~(?:kontostand|saldo) solde~(?:final|de~cl[ôo]ture) nouveau~solde
     saldo~(?:final|finale|atual|actual|końcowe|akhir) eindsaldo utgående~saldo konečný~zůstatek
-    вихідний~залишок исходящий~остаток 期末余额 次月繰越
+    slutsaldo nieuw~saldo loppusaldo záró~egyenleg вихідний~залишок исходящий~остаток 期末余额 次月繰越
 """)
-# A balance along the way. It is no row, and proves nothing by itself.
+# A balance along the way, or a count of one side. It is no row, and proves nothing by itself.
 INTERIM = _cell("""
     (?:daily|available|current|ledger)~balance saldo~do~dia s~a~l~d~o kontostand tagessaldo
-    zwischensaldo
+    zwischensaldo (?:balance|solde)~(?:as~(?:of|at|on)|at|on|au)~[0-9][^\\n]{0,40}
+    (?:dr|cr|debit|credit)~count
 """)
 
 _TOTALS = """
     (?:grand|sub|net|page|daily|day|batch|report|running)?~totals? sum summe gesamt(?:summe|betrag)?
+    net~(?:change|movement) umsatzsumme
     zwischensumme totaal totale totales totaux sous~total totalt summa suma razem celkem összesen
-    toplam yhteensä jumlah итого всего всього разом 合计 合計 总计 總計 小计 小計 합계
+    toplam yhteensä jumlah итого всего всього разом 合计 合計 总计 總計 小计 小計 합계 合计金额
 """
 _OF_WHAT = (
     r"(?:[\s:(]+(?:amounts?|debits?|credits?|withdrawals?|deposits?|value|net|gross|general|général|geral"
+    r"|receipts|income|expenses|charges|purchases|fees|refunds|money|movements?|transactions|soll|haben"
+    r"|einnahmen|ausgaben|umsätze|[dc]r?[ée][bd]it(?:s|os?)?|mouvements|opérations|abonos|cargos|ingresos"
+    r"|gastos|entradas|saídas|entrate|uscite|movimenti|de"
     r"|payments?|sales|in|out|paid|[A-Za-z]{3}\b|(?:for|of)\s.*|[0-9].*))*"
 )
 TOTAL = _cell(_TOTALS, _OF_WHAT)

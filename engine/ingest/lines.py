@@ -7,7 +7,7 @@ from decimal import Decimal
 import polars as pl
 
 from engine.ingest import labels
-from engine.ingest.dates import DATE_SHAPE
+from engine.ingest.dates import DATE_SHAPE, PACKED_ROW
 from engine.ingest.reading import LINE, problem
 from engine.ingest.steps import PADDING, trimmed
 from engine.ingest.table import Table
@@ -71,13 +71,17 @@ def _is_suspect(frame: pl.DataFrame, table: Table, anchors: Anchors) -> pl.Expr:
         ends = pl.concat([table.top, table.bottom])
         labelled = [column.key for column in table.columns if ends[column.key].str.contains(label).any()]
         signs += [pl.col(key).str.contains(label) for key in labelled]
-    if anchors.amount and not anchors.date:
+    if anchors.amount and (not anchors.date or (anchors.amount.parts and _ends_with_a_total(table))):
         signs.append(_is_in_footer(table))
     return pl.any_horizontal(signs).fill_null(False)
 
 
+def _ends_with_a_total(table: Table) -> bool:
+    return bool(table.bottom.tail(_FOOTER_LINES).select(_any_cell(table, labels.TOTAL).any()).item())
+
+
 def _is_in_footer(table: Table) -> pl.Expr:
-    return pl.col(LINE).is_in(table.bottom[LINE].tail(_FOOTER_LINES).implode())
+    return pl.col(LINE) >= min(table.bottom[LINE].tail(_FOOTER_LINES), default=0)
 
 
 def _tests(frame: pl.DataFrame, table: Table, anchors: Anchors) -> Iterator[tuple[str, pl.Expr]]:
@@ -97,7 +101,9 @@ def _tests(frame: pl.DataFrame, table: Table, anchors: Anchors) -> Iterator[tupl
         yield "total", is_subtotal & is_believed
     yield "total", is_undated & _is_total(frame, table, anchors.amount, anchors.date)
     if anchors.date:
-        yield "note", is_undated & is_empty
+        is_ruled_off = _is_in_footer(table) & _has_both_sides(anchors.amount)
+        yield "total", is_ruled_off & _any_cell(table, labels.TOTAL)
+        yield "note", is_undated & is_empty & ~_any_cell(table, PACKED_ROW)
 
 
 def _is_believed(table: Table) -> pl.Expr:
@@ -139,7 +145,8 @@ def _is_total(frame: pl.DataFrame, table: Table, amount: Field, date: Field | No
     if date:
         is_for_a_date = problem(frame, date.name).is_not_null()
         is_nameless = (words == 0) & ~first_cell.str.contains("[0-9]").fill_null(False)
-        is_ruled_off = is_nameless & (adds_up | _has_both_sides(amount))
+        is_starred = first_cell.str.contains(r"^\*+$").fill_null(False)  # as SAP marks each level of total
+        is_ruled_off = is_nameless & (adds_up | is_starred | _has_both_sides(amount))
         return says_so | is_ruled_off | (mentions & adds_up) | (is_for_a_date & (mentions | adds_up))
     filled = pl.sum_horizontal(_cells(table).is_not_null())
     has_gaps, leads = filled < len(table.columns), first_cell.str.contains(labels.TOTAL).fill_null(False)
@@ -169,9 +176,12 @@ def _with_figures_below(suspects: pl.DataFrame, table: Table, anchors: Anchors) 
     if anchors.date is None:
         return suspects
     has_figures = _any_cell(table, "[0-9]")
-    is_labels = pl.col(KIND).is_in(STATED_KINDS) & ~has_figures
+    is_labels = pl.col(KIND).is_in([*STATED_KINDS, "interim"]) & ~has_figures
     is_below = is_labels.shift() & (pl.col(_AT).diff() == 1) & pl.col(anchors.date.name).is_null()
-    is_figures = is_below & has_figures & (pl.col(KIND).fill_null("note") == "note")
+    is_nameless_total = (
+        (pl.col(KIND) == "total") & ~_any_cell(table, r"\pL{3}") & (pl.col(KIND).shift() != "total")
+    )
+    is_figures = is_below & has_figures & ((pl.col(KIND).fill_null("note") == "note") | is_nameless_total)
     return suspects.with_columns(pl.when(is_figures).then(pl.lit("figures")).otherwise(KIND).alias(KIND))
 
 

@@ -142,6 +142,9 @@ def _warnings(
     yield from (*table.grid.warnings, *table.warnings)
     if sample.is_empty():
         yield f"{table.file} has no rows."
+    undated = sum(max(tally.days[None] - tally.invalid_rows, 0) for tally in tallies)
+    if undated and "amount" in template.fields and any(any(tally.days) for tally in tallies):
+        yield f"{table.file} has {undated:,} row(s) with an amount and no date. They count in its total."
     for field in template.fields.values():
         if (column := table.column(field.columns)) and _has_a_different_twin(sample, table, column):
             yield (

@@ -9,7 +9,7 @@ _SAMPLE_CELLS = 1000
 _FEW_VALUES = 300
 _PLAIN_STARTS = (("0", "9"), ("A", "M"), ("O", "Z"), ("a", "m"), ("o", "z"))  # Placeholders start with N.
 _PLACEHOLDERS = r"(?i:NONREF|NOTPROVIDED|#?N/A)|-|0{6,}"
-_ERROR_CELLS = r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|FORMULA .*)"
+ERROR_CELLS = r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|FORMULA .*)"
 _LOST_DIGITS = r"-?[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}"
 # Exports write ="007" or '007 so that a spreadsheet keeps the zeros.
 _GUARDED = r"""^(?:="([^"]*)"|'([0-9]+))$"""
@@ -20,7 +20,7 @@ def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | No
     is_repetitive = text.head(_SAMPLE_CELLS).n_unique() <= _FEW_VALUES
     if not is_repetitive and field.blank_values is None and _is_plain(text):
         return text, None
-    special = f"{_placeholders(field)}|{_ERROR_CELLS}|{_LOST_DIGITS}|"
+    special = f"{_placeholders(field)}|{ERROR_CELLS}|{_LOST_DIGITS}|"
     is_odd = rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[\u0300-\u036f]"
     if is_repetitive and not text.unique().str.contains(is_odd).any():
         return text, None
@@ -56,7 +56,7 @@ def unusable(values: pl.Series, field: Field, pattern: str | None = None) -> pl.
     why = (
         pl.when(value.str.contains(f"^(?:{_LOST_DIGITS})$"))
         .then(pl.lit("has lost digits in a spreadsheet"))
-        .when(value.str.contains(f"^(?:{_placeholders(field)}|{_ERROR_CELLS})$"))
+        .when(value.str.contains(f"^(?:{_placeholders(field)}|{ERROR_CELLS})$"))
         .then(pl.lit("is a placeholder"))
     )
     if pattern is not None:

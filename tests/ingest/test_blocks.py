@@ -78,7 +78,7 @@ def test_what_cannot_be_cut_is_one_block(in_blocks):
 
 
 def test_faults_are_reported_as_for_a_whole_file(in_blocks):
-    with pytest.raises(OpenQuestionError, match="--day-first"):
+    with pytest.raises(OpenQuestionError, match=r"on line 2 .*--day-first"):
         in_blocks(HEADER + "03/04/2026;1;a\n" * 6, template_of())
     with pytest.raises(UnreadableFileError, match="line 8: a quote"):
         in_blocks(

@@ -6,7 +6,7 @@ from collections import Counter
 import polars as pl
 
 from engine.errors import UnreadableFileError
-from engine.ingest.dates import DATE_SHAPE
+from engine.ingest.dates import DATE_SHAPE, PACKED_ROW
 from engine.ingest.formats.quotes import check_no_lines_swallowed, soundly_quoted
 from engine.ingest.grid import WIDTH, Grid, cell_key, numbered
 from engine.ingest.limits import MAX_COLUMNS, check_limit, check_shape
@@ -20,10 +20,11 @@ _SAMPLE_LINES = 300
 _SNIFFED_LINES = 60
 _SNIFFED_CELLS = 40
 _QUOTED = r'"[^"]*"'
+_WRAPPED_LINE = re.compile(rb'^"((?:[^"\n]++|"")*+)"$', re.MULTILINE)
 
 
 def read_delimited(name: str, text: bytes, delimiter: str | None, first_line: int = 1) -> Grid:
-    text = _with_plain_line_ends(text)
+    text = _unwrapped(_with_plain_line_ends(text))
     delimiter = delimiter or delimiter_of(name, text)
     text = soundly_quoted(name, text, delimiter, first_line)
     lines = text.count(b"\n")
@@ -42,7 +43,7 @@ def line_count(name: str, text: bytes, delimiter: str) -> int:
 
 
 def delimiter_of(name: str, text: bytes) -> str:
-    sample = _sample(_with_plain_line_ends(text[:_SAMPLE_BYTES]))
+    sample = _sample(_unwrapped(_with_plain_line_ends(text[:_SAMPLE_BYTES])))
     delimiter = _declared(sample[0]) or _likeliest(sample)
     if delimiter == _NO_DELIMITER and any(re.search(rf"{DATE_SHAPE} .* [-(]?\d", line) for line in sample):
         raise UnreadableFileError(f"{name} has its columns lined up with spaces. Export it as CSV or Excel.")
@@ -59,6 +60,14 @@ def _with_plain_line_ends(text: bytes) -> bytes:
             text.replace(b"\r", b"") if b'"' in text else text
         )  # Polars reads CRLF, but keeps it in quotes.
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _unwrapped(text: bytes) -> bytes:
+    """A spreadsheet that expects another delimiter takes each line for one cell, and saves it in quotes."""
+    lines = _WRAPPED_LINE.findall(text, 0, _SAMPLE_BYTES)
+    if not any(re.search(PACKED_ROW.encode(), line) for line in lines):
+        return text
+    return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), text)
 
 
 def _sample(text: bytes) -> list[str]:

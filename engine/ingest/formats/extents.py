@@ -43,17 +43,21 @@ def _in_xlsx(sheet: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _in_ods(content: bytes) -> Iterator[tuple[int, int]]:
-    if not re.search(rb'-repeated="\d{3}', content):
-        return
-    row = column = 0
+    if re.search(rb'-repeated="\d{3}', content):
+        yield from ((row, column) for _, row, column, about in ods_cells(content) if b"value-type" in about)
+
+
+def ods_cells(content: bytes) -> Iterator[tuple[int, int, int, bytes]]:
+    """Each cell's sheet, row and column, counted from 1, and its attributes."""
+    sheet = row = column = 0
     for tag, attributes in (found.groups() for found in _ODS_TAG.finditer(content)):
         repeated = re.search(rb'-repeated="(\d{1,18})', attributes) if b"-repeated" in attributes else None
         count = int(repeated[1]) if repeated else 1
         if tag.endswith(b"cell"):
             column += count
-            if b"value-type" in attributes:
-                yield row, column
+            yield sheet, row, column, attributes
         else:
+            sheet += tag == b"table"
             row, column = (row + count if tag == b"table-row" else 0), 0
 
 

@@ -3,7 +3,8 @@
 import io
 import posixpath
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from engine.errors import UnreadableFileError
 from engine.ingest.cells import frame_of_rows
 from engine.ingest.formats.archives import check_unpacked_size, entry_bytes, opened
-from engine.ingest.formats.extents import check_extent, column_position
+from engine.ingest.formats.extents import check_extent, column_position, ods_cells
 from engine.ingest.grid import Grid
 from engine.ingest.limits import MAX_SHEET_CELLS, check_limit, check_shape, unpacking_room
 from engine.ingest.reading import InputFile
@@ -29,7 +30,7 @@ _FORMULA_WITHOUT_VALUE = re.compile(
 class _Package:
     """What the parts of a zipped workbook say that calamine does not."""
 
-    uncalculated: dict[str, list[tuple[int, int]]]
+    uncalculated: Mapping[Any, list[tuple[int, int]]]  # by the sheet's name, or in ods by its number
     dates_from_1904: bool = False
 
 
@@ -63,7 +64,8 @@ def _grids(
     for number, sheet in enumerate(sheets, 1):
         is_wanted = wanted in (None, number) or str(wanted).strip().lower() == sheet.name.strip().lower()
         rows = _rows(name, book, sheet.name) if is_wanted else []
-        _mark_uncalculated(rows, package.uncalculated.get(sheet.name, []) if is_wanted else [])
+        key = number if kind == "ods" else sheet.name
+        _mark_uncalculated(rows, package.uncalculated.get(key, []) if is_wanted else [])
         is_hidden = sheet.visible != SheetVisibleEnum.Visible
         yield Grid(
             kind,
@@ -99,10 +101,10 @@ def _package(file: InputFile, kind: str) -> _Package:
             check_extent(file.name, entry.filename, part)
             if entry.filename.startswith("xl/worksheets/") and entry.filename.endswith(".xml"):
                 uncalculated[posixpath.basename(entry.filename)] = list(_uncalculated(part))
-            elif entry.filename in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"):
+            elif entry.filename in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels", "content.xml"):
                 index[posixpath.splitext(entry.filename)[1]] = part
     if kind != "xlsx":
-        return _Package({})
+        return _Package(_uncalculated_in_ods(file.name, index.get(".xml", b"")))
     from_1904 = re.search(rb"""date1904=["'](?:1|true)""", index[".xml"]) is not None
     return _Package(
         _by_sheet(file.name, uncalculated, index) if any(uncalculated.values()) else {}, from_1904
@@ -118,6 +120,17 @@ def _uncalculated(sheet: bytes) -> Iterator[tuple[int, int]]:
         is_empty_text = formula[1] and b't="str"' in tag
         if (place := re.search(rb' r="([A-Z]{1,3})([1-9]\d{0,6})"', tag)) and not is_empty_text:
             yield int(place[2]) - 1, column_position(place[1])
+
+
+def _uncalculated_in_ods(name: str, content: bytes) -> dict[int, list[tuple[int, int]]]:
+    """A formula that came to an empty text has no type either, but it has a paragraph."""
+    places = defaultdict(list)
+    if re.search(rb"table:formula=[^<>]*/>", content):
+        for sheet, row, column, about in ods_cells(content):
+            if b"table:formula=" in about and about.endswith(b"/") and not re.search(rb"[:-]value=", about):
+                check_shape(name, row, column, len(content))
+                places[sheet].append((row - 1, column - 1))
+    return places
 
 
 def _by_sheet(

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 
+from engine.errors import UnreadableFileError
 from engine.ingest.reading import Control, InputFile
 from engine.ingest.statements.statement import (
     Statement,
@@ -24,8 +25,8 @@ _BALANCE = (
     r"^:6[02](?<kind>[A-Z]?): ?(?<mark>[CD])[0-9]{6}(?<currency>[A-Z]{3})? ?(?<size>[0-9,.]+)\s*(?:-\}?.*)?$"
 )
 _ENTRY = (
-    r"^:61:(?<value>[0-9]{6})(?:(?<booked>[0-9]{4})| {4})?(?<mark>R?[CD])[A-Z]? ?(?<size>[0-9,.]+)"
-    r"(?<type>[A-Z][A-Z0-9 ]{0,3})(?<reference>.*?)(?://(?<id>.*))?$"
+    r"^:61:(?<value>[0-9]{6})(?:0000|(?<booked>[0-9]{4})| {4})?(?<mark>R?[CD])[A-Z]? ?(?<size>[0-9,.]+)"
+    r" ?(?<type>[A-Z][A-Z0-9 ]{0,3})(?<reference>.*?)(?://(?<id>.*))?$"
 )
 # A narration is wrapped at 65 characters, in the middle of a word if need be.
 _FULL_LINE_CHARS = 65
@@ -59,6 +60,8 @@ def _tagged(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_whole(file: InputFile, lines: pl.DataFrame) -> None:
+    if "60" not in lines["tag"] and lines["text"].str.starts_with(":34F:").any():
+        raise UnreadableFileError(f"{file.name} is an MT942 interim report. Use the day's MT940 statement.")
     was_inside = pl.col("inside").shift(fill_value=False)
     refuse(file, lines, (_tag == "60") & was_inside, "the statement before {} has no closing balance")
     refuse(file, lines, _tag.is_in(["61", "62"]) & ~was_inside, "{} has no opening balance (:60F:) before it")

@@ -3,6 +3,7 @@
 import polars as pl
 
 from engine.errors import UnreadableFileError
+from engine.ingest import labels
 from engine.ingest.reading import InputFile
 from engine.ingest.statements.statement import (
     Statement,
@@ -33,7 +34,26 @@ def read_ofx(file: InputFile) -> Statement:
     warnings = left_out(found.filter(_name == _PENDING)["line"], "pending entries, which are not booked")
     for line in found.filter(_name == "CORRECTFITID")["line"].head(1):
         warnings.append(f"Line {line} corrects an earlier entry. Both are rows if both are in the file.")
-    return statement_from(file, "ofx", _described(_typed(file, entries)), warnings=warnings)
+    warnings += left_out(entries.filter(_is_balance())["line"], "balances that are listed as entries")
+    entries = _typed(file, _with_debits_signed(entries.filter(~_is_balance())))
+    return statement_from(file, "ofx", _described(entries), warnings=warnings)
+
+
+def _is_balance() -> pl.Expr:
+    """Some banks write the opening and each day's balance as if they were money in."""
+    words = pl.col("NAME", "MEMO")
+    says_so = pl.any_horizontal(words.str.contains(f"{labels.OPENING}|{labels.CLOSING}|{labels.INTERIM}"))
+    may_be_a_payee = pl.any_horizontal(words.str.contains(labels.ALSO_A_NARRATION)).fill_null(False)
+    return says_so.fill_null(False) & ~may_be_a_payee
+
+
+def _with_debits_signed(entries: pl.DataFrame) -> pl.DataFrame:
+    """The sign belongs in the amount. Where debits and credits alike lack one, only their type has it."""
+    kind, amount = pl.col("TRNTYPE").str.to_uppercase(), pl.col("TRNAMT")
+    is_unsigned = ~amount.str.contains("[-+]").any() & (kind == "CREDIT").any()
+    return entries.with_columns(
+        TRNAMT=pl.when(is_unsigned & (kind == "DEBIT")).then("-" + amount).otherwise(amount)
+    )
 
 
 def _check_whole(file: InputFile, found: pl.DataFrame) -> None:
@@ -105,7 +125,8 @@ def _amount(mark: str) -> pl.Expr:
 
 def _day(tag: str) -> pl.Expr:
     """The day as the bank wrote it, whatever time and zone follow."""
-    return pl.col(tag).str.extract(r"^([0-9]{8})").str.to_date("%Y%m%d", strict=False)
+    digits = pl.col(tag).str.replace_all("-", "", literal=True)
+    return digits.str.extract(r"^([0-9]{8})").str.to_date("%Y%m%d", strict=False)
 
 
 def _described(entries: pl.DataFrame) -> pl.DataFrame:

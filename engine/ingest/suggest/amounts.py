@@ -204,6 +204,8 @@ def _stated_otherwise(file: str, reading: Candidate, flags: list[Profile], is_ca
     if flagged and is_card and flagged.values.equals(-reading.values):
         return flagged
     if reading.is_reversed and _is_signed(reading) and reading != flagged:
+        if flagged == OneColumn(reading.profile):  # The minus signs and the flags agree with each other.
+            return flagged
         raise signs.sign_question(file, reading.profile, "The running balance moves against the amounts.")
     return None
 

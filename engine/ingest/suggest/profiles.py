@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from engine.ingest import labels
-from engine.ingest.dates import could_be_date
+from engine.ingest.dates import DATE_SHAPE, could_be_date
 from engine.ingest.grid import Cells, cells_at
 from engine.ingest.numbers import read_numbers, settle_mark
 from engine.ingest.questions import UnsettledError
@@ -15,9 +15,11 @@ from engine.ingest.shapes import shape_of
 from engine.ingest.steps import trimmed
 from engine.ingest.suggest import words
 from engine.ingest.table import Column, Table
+from engine.ingest.usable import ERROR_CELLS
 
 _SAMPLE_CELLS = 60
 _LEAST_SHARE = 0.5
+_MOST = 0.75
 _ID_DIGITS = 9
 
 
@@ -58,11 +60,11 @@ class Profile:
 
     @cached_property
     def is_dates(self) -> bool:
-        """A bare number is a date only under a header that says so, or if all are like 20260302."""
+        """A bare number is a date only under a header that says so, or if most are like 20260302."""
         dated = sum(shape_of(cell) == "date" for cell in self.sample)
         if self.says(words.DATE) and not self.says(words.AMOUNT) and not self.says(words.IDENTIFIER):
             dated = sum(could_be_date(cell) or _is_unix_time(cell) for cell in self.sample)
-        elif all(len(cell) == 8 and cell.startswith("20") and could_be_date(cell) for cell in self.sample):
+        elif sum(map(_is_compact_date, self.sample)) >= _MOST * len(self.sample):
             return bool(self.sample) and not self.says(words.NOT_A_QUANTITY | words.AMOUNT | words.REFERENCE)
         return dated >= _LEAST_SHARE * len(self.sample) > 0
 
@@ -86,6 +88,10 @@ class Profile:
         counts_up = len(self.numbers) > 1 and (self.numbers.diff().drop_nulls() == 1).all()
         is_code = self.filled.str.contains(rf"^0[0-9]|[0-9]{{{_ID_DIGITS}}}").any()
         return bool(counts_up or is_code or self.says(words.NOT_A_QUANTITY))
+
+
+def _is_compact_date(cell: str) -> bool:
+    return len(cell) == 8 and cell.startswith("20") and could_be_date(cell)
 
 
 def _is_unix_time(cell: str) -> bool:
@@ -117,10 +123,16 @@ def _rows_and_totals(table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
     lines = lines.filter(is_full & ~is_header.fill_null(False))
     unlabelled = lines.filter(~_any(keys, labels.ON_ANY_LINE))
     lines = unlabelled if unlabelled.height else lines
-    dated = [key for column in table.columns if Profile(column, cells_at(lines, key := column.key)).is_dates]
+    # A long summary under a few rows may outnumber their dates.
+    headed = [column.key for column in table.columns if words.says(column.name, words.DATE)]
+    dated = _date_keys(table, lines) or _date_keys(table, lines.filter(_any(headed, DATE_SHAPE)))
     is_dated = _any(dated, "[0-9]") & ~_any(dated, labels.MENTIONS_TOTAL)
     is_total = ~is_dated & _any(keys, labels.TOTAL)
     return lines.filter(is_dated if dated else ~is_total), lines.filter(is_total)
+
+
+def _date_keys(table: Table, lines: pl.DataFrame) -> list[str]:
+    return [key for column in table.columns if Profile(column, cells_at(lines, key := column.key)).is_dates]
 
 
 def _any(keys: list[str], pattern: str) -> pl.Expr:
@@ -130,10 +142,10 @@ def _any(keys: list[str], pattern: str) -> pl.Expr:
 
 
 def _is_numbers(profile: Profile) -> bool:
-    """An empty column counts: a month may have no deposits."""
-    sample = pl.Series(
-        [c for c in profile.sample if c.lower() not in (*words.PLACEHOLDERS, "-")], dtype=pl.String
-    )
+    """An empty column counts: a month may have no deposits. So does one of formulas that failed."""
+    sample = pl.Series(profile.sample, dtype=pl.String)
+    is_error = sample.str.contains(f"^(?:#N/A|{ERROR_CELLS})$")
+    sample = sample.filter(~is_error & ~sample.str.to_lowercase().is_in([*words.PLACEHOLDERS, "-"]))
     read = read_numbers(Cells(sample), ".").is_not_null() | read_numbers(Cells(sample), ",").is_not_null()
     return not profile.is_dates and read.sum() >= _LEAST_SHARE * len(sample)
 

@@ -20,8 +20,23 @@ def date_column(profiles: Sequence[Profile]) -> Profile | None:
     """The day on which a row was booked, before the day on which it takes value or falls due."""
     dated = [profile for profile in profiles if profile.is_dates]
     # Dates that cannot be read must come up as invalid rows, and not pass as a file with no dates.
-    named = [p for p in profiles if words.tokens(p.name)[-1:] == ("date",) and not p.says(words.OTHER_DATE)]
-    return max(dated or named, key=_date_rank, default=None)
+    return max(dated or filter(_is_headed_date, profiles), key=_date_rank, default=None)
+
+
+def _is_headed_date(profile: Profile) -> bool:
+    if words.tokens(profile.name)[-1:] == ("date",):
+        return not profile.says(words.OTHER_DATE)
+    is_figures = bool(profile.sample) and all(cell[0].isdigit() for cell in profile.sample)
+    return is_figures and folded(profile.name) in words.DATE - {"day", "time", "posted"}
+
+
+def date_parts(profiles: Sequence[Profile]) -> dict[str, Profile]:
+    """The year, the month and the day, where each has a column of its own."""
+    parts = {
+        name: p for name, headers in words.DATE_PARTS.items() for p in profiles if folded(p.name) in headers
+    }
+    is_whole = len(parts) == len(words.DATE_PARTS) and parts["day"].is_whole_numbers
+    return parts if is_whole and all(len(year) == 4 for year in parts["year"].sample) else {}
 
 
 def _date_rank(profile: Profile) -> tuple[bool, bool, bool]:
@@ -47,6 +62,8 @@ def currency_field(profiles: Sequence[Profile], amounts: Sequence[Profile]) -> D
     if columns := list(filter(_is_currencies, nearest)):
         best = max(columns, key=lambda column: _kinship(column, amounts[0]))
         return {"columns": [best.name], "steps": [{"op": "upper"}]}
+    if named := next(filter(_names_currencies, nearest), None):
+        return {"columns": [named.name], "steps": [{"op": "map", "values": _CODES_OF_SIGNS}]}
     return _currency_in_cells(amounts[0]) if len(amounts) == 1 else None
 
 
@@ -67,6 +84,13 @@ def _is_currencies(profile: Profile) -> bool:
         return False
     known = sum(code in currency_codes() for code in codes)
     return known >= (0.5 if profile.says(words.CURRENCY) else 1) * len(profile.sample)
+
+
+def _names_currencies(profile: Profile) -> bool:
+    """Several currencies, by sign or by name, must not be added up as one."""
+    is_headed = folded(profile.name) in words.CURRENCY or profile.name.endswith("币种")
+    is_full = len(profile.filled) == len(profile.text)
+    return is_headed and is_full and profile.distinct > 1 and not profile.filled.str.contains("[0-9]").any()
 
 
 def _currency_in_cells(amount: Profile) -> Document | None:

@@ -35,7 +35,18 @@ def _is_named_sign(profile: Profile) -> bool:
     """Headed 'Dr/Cr', or 'Is debit' over yes and no."""
     sides = profile.says(words.DEBIT) + profile.says(words.CREDIT - {"in"})
     is_yes_or_no = {cell.lower() for cell in profile.sample} <= {"true", "false", "y", "n", "yes", "no"}
-    return profile.says(words.SIGN) or sides == 2 or (sides == 1 and is_yes_or_no)
+    return (
+        profile.says(words.SIGN) or sides == 2 or (sides == 1 and is_yes_or_no) or _names_its_flags(profile)
+    )
+
+
+def _names_its_flags(profile: Profile) -> bool:
+    """In any language, a header such as 'B/A' over B and A sets two opposites side by side."""
+    halves = set(map(folded, profile.name.split("/")))
+    # A Chinese or Japanese header gives only the first character of each flag.
+    flags = {folded(flag if flag.isascii() else flag[0]) for flag in profile.sample}
+    is_initials = len(halves) == 2 and all(len(half) == 1 for half in halves)
+    return is_initials and halves <= flags and halves not in ({"y", "n"}, {"m", "f"})
 
 
 def by_flags(amount: Profile, columns: Sequence[Profile]) -> OneColumn | None:
@@ -69,9 +80,7 @@ def _beside_signs(flagged: OneColumn, is_out: pl.Series) -> OneColumn:
 
 def _negative_flags(flags: Profile, text: pl.Series) -> tuple[str, ...] | None:
     found = text.drop_nulls().unique().sort().to_list()
-    outs, ins = (
-        [flag for flag in found if folded(flag) in side] for side in (words.OUT_FLAGS, words.IN_FLAGS)
-    )
+    outs, ins = ([flag for flag in found if _is_of(flag, side)] for side in (words.OUT_FLAGS, words.IN_FLAGS))
     is_known = is_flagged(text, [*outs, *ins, ""])
     if not (outs or ins) or is_known.sum() < (0.9 if outs and ins else 1) * len(text):
         return None
@@ -81,6 +90,11 @@ def _negative_flags(flags: Profile, text: pl.Series) -> tuple[str, ...] | None:
     if not outs:  # Where only credits are marked, the unmarked are debits.
         return ("",) if text.has_nulls() else ("D", "DR", "DEBIT")
     return tuple(outs)
+
+
+def _is_of(flag: str, side: words.Words) -> bool:
+    """A flag may say the same thing twice, as in 'D - Debit' or in two languages."""
+    return folded(flag) in side or side.issuperset(words.tokens(flag) or [""])
 
 
 def check_unsigned(file: str, amount: Profile, columns: Sequence[Profile]) -> None:
@@ -110,7 +124,8 @@ def check_unsigned(file: str, amount: Profile, columns: Sequence[Profile]) -> No
 
 def _reads_as_money_out(flag: str) -> bool:
     parts = words.tokens(flag)
-    return any(len(part) > 3 and part in words.OUT_FLAGS for part in parts) and words.CARD.isdisjoint(parts)
+    telling = [part for part in parts if len(part) > 3 or not part.isascii()]
+    return not words.OUT_FLAGS.isdisjoint(telling) and words.CARD.isdisjoint(parts)
 
 
 def sign_question(file: str, amount: Profile, question: str) -> OpenQuestionError:

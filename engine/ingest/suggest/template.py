@@ -80,8 +80,10 @@ def _statement_fields(table: Table) -> Document:
 
 def _table_fields(table: Table, answers: Answers) -> Document:
     profiles = profiles_of(table, answers.get("decimal"))
-    dates, found = roles.date_column(profiles), find_amount(table, profiles, answers)
-    fields: Document = {"txn_date": _date_field(table, dates, answers.get("order"))} if dates else {}
+    dates = roles.date_column(profiles)
+    parts = {} if dates else roles.date_parts(profiles)
+    found = find_amount(table, [p for p in profiles if p not in parts.values()], answers)
+    fields = {"txn_date": _date_field(table, dates, answers.get("order"))} if dates else _date_from(parts)
     if found:
         fields |= _money_fields(table, found, profiles, answers, dates)
     taken = {name for field in fields.values() for name in _columns_of(field)}
@@ -107,6 +109,11 @@ def _date_field(table: Table, dates: Profile, order: str | None) -> Document:
         return roles.date_field(dates, order)
     except UnsettledError as doubt:
         raise _asked(doubt, table, dates) from None
+
+
+def _date_from(parts: Mapping[str, Profile]) -> Document:
+    joined = {"type": "date", "derive": {"op": "concat", "of": list(parts), "separator": "-"}}
+    return {"txn_date": joined} | {name: {"columns": [p.name]} for name, p in parts.items()} if parts else {}
 
 
 def _money_fields(

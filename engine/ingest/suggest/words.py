@@ -81,6 +81,11 @@ CURRENCY = _words(
 DATE = _words(
     "date dt day time timestamp created posted datum fecha data dato tarih tanggal дата 日期 时间 日付 일자"
 )
+DATE_PARTS = {
+    "year": _words("year yr yyyy jahr année año ano anno jaar år rok год 年 년"),
+    "month": _words("month mon mm monat mois mes mese maand månad miesiąc месяц 月 월"),
+    "day": _words("day dd tag jour día giorno dag dzień день 日 일"),
+}
 BOOKING_DATE = _words("""
     transaction txn trans tran booking book posting posted post entry created buchung buchungstag
     buchungsdatum opération operación operazione contabile операции операції 交易 记账

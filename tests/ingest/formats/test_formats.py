@@ -80,6 +80,13 @@ def test_several_files_are_read_end_to_end_on_one_scale():
     assert column(reading) == ["1.125", "-20.500", "7.000", None]
 
 
+def test_an_ods_formula_with_no_saved_value_is_unreadable():
+    formula = '<table:table-cell table:formula="of:=2+2"/></table:table-row>'
+    row = ods_row("2026-03-03", "5").replace("</table:table-row>", formula)
+    content = ods(ods_row("Date", "Credit", "Debit") + ods_row("2026-03-02", "", "1") + row)
+    assert column(inspected(content)) == ["-1", None]
+
+
 def test_a_statement_needs_no_template():
     text = ":20:1\n:25:A\n:28C:1\n:60F:C260301EUR5,00\n:61:260302D1,250NTRFR1\n:62F:C260302EUR3,75\n-"
     (proof,) = inspected(text).proofs

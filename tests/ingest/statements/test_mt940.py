@@ -82,6 +82,7 @@ def test_a_missing_page_is_a_gap(read):
         (page(":61:260431C5,NTRFX"), "line 5: .* date that does not exist"),
         (page(closing="F:C260131USD0,"), "line 5: .* not in the currency"),
         (page() + ":61:260105C5,NTRFX", "line 7: .* no opening balance"),
+        (":20:X\n:25:123\n:34F:EUR0,\n:61:260105C5,NTRFX", "MT942"),
         (page() + ":20:NEXT\n:25:123", "cut off"),
         (page().replace(":62F:", ":99:") + page(), "line 10: .* no closing balance"),
     ],
@@ -89,3 +90,8 @@ def test_a_missing_page_is_a_gap(read):
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(UnreadableFileError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("entry", [":61:2601050000C5,NMSCX", ":61:260105C5, NMSCX"])
+def test_an_entry_may_have_zeros_for_its_booking_day_or_a_space_before_its_type(read, entry):
+    assert read(page(entry)).rows.select("txn_date", "amount").rows() == [("2026-01-05", "5")]

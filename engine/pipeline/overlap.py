@@ -24,10 +24,24 @@ def seen_before(earlier: Iterable[pl.DataFrame], rows: pl.DataFrame) -> InputFil
     days, parts = rows.select(day.unique()), []
     for frame in earlier:
         own = frame.filter(optional(frame, ENTERS).is_null(), optional(frame, OVERLAP).ne_missing(SET_ASIDE))
-        prints = prints_of(own.select(optional(own, name) for name in field_names(rows)))
+        prints = _prints_as_now(own, rows)
         parts.append(prints.join(days, left_on="day", right_on="txn_date", how="semi", nulls_equal=True))
     seen = stacked(parts).select("print", "day").sort("print") if parts else pl.DataFrame()
     return as_file("rows seen before", seen) if seen.height else None
+
+
+def _prints_as_now(old: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Where the template has gained a field, an old row is known by the fields that it has."""
+    names = field_names(rows)
+    prints = prints_of(old.select(optional(old, name) for name in names))
+    shared = [name for name in names if name in old.columns]
+    if len(shared) in (0, len(names)):
+        return prints
+    copy = pl.int_range(pl.len()).over("print")
+    then, now = (prints_of(each.select(shared)).select("print", copy=copy) for each in (old, rows))
+    now = now.with_columns(whole=prints_of(rows)["print"])
+    whole = then.join(now, on=["print", "copy"], how="left", maintain_order="left")["whole"]
+    return prints.with_columns(print=whole.fill_null(prints["print"]))
 
 
 def with_overlaps(reading: Reading, seen: InputFile | None, kept: Collection[str]) -> pl.DataFrame:

@@ -68,6 +68,15 @@ def test_yesterdays_rows_in_todays_file_count_once(friday):
     assert in_words(monday) == ["MISSING_IN_B t2", "MISSING_IN_B t9", "filtered t2"]
 
 
+def test_they_count_once_though_the_template_has_gained_a_field(friday):
+    before = friday.source_rows["till"].drop("invoice")
+    files = {name: (file_of(header),) for name, header in HEADERS.items()}
+    files["till"] = (file_of(f"{HEADERS['till']}\nt2,I2,20.00,2026-05-08\nt9,I9,9.00,2026-05-08"),)
+    manifest = Manifest(friday.rule_set, files)
+    seen = seen_before([before], read_sources(manifest)["till"].rows)
+    assert in_words(run(replace(manifest, seen={"till": seen}))) == ["MISSING_IN_B t9", "filtered t2"]
+
+
 def set_aside(*files, kept=()):
     """The amounts set aside from files of `day:amount` rows that have no ids."""
     header = "txn_date,amount\n"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from engine.cli.options import Json, Note, StoreOptions, with_store
-from engine.cli.printing import print_json, print_table, say, when
+from engine.cli.printing import print_exactly, print_json, print_table, say, when
 
 if TYPE_CHECKING:
     from engine.rules.document import Document
@@ -59,7 +59,7 @@ def commands_for(kind: "Kind", name: str) -> Typer:
     ) -> None:
         from engine.workflow.documents import load_document
 
-        print_json(load_document(store.caller(), kind, name, version).body)
+        print_exactly(load_document(store.caller(), kind, name, version).body)
 
     return group
 

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from engine.pipeline.result import Result
     from engine.pipeline.run import Runner
 
+WITHOUT_HISTORY = (
+    "A dry run from a rule set's file brings nothing forward from earlier days, so a stored run may differ. "
+    "To see the same, save the rule set and give its name."
+)
+
 
 @with_store
 def run(
@@ -57,6 +62,7 @@ def run(
                 result = _stored(store, manifest, account, progress, runner)
             elif is_path(name) and not _needs_value_maps(manifest):
                 result = runner.run(manifest, progress, runner.read(manifest, progress), {})
+                result.summary["warnings"].extend([WITHOUT_HISTORY] if rule_set.carry_forward else [])
             else:
                 from engine.workflow import reconcile
 

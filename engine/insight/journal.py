@@ -21,15 +21,15 @@ CLEARING = "clearing"
 ENTRY = ["stage", "account", "source", "currency", "location", "memo"]
 
 
-def journal_lines(result: Result, written_off: pl.DataFrame) -> pl.DataFrame:
+def journal_lines(result: Result, settled: pl.DataFrame) -> pl.DataFrame:
     """Two lines an entry: its `account`, and the `CLEARING` of its `source`.
 
-    `written_off` has the stage, side, row, at_stake and memo of each row that people wrote off.
+    `settled` has the stage, side, row and memo of each row that people settled, and what is `written_off`.
     """
     costs = stacked(
         part.with_columns(stage=pl.lit(stage.name), source=pl.lit(_payer(result.rule_set, stage)[0]))
         for stage in result.rule_set.stages
-        for part in _costs(result, stage, written_off.filter(stage=stage.name))
+        for part in _costs(result, stage, settled.filter(stage=stage.name))
     )
     sums = costs.group_by(ENTRY, maintain_order=True).agg(pl.col("cost").sum(), rows=pl.len())
     entries = sums.filter(pl.col("cost") != 0).with_row_index("entry", 1)
@@ -47,7 +47,7 @@ def _payer(rule_set: RuleSet, stage: Stage) -> tuple[str, int]:
     return (stage.b.source, -1) if backwards else (stage.a.source, 1)
 
 
-def _costs(result: Result, stage: Stage, written_off: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _costs(result: Result, stage: Stage, settled: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rows = result.outcomes[stage.name].with_columns(
         pl.col("side", "currency").cast(pl.String),
         location=locations(result.flow, stage.name).fill_null(""),
@@ -61,12 +61,14 @@ def _costs(result: Result, stage: Stage, written_off: pl.DataFrame) -> Iterator[
     yield from _deductions(result, stage)
     yield _charged(matches, "fees", pl.col("fee"))
     yield _charged(matches, "differences", pl.col("difference") * loss)
-    lost = rows.drop("memo").join(written_off, on=["side", "row"], maintain_order="left")
-    lost = lost.filter(pl.col("at_stake") != 0)
-    mismatch = pl.col("at_stake").eq_missing(pl.col("difference").abs())
+    closed = rows.drop("memo").join(settled, on=["side", "row"], maintain_order="left")
+    lost = pl.col("written_off") != 0
+    mismatch = lost & pl.col("written_off").eq_missing(pl.col("difference").abs())
+    # A pair that was only late, say, has paid its fee like any other, and will never be matched now.
+    agreed = pl.col("leads") & (pl.col("status") == "exception") & (pl.col("difference") == 0)
     gap = pl.when(mismatch).then("difference").otherwise(TOWARDS_B * pl.col("amount"))
-    yield _charged(lost.filter(mismatch), "fees", pl.col("fee"))
-    yield _charged(lost, "write_offs", gap * loss)
+    yield _charged(closed.filter(mismatch | agreed), "fees", pl.col("fee"))
+    yield _charged(closed.filter(lost), "write_offs", gap * loss)
 
 
 def _charged(rows: pl.DataFrame, account: str, cost: pl.Expr) -> pl.DataFrame:

@@ -11,9 +11,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import polars as pl
 from IPython.display import publish_display_data
+from plotly.io import to_html
 
 from engine.render.listings import Listing
-from engine.render.masking import masked, masked_text
+from engine.render.masking import masked, masked_json, masked_text
 from engine.render.wording import Wording
 
 MAX_ROWS = 200
@@ -25,11 +26,11 @@ def show(
 ) -> None:
     for thing in things:
         if isinstance(thing, go.Figure):
-            fragment = thing.to_html(
-                full_html=False, include_plotlyjs=False, config={"displayModeBar": False}
-            )
+            # What a click would select is saved with the chart, unseen and as the file has it.
+            figure = masked_json(json.loads(thing.to_json()))
+            fragment = to_html(figure, {"displayModeBar": False}, include_plotlyjs=False, full_html=False)
             # Jupyter draws the JSON, and an exported page the fragment.
-            _publish(fragment, **{"application/vnd.plotly.v1+json": json.loads(thing.to_json())})
+            _publish(fragment, **{"application/vnd.plotly.v1+json": figure})
         elif isinstance(thing, str):
             _publish(f'<p class="tex2jax_ignore">{html.escape(masked_text(thing))}</p>')
         else:

@@ -1,6 +1,9 @@
 """Full card numbers, found in any text and cut down to their first six and last four digits."""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,6 +36,7 @@ _NO_CARD = (
 )
 _NAMES_A_CARD = r"(?i)card|(?:^|[^a-z])(?:pan|cc|visa|amex)(?:[^a-z]|$)"
 _NAMES_AN_ID = re.compile(r"(?i)(?:id|ref|reference|key|rrn|utr|arn)(?:[^a-z]|$)")
+_AN_AMOUNT = re.compile(r"-?\d+\.\d+")
 _DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
 
 
@@ -48,6 +52,22 @@ def masked(frame: pl.DataFrame) -> pl.DataFrame:
 
 def masked_text(text: str) -> str:
     return str(masked(pl.DataFrame({"text": [text]})).item())
+
+
+def masked_json(document: object) -> Any:
+    """The texts under one key are judged together, as a column's are."""
+    by_key = defaultdict[str, list[str]](list)
+    _with_texts(document, lambda key, text: by_key[key].append(text))
+    shown = {key: iter(_masked_column(pl.Series(key, texts))) for key, texts in by_key.items()}
+    return _with_texts(document, lambda key, _: next(shown[key]))
+
+
+def _with_texts(value: object, change: Callable[[str, str], object], key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _with_texts(each, change, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(each, change, key) for each in value]
+    return change(key, value) if isinstance(value, str) and not _AN_AMOUNT.fullmatch(value) else value
 
 
 def card_numbers(column: pl.Series) -> pl.Series:

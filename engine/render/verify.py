@@ -157,6 +157,25 @@ def _changed_history(pack: Pack) -> Iterator[str]:
     for step in pack.run["period"]["steps"]:
         if (f"period.{step['step']}", step["actor"], step["note"]) not in signed:
             yield f"The sign-off by {step['actor']} is not as the audit log recorded it."
+    yield from _left_out(pack, entries)
+
+
+def _left_out(pack: Pack, entries: Sequence[Document]) -> Iterator[str]:
+    """The log also has entries of later revisions, and of the run that the period was signed on."""
+    revisions = [e for e in entries if e["action"] == "run.stored" and e["details"]["day"] == pack.run["day"]]
+    runs = {e["run"] for e in revisions if e["details"]["revision"] <= pack.run["revision"]}
+    own = [e for e in entries if e["run"] in runs and e["action"].startswith("decision.")]
+    undone = {e["details"].get("undoes") for e in own}
+    listed = {each["number"]: each["standing"] == "undone" for each in pack.decisions}
+    for number in (e["number"] for e in own if e["action"] != "decision.undo"):
+        if listed.get(number) != (number in undone):
+            yield f"Decision {number} is missing, or does not stand as the audit log has it."
+    period = pack.run["period"]
+    span = f" to {period['last_day']}"
+    logged = [e["action"] for e in entries if e["details"].get("period", "").endswith(span)]
+    locked = logged[-1:] == ["period.approved"]
+    if logged != [f"period.{s['step']}" for s in period["steps"]] or locked != (period["state"] == "locked"):
+        yield "The period's sign-offs are not those in the audit log."
 
 
 def _differences(recorded: Outcomes, replayed: Result) -> Iterator[str]:

@@ -15,7 +15,8 @@ from engine.store.books import Books
 from engine.store.tables import DecisionRecord, RunRecord
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing
 from engine.workflow.decided import Decision, decision_from, decision_record
-from engine.workflow.kinds import NOTES, REVISES, UNDO, Kind
+from engine.workflow.kinds import CLOSES, NOTES, REVISES, UNDO, Kind
+from engine.workflow.later_days import refuse_if_closed_later
 from engine.workflow.marks import LASTING, ROW, marked, marks_of
 from engine.workflow.overlay import values
 from engine.workflow.parts import pack_input
@@ -147,6 +148,8 @@ def _cover(
                 f"({other.kind.replace('_', ' ')}, decision {other.number}). Look again."
             )
     rows = selected(caller, run, queue, request.kind, picks)
+    if request.kind in (*CLOSES, "reject"):
+        refuse_if_closed_later(caller, series, run, rows)
     if request.kind == "write_off":
         _refuse_over_limit(rows, profile_in(books).write_off_limit)
     return rows, _preview(rows, request.kind)

@@ -17,4 +17,6 @@ FORBIDS = ("reject", "unmatch", "never_pair")
 KEEP = "keep"  # A row that was set aside as an overlap is a real repeat.
 REVISES = (*PINS, *FORBIDS, KEEP)
 
+CLOSES = ("resolve", "ignore", "write_off", *PINS)  # Their rows are carried no further.
+
 UNDO = "undo"

@@ -69,13 +69,15 @@ def holding(marks: pl.DataFrame, lapses: pl.DataFrame) -> pl.DataFrame:
 
 
 def lapses_in(result: Result, marks: pl.DataFrame) -> pl.DataFrame:
-    """The groups that do not hold: a row has gone, or its amount has changed, or it has found its match."""
+    """The groups that do not hold: a row has gone, changed its amount or date, or found its match."""
     if marks.is_empty():
         return lapses_from([])
     now = _keyed_outcomes(result, set(marks.select("stage", "side").unique().iter_rows()))
     kind, status = pl.col("kind").first(), pl.col("status")
     settles, pins, done = kind.is_in(list(SETTLES)), kind.is_in(PINS), status.is_in(["matched", "filtered"])
-    altered = (_differs("amount") | pl.col("currency").ne_missing(pl.col("currency_now"))).any()
+    # Ids get used again, so a row of the same id and amount on another date may well be another sale.
+    moved = (pl.col(name).ne_missing(pl.col(f"{name}_now")) for name in ("currency", "date"))
+    altered = pl.any_horizontal(_differs("amount"), *moved).any()
     lapse = (
         pl.when(status.is_null().any() | (pins & (status == "filtered").any())).then(pl.lit("orphaned"))
         .when(settles & done.all()).then(pl.lit("cleared"))
@@ -112,7 +114,7 @@ def keys_by_source(rows: pl.DataFrame) -> dict[str, tuple[str, ...]]:
 
 
 def _keyed_outcomes(result: Result, sides: Collection[tuple[str, str]]) -> pl.DataFrame:
-    columns = dict.fromkeys([*LASTING, "status", "amount", "difference", "currency"], pl.String)
+    columns = dict.fromkeys([*LASTING, "status", "amount", "difference", "currency", "date"], pl.String)
     frames = [pl.DataFrame(schema=columns)]
     for stage in result.rule_set.stages:
         for name, side in (("a", stage.a), ("b", stage.b)):

@@ -1,5 +1,7 @@
 """Closing a period: one person prepares it, another approves it, and then it is locked."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import takewhile
@@ -51,9 +53,7 @@ def prepare(caller: Caller, run_id: str, note: str = "", since: date | None = No
         series = series_of(books, run)
         period, first_day = _period(series, run), since or _usual_start(series, run.day)
         _refuse_unless_ready(series, run, first_day)
-        if (period.state, period.first_day) == ("prepared", first_day) and _is(
-            period.steps[-1].actor, caller
-        ):
+        if (period.state, period.first_day) == ("prepared", first_day) and _is_by(period.steps[-1], caller):
             return period
         return _sign(books, run, first_day, "prepared", note)
 
@@ -63,7 +63,7 @@ def approve(caller: Caller, run_id: str, note: str = "") -> Period:
         run = run_record(books, run_id)
         series = series_of(books, run)
         period = _period(series, run)
-        if period.state == "locked" and _is(period.steps[-1].actor, caller):
+        if period.state == "locked" and _is_by(period.steps[-1], caller):
             return period
         _refuse_unless_ready(series, run, period.first_day)
         if period.state == "open":
@@ -71,7 +71,7 @@ def approve(caller: Caller, run_id: str, note: str = "") -> Period:
             why = "has changed since it was prepared" if lapsed else "has not been prepared"
             raise SignOffError(f"The period {why}. It needs a preparer's sign-off first.")
         preparations = takewhile(lambda step: step.step == "prepared", reversed(period.steps))
-        if any(_is(step.actor, caller) for step in preparations):
+        if any(_is_by(step, caller) for step in preparations):
             raise SignOffError(f"{caller.actor} prepared this period, so somebody else must approve it.")
         return _sign(books, run, period.first_day, "approved", note)
 
@@ -140,5 +140,15 @@ def _refuse_unless_ready(series: Series, run: RunRecord, first_day: date) -> Non
             raise SignOffError(f"Since run {each.id} of {each.day}, {why}. Revise it before signing off.")
 
 
-def _is(actor: str, caller: Caller) -> bool:
-    return actor.casefold() == caller.actor.casefold()
+def _is_by(step: Step, caller: Caller) -> bool:
+    """Sign-in tells two people apart. A name that is only typed has many spellings."""
+    if step.authenticated and caller.authenticated:
+        return step.actor.casefold() == caller.actor.casefold()
+    signed, asking = _words_of(step.actor), _words_of(caller.actor)
+    return sorted(signed) == sorted(asking) or "".join(signed) == "".join(asking)
+
+
+def _words_of(name: str) -> list[str]:
+    """Without case, accents, punctuation, a Windows domain or the host of an address."""
+    bare = re.sub(r"^.*\\|(?<=.)@.*|[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name).casefold())
+    return re.findall(r"[^\s.,_'\u2019-]+", bare)

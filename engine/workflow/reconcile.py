@@ -17,13 +17,14 @@ from engine.store.blobs import Packed, put_blob
 from engine.store.books import Books
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, reading, writing
+from engine.workflow.displacing import displacement
 from engine.workflow.documents import maps_used_by, version_of
 from engine.workflow.marks import holding, lapses_in, marks_of
 from engine.workflow.open_rows import described
 from engine.workflow.parts import Parts, pack_input, pack_result, stored_manifest
 from engine.workflow.plan import Performed, basis_of, perform
 from engine.workflow.runs import Run, load_result, run_from
-from engine.workflow.series import Series, load_series, run_record, series_of
+from engine.workflow.series import Series, account_named, load_series, run_record, series_of
 from engine.workflow.spans import day_covered, spans_read
 from engine.workflow.submission import Files, Submission
 
@@ -95,15 +96,22 @@ def dry_run(
 ) -> Result:
     """What `start_run` would find, with the store's value maps, decisions and history. It stores nothing."""
     submission = _submit(caller, Role.VIEWER, _Asked(rule_set, files, day, account, runner=runner), progress)
-    return perform(caller, submission, progress).result
+    warnings = displacement(caller, submission)
+    if behind := _days_behind(caller, submission):
+        warnings.append(
+            f"The run of {behind[0].day} is out of date. A stored run would revise it first, and may differ."
+        )
+    result = perform(caller, submission, progress).result
+    result.summary["warnings"].extend(warnings)
+    return result
 
 
 def _submit(caller: Caller, role: Role, asked: _Asked, progress: OnProgress | None) -> Submission:
     name = asked.rule_set.name
     checked_name(name, "rule set")
-    account = checked_name(asked.account, "account") if asked.account.strip() else ""
     files = {source: tuple(each) for source, each in asked.files.items()}
     with reading(caller, role) as books:
+        account = account_named(books, name, asked.account)
         manifest = Manifest(asked.rule_set, files, asked.day, maps_used_by(books, asked.rule_set))
     readings = asked.readings or asked.runner.read(manifest, progress)
     spans, day = spans_read(readings), asked.revises.day if asked.revises else asked.day
@@ -125,8 +133,11 @@ def _start(caller: Caller, asked: _Asked, progress: OnProgress | None) -> tuple[
                 return repeat, None if asked.runner is IN_MEMORY else perform(
                     caller, submission, progress
                 ).result
-            _revise_earlier_days(caller, submission, progress)
+            warnings = displacement(caller, submission)
+            for earlier in _days_behind(caller, submission):
+                revise_run(caller, earlier.id, progress)
             performed = perform(caller, submission, progress)
+            performed.result.summary["warnings"].extend(warnings)
             parts, inputs = _packed(threads, performed, submission.day), [each.result() for each in packing]
             with writing(caller, Role.ANALYST) as books:
                 if run := _commit(books, submission, performed, parts, inputs):
@@ -144,14 +155,13 @@ def _repeat_or_refusal(series: Series, submission: Submission) -> Run | None:
     return None
 
 
-def _revise_earlier_days(caller: Caller, submission: Submission, progress: OnProgress | None) -> None:
+def _days_behind(caller: Caller, submission: Submission) -> list[RunRecord]:
     """What is brought forward must not include rows that have since been matched by hand or corrected."""
-    if submission.rule_set.carry_forward:
-        with reading(caller) as books:
-            series = submission.series(books)
-            behind = [run.id for run in series.before(submission.day) if series.state(run) != "current"]
-        for run_id in behind:
-            revise_run(caller, run_id, progress)
+    if not submission.rule_set.carry_forward:
+        return []
+    with reading(caller) as books:
+        series = submission.series(books)
+        return [run for run in series.before(submission.day) if series.state(run) != "current"]
 
 
 def _packed(threads: Executor, performed: Performed, day: date) -> Parts:

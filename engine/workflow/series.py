@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from sqlalchemy.orm import defer
-from sqlmodel import col
+from sqlmodel import col, select
 
 from engine.errors import NotFoundError, TieoutError
 from engine.store.books import Books
@@ -127,6 +127,19 @@ def load_series(books: Books, rule_set: str, account: str) -> Series:
         members(RunRecord, RunRecord.summary, RunRecord.lapses, RunRecord.parts, RunRecord.files),
         members(DecisionRecord, DecisionRecord.rows),
         members(SignOffRecord),
+    )
+
+
+def account_named(books: Books, rule_set: str, typed: str) -> str:
+    """As its series spells it. "main" for "Main" must not start a series with no history and no locks."""
+    if not typed.strip():
+        return ""
+    name = checked_name(typed, "account")
+    runs = select(RunRecord.account).where(
+        RunRecord.tenant == books.tenant.name, RunRecord.rule_set == rule_set
+    )
+    return next(
+        (each for each in books.session.exec(runs.distinct()) if each.casefold() == name.casefold()), name
     )
 
 

@@ -204,3 +204,21 @@ def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs" / "command-line.md").read_text("utf-8")
     commands = typer.main.get_command(app).commands
     assert [name for name in commands if f"`tieout {name}" not in manual] == []
+
+
+def test_no_command_prints_a_full_card_number(tieout):
+    card = "4111111111111111"
+    Path("a.csv").write_bytes(file_of(SALES.replace("R3", card)).content)
+    tieout(RUN)
+    printed = [
+        tieout(f"decide latest comment --row a=a3 --reason 'paid by {card}'"),
+        tieout(f"period prepare latest --note {card}"),
+        tieout(f"decide latest comment --row a={card} --reason x", 2),
+        *(tieout(line) for line in ("log", "log --json", "why-not latest a=a3 --json", "inspect a.csv")),
+    ]
+    assert [(card in str(each), "411111******1111" in str(each)) for each in printed] == [(False, True)] * 7
+
+
+def test_a_dry_run_that_brings_nothing_forward_says_so(tieout):
+    write_rules(carry_forward=True)
+    assert "brings nothing forward" in tieout(f"{RUN} --dry-run --json")["warnings"][-1]

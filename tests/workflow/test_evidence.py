@@ -129,6 +129,8 @@ def test_a_pack_verifies_with_no_store_and_shows_what_people_did(sealed, pack, m
         ("decisions.json", "bank charge", "agreed", "Decision 4 is not"),
         ("audit-log.json", '"bob"', '"eve"', "(period.approved) has changed"),
         ("run.json", '"bob"', '"eve"', "sign-off by eve"),
+        ("decisions.json", '"in_force"', '"undone"', "does not stand as the audit log has it"),
+        ("run.json", '"state": "locked"', '"state": "open"', "sign-offs are not those"),
         ("rules.json", '"t1"', '"t2"', "rules.json is not"),
     ],
 )
@@ -247,3 +249,9 @@ def test_a_card_in_a_statement_is_masked_wherever_it_stands(ann, tmp_path_factor
     files = {"a": [file_of(SALES)], "b": [file_of(statement, "bank.sta")]}
     run, folder = start_run(ann, rule_set_from(document), files, MARCH), tmp_path_factory.mktemp("pack")
     assert (gathered(ann, run, folder).problems, has_a_card(folder)) == ([], False)
+
+
+def test_a_decision_that_is_taken_out_of_a_pack_is_named(pack):
+    (pack / "decisions.json").write_text(json.dumps({"decisions": Pack(pack).decisions[:1]}))
+    seal(pack)
+    assert "Decision 4 is missing" in verify_pack(pack).problems[0]

@@ -108,6 +108,23 @@ def test_the_journal_books_fees_differences_and_write_offs(ann):
     ]
 
 
+@pytest.mark.parametrize("kind", ["resolve", "write_off"])
+def test_a_payment_that_was_only_late_still_has_its_fee_booked(ann, kind):
+    sale, paid = "a1,R1,100.00,2026-03-02", "b1,R1,99.00,2026-03-20"
+    ledgers = (f"id,reference,amount,txn_date\n{line}" for line in (sale, paid))
+    run = stored(ann, *ledgers, tiers=[BY_REFERENCE | {"fee": {"pct": 1}}])
+    decided(ann, run, kind, "a1")
+    assert posted(ann, run) == [("Fees", "1.00", ""), ("A clearing", "", "1.00")]
+
+
+def test_the_summary_and_the_bridge_say_what_has_been_written_off(ann):
+    run = stored(ann)
+    decided(ann, run, "write_off", "a2 a3")
+    book = openpyxl.load_workbook(io.BytesIO(workbook(ann, run.id)))
+    told = "Written off since the run, and no longer open: 2 items, 42.00."
+    assert all(told in [cell.value for cell in book[name]["A"]] for name in ("Summary", "Bridge"))
+
+
 def test_a_shortfall_is_a_cost_even_with_the_bank_on_side_a(ann):
     ledgers = {"bank": "id,reference,amount\nb1,R1,98.00", "till": "id,reference,amount\nt1,R1,100.00"}
     run = run_of(

@@ -1,16 +1,18 @@
 """Carry-forward, sign-off and locks."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from engine.errors import UsageError
 from engine.pipeline.run import run as perform
+from engine.workflow.access import ConflictError
 from engine.workflow.decisions import Request, decide, undo
 from engine.workflow.integrity import audit_log
 from engine.workflow.periods import SignOffError, approve, period_of, prepare, reopen
 from engine.workflow.queue import load_queue, set_aside_rows
-from engine.workflow.reconcile import revise_run
+from engine.workflow.reconcile import dry_run, revise_run
 from engine.workflow.runs import find_run, list_runs, load_manifest, load_result
 from engine.workflow.series import LockedError
 from tests.ledgers import in_words
@@ -151,3 +153,76 @@ def test_a_locked_period_holds_the_days_that_carry_into_it(ann, bob):
     close(ann, bob, first)
     with pytest.raises(LockedError, match="rests on this one"):
         reopen(bob, first.id, "late statement")
+
+
+@pytest.mark.parametrize(("kind", "ids"), [("resolve", "a4"), ("write_off", "a4"), ("match", "a4 b3")])
+def test_an_item_that_has_cleared_on_a_later_day_cannot_be_closed_on_its_own(ann, kind, ids):
+    first, _ = march(ann), april(ann)
+    decided(ann, first, "resolve", "a2")
+    with pytest.raises(ConflictError, match="cleared or been decided on 2026-04-30"):
+        decided(ann, first, kind, ids)
+
+
+def test_an_item_is_not_written_off_on_two_days(ann, bob):
+    first, _ = march(ann), april(ann)
+    later = decided(bob, april(ann, day=MAY), "write_off", "a3")
+    with pytest.raises(ConflictError, match="2026-05-31"):
+        decided(ann, first, "write_off", "a3")
+    undo(bob, later.number)
+    assert decided(ann, first, "write_off", "a3").standing == "in_force"
+
+
+def test_a_write_off_does_not_pass_to_another_sale_with_the_same_id_and_amount(ann):
+    def monday(paid):
+        sale = "id,reference,amount,txn_date\na1,R1,9.99,2026-03-02"
+        return stored(ann, sale, f"id,reference,amount,txn_date\n{paid}", MARCH, carry_forward=True)
+
+    monday("b1,R8,5.00,2026-03-02")
+    second = stored(
+        ann, "id,reference,amount,txn_date\na1,R2,9.99,2026-04-02", APRIL_BANK, APRIL, carry_forward=True
+    )
+    brought = load_queue(ann, second.id).rows.filter(reference="R1")
+    decide(ann, second.id, Request("write_off", brought, "never paid"))
+    monday("b1,R1,9.99,2026-03-02")
+    items = load_queue(ann, revise_run(ann, second.id).id).items
+    assert items.filter(source="a").select("reference", "state").rows() == [("R2", "open")]
+
+
+def test_more_lines_for_a_day_do_not_quietly_replace_it(ann):
+    def batch(sale, day=None):
+        return stored(ann, f"id,reference,amount,txn_date\n{sale},2026-03-30", BANK, day, carry_forward=True)
+
+    batch("a1,R7,10.00")
+    assert batch("a1,R7,12.00").revision == 2
+    with pytest.raises(UsageError, match="lack most of its rows of a"):
+        batch("a2,R8,30.00")
+    assert "lack most of its rows" in batch("a2,R8,30.00", date(2026, 3, 30)).summary["warnings"][-1]
+
+
+def test_an_account_in_other_capitals_is_the_same_series(ann, bob):
+    close(ann, bob, stored(ann, account="Main"))
+    with pytest.raises(LockedError):
+        stored(ann, b=CORRECTED, account="main")
+
+
+def test_a_dry_run_says_when_an_earlier_day_is_out_of_date(ann):
+    first, manifest = march(ann), load_manifest(ann, april(ann).id)
+    decided(ann, first, "unmatch", "a1")
+    warnings = dry_run(ann, manifest.rule_set, manifest.files, APRIL).summary["warnings"]
+    assert "The run of 2026-03-31 is out of date" in warnings[-1]
+
+
+def test_a_preparer_cannot_approve_under_another_spelling(ann):
+    run = stored(ann)
+    prepare(replace(ann, actor="José Lee"), run.id)
+    for name in (
+        "Jose\u0301 Lee",
+        "jose.lee",
+        "Lee, Jose",
+        "JoseLee",
+        "jose.lee@example.com",
+        "HQ\\jose_lee",
+    ):
+        with pytest.raises(SignOffError, match="somebody else"):
+            approve(replace(ann, actor=name), run.id)
+    assert approve(replace(ann, actor="Josie Lee"), run.id).state == "locked"

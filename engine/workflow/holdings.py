@@ -1,11 +1,12 @@
 """Reading a file of positions. It corrects the book unattended, so any doubt refuses the whole file."""
 
 from dataclasses import replace
+from typing import Literal
 
 import polars as pl
 
 from engine.errors import UnreadableFileError, UsageError
-from engine.ingest.labels import MENTIONS_TOTAL
+from engine.ingest.labels import COUNT, MENTIONS_TOTAL, TOTAL
 from engine.ingest.limits import check_limit
 from engine.ingest.read import read_source
 from engine.ingest.reading import LINE, InputFile, Reading, problem
@@ -25,6 +26,9 @@ USUAL_LAYOUT = {
         },
     },
 }
+_TICKER_LIKE_A_LABEL = (
+    pl.col("instrument").str.extract("^([A-Z]{1,5})$").replace("TOTAL", None).str.contains(f"{TOTAL}|{COUNT}")
+)
 
 
 def read_holdings(template: Template, file: InputFile, maps: ValueMaps) -> pl.DataFrame:
@@ -34,13 +38,20 @@ def read_holdings(template: Template, file: InputFile, maps: ValueMaps) -> pl.Da
         raise UsageError(
             f"The template {template.name} needs a text field `instrument` and a number `quantity`."
         )
-    # The reader knows a total line, and checks the others against it, by a file's money.
-    quantity = replace(template.fields["quantity"], type="money")
-    found = read_source(replace(template, fields={**template.fields, "quantity": quantity}), [file], maps)
+    # The reader knows a total line by a file's money. It would take the ticker SUM for one too.
+    found = read_source(_counting_as("number", template), [file], maps)
+    if not found.rows.select(_TICKER_LIKE_A_LABEL.any()).item():
+        found = read_source(_counting_as("money", template), [file], maps)
     check_limit(file.name, found.rows.height, MAX_INSTRUMENTS, "positions")
     if faults := _faults(found):
         raise UnreadableFileError("\n  ".join([f"{file.name} cannot be used for positions:", *faults]))
     return found.rows.select("instrument", pl.col("quantity").cast(pl.Int64))
+
+
+def _counting_as(kind: Literal["number", "money"], template: Template) -> Template:
+    return replace(
+        template, fields={**template.fields, "quantity": replace(template.fields["quantity"], type=kind)}
+    )
 
 
 def _faults(found: Reading) -> list[str]:

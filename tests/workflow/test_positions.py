@@ -123,6 +123,13 @@ def test_a_file_that_falls_short_of_its_own_total_is_refused(ann):
         apply_corrections(ann, statement("BHP,7", "CBA,50", "Total,957"))
 
 
+def test_a_ticker_that_reads_like_a_label_is_an_instrument(ann):
+    apply_corrections(ann, statement("BHP,7", "COUNT,2", "SUM,50"))
+    assert (held(ann)["COUNT"], held(ann)["SUM"]) == (2, 50)
+    with pytest.raises(UnreadableFileError, match="Line 4: it looks like a total"):
+        apply_corrections(ann, statement("BHP,7", "SUM,50", "TOTAL,57"))
+
+
 def test_other_headers_are_read_by_a_template(ann):
     fields = {"instrument": {"columns": ["Code"]}, "quantity": {"type": "number", "columns": ["Settled"]}}
     save_document(ann, "template", {"name": "custody", "fields": fields})

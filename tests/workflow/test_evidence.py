@@ -18,6 +18,7 @@ from engine.render.redaction import MaskingError
 from engine.render.verify import verify_pack, verify_records
 from engine.rules.load import rule_set_from
 from engine.workflow.access import local_caller
+from engine.workflow.decisions import undo
 from engine.workflow.evidence import VerificationError, gather, verify_run, write_pack
 from engine.workflow.integrity import audit_log
 from engine.workflow.periods import approve, prepare
@@ -255,3 +256,16 @@ def test_a_decision_that_is_taken_out_of_a_pack_is_named(pack):
     (pack / "decisions.json").write_text(json.dumps({"decisions": Pack(pack).decisions[:1]}))
     seal(pack)
     assert "Decision 4 is missing" in verify_pack(pack).problems[0]
+
+
+def test_packs_of_replaced_revisions_and_earlier_days_of_a_period_verify(ann, bob, tmp_path_factory):
+    first = stored(ann, day=MARCH.replace(day=15))
+    undo(ann, decided(ann, first, "resolve", "a2").number)
+    matched = decided(ann, first, "match", "a3 b3")
+    second = revise_run(ann, first.id)
+    prepare(ann, second.id), undo(ann, matched.number)
+    third, last = revise_run(ann, first.id), stored(ann)
+    decided(ann, last, "resolve", "a3")
+    prepare(ann, last.id), approve(bob, last.id)
+    for run in (first, second, third, last):
+        assert gathered(ann, run, tmp_path_factory.mktemp("pack")).problems == []

@@ -43,7 +43,7 @@ class _Text:
 
     def cells(self, span: Span) -> pl.DataFrame:
         file = InputFile(span.path.name, span.read())
-        text = as_utf8(file, None if span.is_ascii else self.encoding)
+        text = as_utf8(file, "ascii" if span.is_ascii else self.encoding)
         grid = read_delimited(file.name, text, self.delimiter, span.first_line)
         check_cell_lengths(file.name, grid)
         return grid.cells

@@ -3,6 +3,9 @@
 from engine.errors import UnreadableFileError
 from engine.ingest.reading import InputFile
 
+# Escapes that plain ASCII can spell by chance, and encodings whose files really use a Windows superset.
+_NEVER_MEANT = ("utf-7", "hz", "iso8859-1", "iso8859-9", "tis-620", "euc_kr")
+
 
 def decoded(file: InputFile, encoding: str | None = None) -> str:
     encoding = encoding or encoding_of(file)
@@ -16,8 +19,6 @@ def decoded(file: InputFile, encoding: str | None = None) -> str:
 
 
 def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
-    if encoding is None and file.content.isascii() and b"\0" not in file.content:
-        return file.content  # ASCII is UTF-8 as it stands, and most large exports are ASCII.
     return decoded(file, encoding).encode(errors="replace")
 
 
@@ -25,7 +26,7 @@ def encoding_of(file: InputFile) -> str:
     import chardet
 
     whole = len(file.content) or 1  # The first accent may be on the last line.
-    encoding = chardet.detect(file.content, max_bytes=whole, prefer_superset=True)["encoding"]
+    encoding = chardet.detect(file.content, max_bytes=whole, exclude_encodings=_NEVER_MEANT)["encoding"]
     if encoding is None:
         raise UnreadableFileError(
             f"{file.name} is not text, a workbook or a bank statement. Export it again as CSV or Excel."

@@ -113,7 +113,9 @@ def _repeated(values: pl.Series) -> pl.Series:
 def _names_met(scene: Scene, key: FieldPair) -> pl.DataFrame:
     """Each side's value on the pairs that the tier would make without this key."""
     contest = scene.contest()  # Groups keep the key, or they would not be the same groups.
-    without = replace(scene.tier, keys=tuple(each for each in scene.tier.keys if each != key))
+    without = replace(
+        scene.tier, keys=tuple(each for each in scene.tier.keys if each != key), on_ambiguous="match"
+    )
     if (found := within_limits(replace(contest, tier=without))) is None:
         return pl.DataFrame(schema={"a": pl.String, "b": pl.String})
     choice, column = choose(found), scene.board.column(key)

@@ -9,7 +9,7 @@ from engine.match.arrays import EMPTY, Ints, batches, greatest, offsets, spread
 
 MAX_EXACT_PAIRINGS = 250_000  # A's rows times B's. In a larger tangle only the most pairs is certain.
 CELLS_AT_ONCE = 2_000_000
-FLOAT_WHOLE_NUMBERS = 2.0**51
+FLOAT_WHOLE_NUMBERS = 2.0**46  # Short of all that a float holds, which leaves room for a fraction.
 FLOW_ROUNDS = (
     0.05,
     0.25,
@@ -113,6 +113,7 @@ def _best_of_batch(a: Party, b: Party, tangles: Ints, edges: Edges) -> Pairs:
 def _gains(edges: Edges, tangle: Ints, most_pairs: Ints) -> Floats:
     """One negative cost for each edge, in which a pair outweighs all differences, and a unit all days.
 
+    Of pairings that are still level, the one with the most even days wins: first in, first out.
     Where that passes the whole numbers that a float holds, differences are counted in coarser units.
     """
     size = len(most_pairs)
@@ -122,7 +123,7 @@ def _gains(edges: Edges, tangle: Ints, most_pairs: Ints) -> Floats:
     unit = 10.0 ** np.ceil(np.log10(np.maximum(widest * day_span * most_pairs / FLOAT_WHOLE_NUMBERS, 1)))
     prize = (np.rint(widest / unit) + 1) * day_span * most_pairs + 1
     gains: Floats = np.rint(edges.difference / unit[tangle]) * day_span[tangle] + edges.days - prize[tangle]
-    return gains
+    return gains + edges.days**2 / day_span[tangle] ** 2
 
 
 def _most(a: Party, b: Party, edges: Edges) -> Ints:

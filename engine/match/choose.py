@@ -42,7 +42,8 @@ def choose(candidates: Candidates) -> Choice:
         np.bincount(right, minlength=len(twin_b))[right] == 1
     )
     lone = single & (np.bincount(twin_a)[left] == 1) & (np.bincount(twin_b)[right] == 1)
-    if lone.all():
+    if lone.all() or candidates.contest.tier.on_ambiguous == "defer":
+        left, right = left[lone], right[lone]
         return Choice(left, right, np.full(len(left), NONE), np.zeros(0, bool), EMPTY, EMPTY)
     rest = _untangle(candidates.where(~lone), single[~lone])
     return Choice(

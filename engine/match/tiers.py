@@ -49,7 +49,7 @@ def settle(candidates: Candidates) -> TierResult:
     tier = candidates.contest.tier
     choice = choose(candidates)
     in_doubt = choice.in_doubt
-    kept = {"skip": ~in_doubt, "defer": choice.tangle == NONE}.get(tier.on_ambiguous, slice(None))
+    kept = ~in_doubt if tier.on_ambiguous == "skip" else slice(None)
     matches = from_pairs(candidates.contest, choice.left[kept], choice.right[kept])
     matches = replace(
         matches,
@@ -58,7 +58,7 @@ def settle(candidates: Candidates) -> TierResult:
         suggested=in_doubt[kept] & (tier.on_ambiguous == "suggest"),
     )
     result = TierResult(matches, approximate_tangles=choice.approximate_tangles)
-    if tier.on_ambiguous in ("match", "defer"):
+    if tier.on_ambiguous == "match":
         return result
     doubted = choice.doubtful[choice.their_tangle]
     result = replace(result, asked=choice.tangled_rows[doubted], question=choice.their_tangle[doubted])

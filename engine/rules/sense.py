@@ -30,7 +30,6 @@ MODES_OF_OPTION = {
 def sense_problems(rule_set: RuleSet) -> Problems:
     names = [stage.name for stage in rule_set.stages]
     yield from _repeats(names, "stages")
-    yield from _field_names(rule_set)
     for number, (stage, document) in enumerate(
         zip(rule_set.stages, rule_set.document["stages"], strict=True)
     ):
@@ -53,16 +52,6 @@ def _repeats(names: Iterable[str], at: str) -> Problems:
     for name, count in Counter(names).items():
         if count > 1:
             yield f"{at}: {count} are called {name!r}. Give each its own name."
-
-
-def _field_names(rule_set: RuleSet) -> Problems:
-    for source in rule_set.sources.values():
-        for name in source.template.fields:
-            if name == "*" or (name.startswith("^") and name.endswith("$")):
-                yield (
-                    f"sources.{source.name}.template.fields: {name!r} would be read as a pattern for several "
-                    "fields. Give the field another name. Its column can keep this one."
-                )
 
 
 def _field(name: str, fields: Mapping[str, Field], at: str, types: tuple[str, ...] = ()) -> Problems:

@@ -232,3 +232,10 @@ def test_an_exception_shows_a_report_field_that_only_b_has_and_names_a_blank_col
     exceptions = reconcile(ledgers, stage(REFERENCE), report={"columns": ["payer"]}).exceptions
     assert exceptions["payer"][0] == "Ash"
     assert exceptions["reason"][1] == "a, line 3: column 'amount' is blank."
+
+
+def test_equal_payments_settle_first_in_first_out():
+    a = "id,payee,note,amount,txn_date\na1,OAK,z,50.00,2026-05-01\na2,OAK,y,50.00,2026-05-03"
+    b = "id,payee,note,amount,txn_date\nb1,OAK,y,50.00,2026-05-06\nb2,OAK,z,50.00,2026-05-08"
+    result = reconcile({"a": a, "b": b}, stage({"keys": ["payee"], "date_window_days": [0, 9]}))
+    assert in_words(result) == ["matched a1 b1", "matched a2 b2"]

@@ -76,5 +76,5 @@ def test_a_template_beside_the_rule_set_is_taken_into_it(tmp_path):
 
 @pytest.mark.parametrize("name", ["*", "^a$"])
 def test_a_field_cannot_be_named_like_a_pattern(name):
-    with pytest.raises(InvalidDocumentError, match="Give the field another name"):
+    with pytest.raises(InvalidDocumentError, match="name cannot be empty or start with"):
         rule_set_from(document_of(LEDGERS | {"b": f"id,{name}"}, stage({})))

@@ -18,6 +18,7 @@ from engine.ingest.text import as_utf8
 from engine.rules.template import Layout
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_DOS_END_OF_FILE = b"\x1a"
 _REFUSED = {
     rb"\s*%PDF-": "a PDF",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
@@ -67,6 +68,7 @@ def _grids(file: InputFile, layout: Layout) -> list[Grid]:
         return [read_parquet(file)]
     if statement_format(file.content):
         return [_statement_grid(file)]
+    file = InputFile(file.name, file.content.removesuffix(_DOS_END_OF_FILE))
     return _text_grids(file.name, as_utf8(file, layout.encoding) if file.content else b"", layout)
 
 

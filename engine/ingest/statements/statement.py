@@ -3,8 +3,9 @@
 While a file is being read, each frame has `line`, and `text` to quote when that line is at fault.
 """
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import polars as pl
@@ -26,6 +27,7 @@ COLUMNS = (
     "type",
     "account",
 )
+_FRAMING = re.compile(rb"(?m)^[\x01\x03\x1a]+|(?<=[-}])[\x01\x03\x1a]+")
 _QUOTED_CHARS = 80
 _LISTED_LINES = 10
 _PLACEHOLDERS = ["", "NONREF", "NOTPROVIDED", "KREF+", "0"]
@@ -60,7 +62,7 @@ def statement_from(
 
 def numbered_lines(file: InputFile) -> pl.DataFrame:
     """The lines that are not blank, without the control characters that frame a transmission."""
-    content = as_utf8(file).translate(None, b"\x01\x03\x1a")
+    content = as_utf8(replace(file, content=_FRAMING.sub(b"", file.content)))
     lines = pl.DataFrame({"text": content.splitlines()}, {"text": pl.Binary}).cast(pl.String)
     return lines.with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
 

@@ -116,7 +116,7 @@ def check_unsigned(file: str, amount: Profile, columns: Sequence[Profile]) -> No
             )
             answers = [*(f"{flags.name}={choice}" for choice in choices), AS_WRITTEN]
             raise OpenQuestionError(file, amount.name, "sign", answers, question)
-    if amount.says(words.DEBIT) and not amount.says(words.CREDIT | words.AMOUNT):
+    if amount.says(words.DEBIT) and not amount.says(words.CREDIT):
         raise sign_question(
             file, amount, "The amounts are positive, but the header says that they are money out."
         )

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option, Typer
 
 from engine.cli import exits
 from engine.cli.options import Json, Limit, StoreOptions, with_store
-from engine.cli.printing import print_done, print_json, print_table, say, warn, when
+from engine.cli.printing import print_done, print_exactly, print_json, print_table, say, warn, when
 
 if TYPE_CHECKING:
     from engine.workflow.jobs import Attempt
@@ -61,7 +61,7 @@ def show(store: StoreOptions, name: Name, as_json: Json = False) -> None:
     """Print a job as JSON, ready to edit and save again."""
     from engine.workflow.jobs import find_job
 
-    print_json(find_job(store.caller(), name).body)
+    print_exactly(find_job(store.caller(), name).body)
 
 
 @jobs.command()

@@ -2,11 +2,13 @@
 
 import gc
 import io
+import os
 import sys
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # Loading the libraries makes many objects and no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses them, and they spin when started.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe has no way to write most of Unicode.
     try:

@@ -13,6 +13,7 @@ from engine.cli.results import Detail, Format, Out, deliver, progress_bar
 from engine.errors import UsageError
 
 if TYPE_CHECKING:
+    from engine.ingest.reading import InputFile
     from engine.pipeline.manifest import Manifest
     from engine.pipeline.progress import OnProgress
     from engine.pipeline.result import Result
@@ -45,16 +46,21 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Reconcile files by a rule set, and store the run."""
-    from engine.pipeline.manifest import Manifest
+    from concurrent.futures import ThreadPoolExecutor
+
     from engine.scale.room import check_room
 
-    rule_set, paths = named_rule_set(store, name), [path for _, path in source_paths(files)]
+    paths = [path for _, path in source_paths(files)]
     if not scheduler:
         check_room(paths)
-    manifest = Manifest(rule_set, read_files(files, on_disk=bool(scheduler)), day)
-    if out:
+    with ThreadPoolExecutor(1) as thread:  # Files are read and hashed while the libraries load.
+        reading = thread.submit(_hashed_files, files, on_disk=bool(scheduler))
+        from engine.pipeline.manifest import Manifest
         from engine.render.exports import check_folder
 
+        rule_set = named_rule_set(store, name)
+        manifest = Manifest(rule_set, reading.result(), day)
+    if out:
         check_folder(out, table_format, [Path(name), *paths])
     with _runner(scheduler, memory_limit, stores=not dry_run) as runner:
         with progress_bar() as progress:
@@ -70,6 +76,10 @@ def run(
                     store.caller(), rule_set, manifest.files, day, account, progress, runner
                 )
         deliver(result, out, detail, table_format, as_json)
+
+
+def _hashed_files(files: list[str] | None, on_disk: bool) -> dict[str, tuple["InputFile", ...]]:
+    return {source: tuple(f for f in each if f.sha256) for source, each in read_files(files, on_disk).items()}
 
 
 @contextmanager

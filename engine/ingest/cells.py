@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import zip_longest
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -12,26 +13,46 @@ from engine.ingest.grid import Cells, frame_of, numbered
 
 # A spreadsheet keeps and shows this many digits of a number. The rest is binary noise.
 NUMBER_CELL_DIGITS = 15
+_EDGE_CELLS = 100
 
 
 def frame_of_rows(rows: Sequence[Sequence[Any]], first_line: int = 1) -> pl.DataFrame:
-    return frame_of([cells_of(column) for column in zip_longest(*rows)], numbered(len(rows), first_line))
+    widths = set(map(len, rows))
+    columns = (
+        zip_longest(*rows)
+        if len(widths) > 1
+        else (list(map(itemgetter(n), rows)) for n in range(sum(widths)))
+    )
+    return frame_of([cells_of(column) for column in columns], numbered(len(rows), first_line))
 
 
 def cells_of(values: Sequence[Any]) -> Cells:
     """A column of Python values, which may be of mixed types."""
+    if len(values) <= 2 * _EDGE_CELLS:
+        return _of_any_types(values)
+    # Titles and totals stand at the ends, so the long middle mostly has one type and needs no sorting out.
+    ends = values[:_EDGE_CELLS], values[_EDGE_CELLS:-_EDGE_CELLS], values[-_EDGE_CELLS:]
+    parts = list(map(_of_any_types, ends))
+    numbers = [
+        pl.repeat(False, len(p.text), eager=True) if p.is_number is None else p.is_number for p in parts
+    ]
+    has_numbers = any(part.is_number is not None for part in parts)
+    return Cells(pl.concat(part.text for part in parts), pl.concat(numbers) if has_numbers else None)
+
+
+def _of_any_types(values: Sequence[Any]) -> Cells:
     kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {str}:
-        return Cells(pl.Series(values, dtype=pl.String, strict=False))
+    if len(kinds) <= 1:
+        return _of_one_type(values, kinds.pop() if kinds else str)
     parts = [_of_one_type([v if type(v) is kind else None for v in values], kind) for kind in kinds]
     numbers = [part.text.is_not_null() for part in parts if part.is_number is not None]
     text = pl.select(pl.coalesce(pl.lit(part.text) for part in parts)).to_series()
     return Cells(text, pl.select(pl.any_horizontal(map(pl.lit, numbers))).to_series() if numbers else None)
 
 
-def _of_one_type(values: list[Any], kind: type) -> Cells:
+def _of_one_type(values: Sequence[Any], kind: type) -> Cells:
     if kind is str:
-        return cells_of(values)
+        return Cells(pl.Series(values, dtype=pl.String, strict=False))
     if issubclass(kind, float) or kind is date:
         return cells_from(pl.Series(values, dtype=pl.Date if kind is date else pl.Float64))
     text = pl.Series([None if value is None else _written(value) for value in values], dtype=pl.String)

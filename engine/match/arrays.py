@@ -1,7 +1,8 @@
 """The few integer-array operations that every step of the matcher is made of."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,26 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+T, U = TypeVar("T"), TypeVar("U")
+
+WORTH_A_THREAD = 50_000  # rows
 NONE = -1
 EMPTY: Ints = np.empty(0, np.int64)
+
+
+def at_once(rows: int, one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
+    """NumPy and polars let go of the interpreter, so two passes over many rows can take a core each."""
+    if rows < WORTH_A_THREAD:
+        return one(), other()
+    with ThreadPoolExecutor(1) as thread:
+        second = thread.submit(other)
+        return one(), second.result()
+
+
+def in_halves(rows: int, task: Callable[[slice], T]) -> list[T]:
+    if rows < WORTH_A_THREAD:
+        return [task(slice(None))]
+    return list(at_once(rows, lambda: task(slice(rows // 2)), lambda: task(slice(rows // 2, None))))
 
 
 def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
@@ -22,8 +41,14 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
     """
     frame = _side_by_side(columns).rechunk()
     first = _first_with_hash(frame.hash_rows().to_numpy())
-    leaders = pl.Series(first).cast(pl.UInt32)
-    unequal = frame.select(pl.any_horizontal(pl.all().ne_missing(pl.all().gather(leaders)))).to_series()
+
+    def strangers(part: slice) -> pl.Series:
+        leaders = frame[first[part]]
+        return pl.select(
+            pl.any_horizontal(own.ne_missing(leaders[own.name]) for own in frame[part])
+        ).to_series()
+
+    unequal = pl.concat(in_halves(frame.height, strangers))
     if len(again := as_ints(unequal.arg_true())):
         first[again] = again[first_equal(*frame[again])]
     return first
@@ -110,6 +135,13 @@ def marked(positions: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[positions] = True
     return mask
+
+
+def unrepeated(codes: Ints, size: int) -> Mask:
+    """Marking is much quicker than counting, and mostly shows that nothing is repeated."""
+    if np.count_nonzero(marked(codes, size)) == len(codes):
+        return np.ones(len(codes), bool)
+    return np.asarray(np.bincount(codes)[codes] == 1)
 
 
 def renumber(codes: Ints) -> tuple[Ints, int]:

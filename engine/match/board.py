@@ -9,7 +9,18 @@ import polars as pl
 from engine.ingest.filters import passes
 from engine.ingest.reading import problem, problem_column
 from engine.match.amounts import minor_digits, minor_units, scale_of, to_units, with_room_for
-from engine.match.arrays import EMPTY, NONE, Ints, Mask, as_ints, as_series, first_equal, rank_by
+from engine.match.arrays import (
+    EMPTY,
+    NONE,
+    Ints,
+    Mask,
+    as_ints,
+    as_series,
+    first_equal,
+    in_halves,
+    rank_by,
+    unrepeated,
+)
 from engine.match.days import NO_DAY, business_days_through
 from engine.rules.calendar import Calendar
 from engine.rules.ruleset import Stage
@@ -96,8 +107,16 @@ class Board:
             return np.zeros(self.size, np.int64)
         if pairs not in self._keys:
             usable = np.logical_and.reduce([self.usable(pair) for pair in pairs])
-            self._keys[pairs] = np.where(usable, first_equal(*map(self.comparable, pairs)), NONE)
+            first = first_equal(*map(self.comparable, pairs))
+            first[~usable] = NONE
+            self._keys[pairs] = first
         return self._keys[pairs]
+
+    def sharing(self, pairs: tuple[FieldPair, ...], side: SideName) -> Ints:
+        """The side's eligible rows whose key another of them has too."""
+        key = self.key(pairs)
+        rows = self.rows(side, self.eligible & (key != NONE))
+        return rows[~unrepeated(key[rows], self.size)]
 
     def block(self, tier: Tier) -> Ints:
         """The tier's keys. An amount key is left to the amount condition, which knows signs and sums."""
@@ -213,7 +232,7 @@ class Board:
 
 
 def fold(text: pl.Series) -> pl.Series:
-    return text.str.to_uppercase()
+    return pl.concat(in_halves(len(text), lambda part: text[part].str.to_uppercase()))
 
 
 def written_currencies(rows: pl.DataFrame) -> frozenset[str]:

@@ -4,14 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.errors import LimitError
-from engine.match.arrays import EMPTY, NONE, Ints, Mask, batches, first_equal, marked, spread, total
+from engine.match.arrays import (
+    EMPTY,
+    NONE,
+    Ints,
+    Mask,
+    at_once,
+    batches,
+    first_equal,
+    marked,
+    spread,
+    total,
+    unrepeated,
+)
 from engine.match.conditions import Contest, amount_range, item_of_row, passing
 from engine.match.days import NO_DAY
 from engine.match.items import Items
 from engine.match.text import shared_words, text_of
 
+SEVERAL = -2
 MAX_PAIRS = 20_000_000
 MAX_PAIRS_PER_ITEM = 20  # Larger inputs get a larger budget.
 PAIRS_AT_ONCE = 1_000_000
@@ -79,16 +93,15 @@ def find_candidates(contest: Contest) -> Candidates:
     """Nearly every key is on one item of each side, and such a pair needs no search."""
     board, a, b = contest.board, contest.a, contest.b
     block = board.block(contest.tier)
-    block_a, block_b = block[a.row], block[b.row]
-    pairs = np.bincount(block_a, minlength=board.size) * np.bincount(block_b, minlength=board.size)
-    pairs_a = pairs[block_a]
-    holder = np.empty(board.size, np.int64)
-    holder[block_b] = np.arange(len(b))
-    lone = np.flatnonzero(pairs_a == 1)
-    left, right = passing(contest, lone, holder[block_a[lone]])
+    (block_a, holder_a), (block_b, holder_b) = at_once(
+        len(a), lambda: _holders(block, a), lambda: _holders(block, b)
+    )
+    partner, own = holder_b[block_a], holder_a[block_a]
+    lone = np.flatnonzero((partner >= 0) & (own >= 0))
+    left, right = passing(contest, lone, partner[lone].astype(np.int64))
     twin_a, twin_b = np.arange(len(a)), np.arange(len(b))
-    if len(crowded_a := np.flatnonzero(pairs_a > 1)):
-        crowded_b = np.flatnonzero(pairs[block_b] > 1)
+    if len(crowded_a := np.flatnonzero((partner != NONE) & ((partner == SEVERAL) | (own == SEVERAL)))):
+        crowded_b = np.flatnonzero(marked(block_a[crowded_a], board.size)[block_b])
         twin_a[crowded_a], twin_b[crowded_b] = _twins(contest, a, crowded_a), _twins(contest, b, crowded_b)
         ranges = search(
             contest, crowded_a[twin_a[crowded_a] == crowded_a], crowded_b[twin_b[crowded_b] == crowded_b]
@@ -96,6 +109,14 @@ def find_candidates(contest: Contest) -> Candidates:
         more_left, more_right = pairs_in(contest, ranges)
         left, right = np.concatenate([left, more_left]), np.concatenate([right, more_right])
     return Candidates(contest, left, right, twin_a, twin_b)
+
+
+def _holders(block: Ints, items: Items) -> tuple[Ints, NDArray[np.int32]]:
+    """Each item's block, and for each block the item that has it, or NONE, or SEVERAL."""
+    blocks, holder = block[items.row], np.full(len(block), NONE, np.int32)
+    holder[blocks] = np.arange(len(items), dtype=np.int32)
+    holder[blocks[~unrepeated(blocks, len(block))]] = SEVERAL
+    return blocks, holder
 
 
 def _twins(contest: Contest, items: Items, chosen: Ints) -> Ints:

@@ -4,7 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.match.arrays import EMPTY, NONE, Ints, Mask, components, greatest, least, renumber
+from engine.match.arrays import (
+    EMPTY,
+    NONE,
+    Ints,
+    Mask,
+    at_once,
+    components,
+    greatest,
+    least,
+    marked,
+    renumber,
+    unrepeated,
+)
 from engine.match.assignment import Edges, Party, assign
 from engine.match.board import Board
 from engine.match.candidates import Candidates
@@ -38,10 +50,10 @@ class Choice:
 def choose(candidates: Candidates) -> Choice:
     left, right = candidates.left, candidates.right
     twin_a, twin_b = candidates.twin_a, candidates.twin_b
-    single = (np.bincount(left, minlength=len(twin_a))[left] == 1) & (
-        np.bincount(right, minlength=len(twin_b))[right] == 1
+    (single_a, lone_a), (single_b, lone_b) = at_once(
+        len(left), lambda: _single_and_lone(left, twin_a), lambda: _single_and_lone(right, twin_b)
     )
-    lone = single & (np.bincount(twin_a)[left] == 1) & (np.bincount(twin_b)[right] == 1)
+    single, lone = single_a & single_b, lone_a & lone_b
     if lone.all() or candidates.contest.tier.on_ambiguous == "defer":
         left, right = left[lone], right[lone]
         return Choice(left, right, np.full(len(left), NONE), np.zeros(0, bool), EMPTY, EMPTY)
@@ -55,6 +67,12 @@ def choose(candidates: Candidates) -> Choice:
         rest.their_tangle,
         rest.approximate_tangles,
     )
+
+
+def _single_and_lone(ends: Ints, twin: Ints) -> tuple[Mask, Mask]:
+    """Whether each pair is its item's only one, and whether that item also has no twin."""
+    single, twinned = unrepeated(ends, len(twin)), twin[twin != np.arange(len(twin))]
+    return single, single & ~marked(twinned, len(twin))[ends] if len(twinned) else single
 
 
 @dataclass(frozen=True)

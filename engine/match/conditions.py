@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from engine.match.amounts import share, units_in
-from engine.match.arrays import NONE, Ints, Mask
+from engine.match.arrays import NONE, Ints, Mask, in_halves
 from engine.match.board import Board
 from engine.match.days import NO_DAY, days_between
 from engine.match.items import Items, fee_on
@@ -58,6 +58,8 @@ def keys_hold(contest: Contest, left: Ints, right: Ints) -> Mask:
 
 
 def currency_holds(contest: Contest, left: Ints, right: Ints) -> Mask:
+    if len(contest.board.currencies) == 1:
+        return np.ones(len(left), bool)
     return np.asarray(contest.a.currency[left] == contest.b.currency[right])
 
 
@@ -123,6 +125,13 @@ CONDITIONS: dict[str, Callable[[Contest, Ints, Ints], Mask]] = {
 
 
 def passing(contest: Contest, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    lefts, rights = zip(
+        *in_halves(len(left), lambda part: _passing(contest, left[part], right[part])), strict=True
+    )
+    return np.concatenate(lefts), np.concatenate(rights)
+
+
+def _passing(contest: Contest, left: Ints, right: Ints) -> tuple[Ints, Ints]:
     for condition in CONDITIONS.values():
         if not (holds := condition(contest, left, right)).all():
             left, right = left[holds], right[holds]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from engine.match.arrays import EMPTY, NONE, Ints, Mask, greatest, total
+from engine.match.arrays import EMPTY, NONE, Ints, Mask, at_once, greatest, total
 from engine.match.board import Board
 from engine.match.conditions import Contest
 from engine.match.days import NO_DAY, days_between
@@ -45,13 +45,17 @@ class TierResult:
 
 
 def from_pairs(contest: Contest, left: Ints, right: Ints) -> Matches:
-    (which_a, rows_a), (which_b, rows_b) = contest.a.rows_of(left), contest.b.rows_of(right)
+    ((which_a, rows_a), difference), ((which_b, rows_b), days_apart) = at_once(
+        len(left),
+        lambda: (contest.a.rows_of(left), contest.difference(left, right)),
+        lambda: (contest.b.rows_of(right), contest.days_apart(left, right)),
+    )
     return Matches(
         rows=np.concatenate([rows_a, rows_b]),
         which=np.concatenate([which_a, which_b]),
-        difference=contest.difference(left, right),
+        difference=difference,
         fee=contest.fee(left),
-        days_apart=contest.days_apart(left, right),
+        days_apart=days_apart,
         suggested=np.zeros(len(left), bool),
         ambiguous=np.zeros(len(left), bool),
     )

@@ -7,7 +7,7 @@ import polars as pl
 
 from engine.errors import BrokenInvariantError
 from engine.match.amounts import from_units
-from engine.match.arrays import NONE, Ints, Mask, as_series, least, marked
+from engine.match.arrays import NONE, Ints, Mask, as_series, at_once, least, marked
 from engine.match.board import Board
 from engine.match.days import NO_DAY
 from engine.match.matches import Matches, TierResult
@@ -48,8 +48,8 @@ class Outcomes:
         self.board = board
         self.tiers = list(dict.fromkeys([*(tier.name for tier in board.stage.tiers), BY_HAND]))
         self.open = board.eligible.copy()
-        self.status = np.where(board.filtered, Status.filtered, Status.exception).astype(np.int8)
-        self.reason = np.where(board.invalid, Reason.INVALID_VALUE, NONE).astype(np.int8)
+        self.status = np.where(board.filtered, np.int8(Status.filtered), np.int8(Status.exception))
+        self.reason = np.where(board.invalid, np.int8(Reason.INVALID_VALUE), np.int8(NONE))
         self.tier = np.full(board.size, NONE, np.int8)
         self.match = np.full(board.size, NONE, np.int32)
         self.question = np.full(board.size, NONE, np.int32)
@@ -70,8 +70,13 @@ class Outcomes:
         self.open[rows] = False
         if open_before - np.count_nonzero(self.open) != len(rows):
             raise BrokenInvariantError(f"A row was used twice in stage {self.board.stage.name!r}.")
-        self.match[rows] = least(which, self.board.place(rows), len(matches))[which]
-        self.days_apart[rows] = matches.days_apart[which]
+        at_once(
+            len(rows),
+            lambda: self.match.put(
+                rows, least(which, self.board.place(rows), len(matches)).astype(np.int32)[which]
+            ),
+            lambda: self.days_apart.put(rows, matches.days_apart[which]),
+        )
         for column, values in ((self.difference, matches.difference), (self.fee, matches.fee)):
             if values.any():
                 column[rows] = values[which]
@@ -83,9 +88,10 @@ class Outcomes:
         suggested = matches.suggested.copy()
         if len(self.board.provisional):
             suggested[which[marked(self.board.provisional, self.board.size)[rows]]] = True
-        self.status[rows] = np.where(suggested, Status.suggested, Status.matched).astype(np.int8)[which]
+        self.status[rows] = Status.matched
+        self.status[_where(suggested, matches)] = Status.suggested
         self.tier[rows] = self.tiers.index(tier)
-        self.ambiguous[rows] = matches.ambiguous[which]
+        self.ambiguous[_where(matches.ambiguous, matches)] = True
         self.question[rows] = NONE
         first = least(
             result.question, self.board.place(result.asked), int(result.question.max(initial=0)) + 1
@@ -137,6 +143,10 @@ class Outcomes:
         place[(self.reason != Reason.AMBIGUOUS) & ~self.open] = NONE
         in_source = pl.element().list.eval(pl.lit(pl.Series(source_rows)).gather(pl.element()))
         return rivals["alternatives"].list.eval(in_source).cast(dtype).gather(as_series(place))
+
+
+def _where(flagged: Mask, matches: Matches) -> Ints:
+    return matches.rows[flagged[matches.which]] if flagged.any() else matches.rows[:0]
 
 
 def _named(codes: np.ndarray, names: tuple[str, ...] | list[str]) -> pl.Series:

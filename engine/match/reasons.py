@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from engine.errors import BrokenInvariantError
-from engine.match.arrays import NONE, Ints, Mask, exact_series, first_equal, marked
+from engine.match.arrays import NONE, Ints, Mask, at_once, exact_series, first_equal, marked, unrepeated
 from engine.match.board import Board
 from engine.match.candidates import find_candidates
 from engine.match.choose import choose
@@ -26,12 +27,15 @@ def give_reasons(outcomes: Outcomes) -> None:
     if board.stage.identity:
         tier = identity_tier(board)
         identifying = board.eligible & (board.key(tier.keys) != NONE) & ~common(board, tier)
-        _pair_mismatches(outcomes, tier, identifying)
-        outcomes.duplicate[:] = _duplicates(board, tier, identifying)
+        _, outcomes.duplicate[:] = at_once(
+            board.size,
+            lambda: _pair_mismatches(outcomes, tier, identifying),
+            lambda: _duplicates(board, tier, identifying),
+        )
         outcomes.explain(outcomes.duplicate != NONE, Reason.DUPLICATE_KEY)
         outcomes.explain(marked(board.old_duplicates, board.size), Reason.DUPLICATE_KEY)
     outcomes.explain(_keyless(board), Reason.INVALID_KEY)
-    outcomes.explain(np.arange(board.size) < board.a.height, Reason.MISSING_IN_B)
+    outcomes.explain(np.repeat([True, False], [board.a.height, board.b.height]), Reason.MISSING_IN_B)
     outcomes.explain(outcomes.open.copy(), Reason.MISSING_IN_A)
     if ((outcomes.status == Status.exception) != (outcomes.reason != NONE)).any():
         raise BrokenInvariantError(f"Stage {board.stage.name!r} left an exception without a reason.")
@@ -84,25 +88,20 @@ def _what_is_off(contest: Contest, left: Ints, right: Ints) -> Ints:
     )
 
 
-def _duplicates(board: Board, tier: Tier, identifying: Mask) -> Ints:
+def _duplicates(board: Board, tier: Tier, identifying: Mask) -> NDArray[np.int32]:
     """For each row that shares identity and amount with another of its side, the first such row."""
     key = board.key(tier.keys)
-    group = np.full(board.size, NONE)
+    group = np.full(board.size, NONE, np.int32)
     for side in (side for side in SIDES if side not in tier.grouped_sides):
-        rows = board.rows(side, board.eligible & (key != NONE))
-        if not len(rows := _repeated(rows, key[rows])):
+        if not len(rows := board.sharing(tier.keys, side)):
             continue
-        rows = _repeated(rows, first_equal(key[rows], board.amount[rows], board.currency[rows]))
+        rows = rows[~unrepeated(first_equal(key[rows], board.amount[rows], board.currency[rows]), len(rows))]
         copy = np.full(len(rows), NONE)
         on_common = ~identifying[rows]
         copy[on_common] = board.copies(side, rows[on_common])
         first = first_equal(key[rows], board.amount[rows], board.currency[rows], copy)
         group[rows] = np.where(np.bincount(first)[first] > 1, board.place(rows[first]), NONE)
     return group
-
-
-def _repeated(rows: Ints, codes: Ints) -> Ints:
-    return rows[np.bincount(codes)[codes] > 1]
 
 
 def _keyless(board: Board) -> Mask:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from engine.match.arrays import Mask
+from engine.match.arrays import Mask, at_once
 from engine.match.board import Board
 from engine.match.matches import TierResult, from_sets
 from engine.match.outcomes import BY_HAND, Outcomes
@@ -15,7 +15,12 @@ from engine.rules.tier import Tier
 
 
 def match_stage(board: Board, starting: Callable[[Tier], None] | None = None) -> Outcomes:
-    outcomes = pinned(board)
+    first_tiers = board.stage.enabled_tiers[:1]
+    _, (outcomes, *_) = at_once(
+        board.size,
+        lambda: list(map(board.block, first_tiers)),
+        lambda: (pinned(board), board.day, board.currency),
+    )
     for tier in board.stage.enabled_tiers:
         if starting:
             starting(tier)

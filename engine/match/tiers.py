@@ -1,10 +1,11 @@
 """One tier on the rows that are still open."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from engine.match.arrays import NONE, Ints, Mask
+from engine.match.arrays import NONE, Ints, Mask, at_once
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
 from engine.match.choose import choose
@@ -15,7 +16,7 @@ from engine.match.matches import Matches, TierResult, from_pairs
 from engine.match.plugins import plug_in_matches
 from engine.match.subsets import subset_sums
 from engine.rules.ruleset import Stage
-from engine.rules.tier import MODES, FieldPair, Tier
+from engine.rules.tier import MODES, SIDES, FieldPair, Tier
 
 MAX_ROWS_OF_AN_IDENTIFIER = 4  # A value on more rows of a side is common: a till or a plan.
 MAX_DAYS_ON_A_COMMON_VALUE = 7
@@ -35,9 +36,9 @@ def match_tier(board: Board, tier: Tier, open_rows: Mask) -> TierResult:
 def contest_for(board: Board, tier: Tier, open_rows: Mask) -> Contest:
     """For an offset, a side's payments stand as A, and its reversals, with their sign turned, as B."""
     if tier.mode != "offset":
-        return Contest(
-            board, tier, make_items(board, tier, "a", open_rows), make_items(board, tier, "b", open_rows)
-        )
+        board.block(tier)  # Both sides need it.
+        a, b = (partial(make_items, board, tier, side, open_rows) for side in SIDES)
+        return Contest(board, tier, *at_once(board.size, a, b))
     rows = make_items(board, tier, tier.side, open_rows).row
     payments = row_items(board, tier, tier.side, rows[board.amount[rows] > 0])
     reversals = row_items(board, tier, tier.side, rows[board.amount[rows] < 0])
@@ -101,11 +102,11 @@ def common(board: Board, tier: Tier) -> Mask:
     key = board.key(tier.keys)
     frequent = np.zeros(board.size + 1, bool)  # The last element stands for NONE.
     for side in tier.sides:
-        rows = board.rows(side, board.eligible & (key != NONE))
+        rows = board.sharing(tier.keys, side)
         if side in tier.grouped_sides:
             rows = _one_of_each(rows, group_codes(board, tier, side, rows))
-        frequent |= np.bincount(key[rows], minlength=len(frequent)) > MAX_ROWS_OF_AN_IDENTIFIER
-    return frequent[key]
+        frequent[np.flatnonzero(np.bincount(key[rows]) > MAX_ROWS_OF_AN_IDENTIFIER)] = True
+    return frequent[key] if frequent.any() else frequent[:-1]
 
 
 def _one_of_each(rows: Ints, first: Ints) -> Ints:

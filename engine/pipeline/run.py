@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Protocol
 
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from engine.errors import UsageError
 from engine.ingest.read import read_source
 from engine.ingest.reading import Reading
-from engine.match.arrays import as_ints
+from engine.match.arrays import as_ints, at_once
 from engine.match.assignment import MAX_EXACT_PAIRINGS
 from engine.match.stage import match_stage
 from engine.pipeline.boards import board_for
@@ -88,14 +89,17 @@ def _figures(
 ) -> Figures:
     def tally_of(stage: Stage) -> Tally:
         first_of_b = result.side_rows(stage.name, "a").height
-        return merged([tally(result.flow, stage, "a", 0), tally(result.flow, stage, "b", first_of_b)])
+        a, b = (partial(tally, result.flow, stage, *place) for place in (("a", 0), ("b", first_of_b)))
+        return merged(at_once(first_of_b, a, b))
 
-    with ThreadPoolExecutor(1) as thread:
-        hashing = thread.submit(digest, manifest.sha256, result.outcomes)
-        tallies, left = {stage.name: tally_of(stage) for stage in manifest.rule_set.stages}, result.open_rows
+    tallies, (hashed, left) = at_once(
+        max(outcomes.height for outcomes in result.outcomes.values()),
+        lambda: {stage.name: tally_of(stage) for stage in manifest.rule_set.stages},
+        lambda: (digest(manifest.sha256, result.outcomes), result.open_rows),
+    )
     proofs = {source: reading.proofs for source, reading in readings.items()}
     counts = {source: source_counts(rows) for source, rows in result.source_rows.items()}
-    return Figures(hashing.result(), proofs, counts, tallies, left, result.findings, warnings)
+    return Figures(hashed, proofs, counts, tallies, left, result.findings, warnings)
 
 
 def read_sources(manifest: Manifest, progress: OnProgress | None = None) -> dict[str, Reading]:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+import polars as pl
+
 from engine.ingest.limits import MAX_SHEET_CELLS, check_limit, check_shape
 
 # Within columns A to Z and seven digits of rows, a sheet cannot pass the limit by much.
-_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,7}\d|[A-Z](?:[2-9]\d{6}|\d{8}))')
+_FAR_CELL = r' r="(?:[A-Z]{2,7}[0-9]|[A-Z](?:[2-9][0-9]{6}|[0-9]{8}))'
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)\b(?!-)([^<>]*)>")
 _XLSB_ROW, _XLSB_FILLED_CELLS = 0, range(2, 12)
 
@@ -31,12 +33,9 @@ def _filled_places(part_name: str, part: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _in_xlsx(sheet: bytes) -> Iterator[tuple[int, int]]:
-    if _FAR_CELL.search(sheet):
-        import polars as pl
-
-        places = pl.Series([sheet.decode(errors="ignore")]).str.extract_all(
-            r' r="[A-Z]+\d+"(?:[^<>]*[^/<>])?>'
-        )
+    text = pl.Series([sheet.decode(errors="ignore")])
+    if text.str.contains(_FAR_CELL).item():
+        places = text.str.extract_all(r' r="[A-Z]+\d+"(?:[^<>]*[^/<>])?>')
         place = places.explode().str.extract_groups(r'([A-Z]{1,7})(\d{1,12})"').struct.unnest().drop_nulls()
         last_row = int(place["2"].cast(pl.Int64).top_k(1).sum())
         yield from ((last_row, column_position(letters.encode()) + 1) for letters in place["1"].unique())

@@ -112,7 +112,7 @@ def _package(file: InputFile, kind: str) -> _Package:
 
 
 def _uncalculated(sheet: bytes) -> Iterator[tuple[int, int]]:
-    if b"</f>" not in sheet and b":f>" not in sheet:
+    if not re.search(rb"f>", sheet):  # The end of a formula, which most exports have none of.
         return
     for formula in _FORMULA_WITHOUT_VALUE.finditer(sheet):
         start = sheet.rfind(b' r="', max(formula.start() - 10_000, 0), formula.start())

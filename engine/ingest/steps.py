@@ -25,7 +25,7 @@ def after_text_steps(text: pl.Series, field: Field, value_maps: ValueMaps) -> pl
     for step in field.steps:
         if step.op not in SIGN_STEPS:
             changed = _changed(pl.col("text"), step, field, value_maps)
-            text = text.to_frame("text").select(trimmed(changed)).to_series()
+            text = text.to_frame("text").lazy().select(trimmed(changed)).collect().to_series()
     return text
 
 

@@ -9,7 +9,7 @@ from engine.errors import UsageError
 from engine.insight.decoys import DECOYS, decoys_for
 from engine.insight.false_sums import false_sums
 from engine.insight.odds import odds_of
-from engine.match.arrays import Ints, Mask, greatest
+from engine.match.arrays import Ints, Mask, at_once, greatest
 from engine.match.assignment import Floats
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
@@ -53,8 +53,10 @@ def chance_by_tier(board: Board) -> dict[str, Chance]:
 
 
 def chance_among(candidates: Candidates, decoys: int = DECOYS) -> Chance:
-    decoy, doubt = doubt_of(candidates, decoys)
-    pair = chosen(candidates).pair
+    doubts, made = at_once(
+        len(candidates.left), lambda: doubt_of(candidates, decoys), lambda: chosen(candidates)
+    )
+    (decoy, doubt), pair = doubts, made.pair
     return Chance(len(pair), round(float(doubt[pair].sum()), DIGITS), decoy)
 
 

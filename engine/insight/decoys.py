@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from engine.match.arrays import Ints, rank_by
+from engine.match.arrays import Ints, map_at_once, rank_by
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
 from engine.match.conditions import Contest, amount_range
@@ -64,7 +64,12 @@ def _shifted(contest: Contest, count: int) -> list[Decoy]:
         day = np.where(contest.b.day == NO_DAY, NO_DAY, contest.b.business_day + shift)
         return replace(contest, b=replace(contest.b, day=day, business_day=day))
 
-    return [Decoy(find_candidates(moved(s)), share, slice(None)) for s, share in exposures.items() if share]
+    def decoy(shift: int) -> Decoy:
+        return Decoy(find_candidates(moved(shift)), exposures[shift], slice(None))
+
+    return map_at_once(
+        len(contest.a) + len(contest.b), decoy, [shift for shift in shifts if exposures[shift]]
+    )
 
 
 def _meetings(contest: Contest, window: Window) -> Callable[[int], int]:

@@ -5,7 +5,7 @@ import polars as pl
 
 from engine.insight.decoys import nudges, with_rows
 from engine.match.amounts import from_units
-from engine.match.arrays import Ints, Mask
+from engine.match.arrays import Ints, Mask, map_at_once
 from engine.match.board import Board
 from engine.match.items import make_items
 from engine.match.matches import TierResult
@@ -28,11 +28,16 @@ def false_sums(board: Board, tier: Tier, open_rows: Mask, count: int) -> tuple[i
     rows = targets.row[np.argsort(board.content_rank(side, targets.row))]
     fate, became = _fates(board, real), np.zeros((len(FATES), len(FATES)))
     unanswered, answered = rows[fate[rows] == NO_SET], rows[fate[rows] != NO_SET]
-    for turn, step in enumerate(nudges(board, tier, targets, count) * 2):
+    steps = nudges(board, tier, targets, count) * 2
+
+    def fates_after(turn: int) -> tuple[Ints, Ints]:
         few = unanswered[(turn + turn // count) % count :: count], answered[turn :: ANSWERED_SAMPLE * count]
         nudged = np.concatenate(few)
-        decoy = match_tier(_nudged(board, side, nudged, step), tier, open_rows)
-        np.add.at(became, (fate[nudged], _fates(board, decoy)[nudged]), 1)
+        decoy = match_tier(_nudged(board, side, nudged, steps[turn]), tier, open_rows)
+        return fate[nudged], _fates(board, decoy)[nudged]
+
+    for before_and_after in map_at_once(board.size * tier.max_rows, fates_after, range(len(steps))):
+        np.add.at(became, before_and_after, 1)
     rates, most = (
         became / np.maximum(became.sum(axis=1, keepdims=True), 1),
         np.bincount(fate[rows], minlength=len(FATES)),

@@ -1,6 +1,6 @@
 """The few integer-array operations that every step of the matcher is made of."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 
 WORTH_A_THREAD = 50_000  # rows
 NONE = -1
@@ -28,9 +29,16 @@ def at_once(rows: int, one: Callable[[], T], other: Callable[[], U]) -> tuple[T,
 
 
 def in_halves(rows: int, task: Callable[[slice], T]) -> list[T]:
+    halves = [slice(rows // 2), slice(rows // 2, None)]
+    return map_at_once(rows, task, halves if rows >= WORTH_A_THREAD else [slice(None)])
+
+
+def map_at_once(rows: int, task: Callable[[T], U], items: Sequence[T]) -> list[U]:
+    """The task on each item, two at a time if each goes over many rows."""
     if rows < WORTH_A_THREAD:
-        return [task(slice(None))]
-    return list(at_once(rows, lambda: task(slice(rows // 2)), lambda: task(slice(rows // 2, None))))
+        return list(map(task, items))
+    with ThreadPoolExecutor(2) as threads:
+        return list(threads.map(task, items))
 
 
 def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:

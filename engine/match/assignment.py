@@ -123,7 +123,8 @@ def _gains(edges: Edges, tangle: Ints, most_pairs: Ints) -> Floats:
     unit = 10.0 ** np.ceil(np.log10(np.maximum(widest * day_span * most_pairs / FLOAT_WHOLE_NUMBERS, 1)))
     prize = (np.rint(widest / unit) + 1) * day_span * most_pairs + 1
     gains: Floats = np.rint(edges.difference / unit[tangle]) * day_span[tangle] + edges.days - prize[tangle]
-    return gains + edges.days**2 / day_span[tangle] ** 2
+    gains += (edges.days / day_span[tangle]) ** 2
+    return gains
 
 
 def _most(a: Party, b: Party, edges: Edges) -> Ints:

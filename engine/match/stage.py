@@ -16,17 +16,19 @@ from engine.rules.tier import Tier
 
 def match_stage(board: Board, starting: Callable[[Tier], None] | None = None) -> Outcomes:
     first_tiers = board.stage.enabled_tiers[:1]
-    _, (outcomes, *_) = at_once(
-        board.size,
-        lambda: list(map(board.block, first_tiers)),
-        lambda: (pinned(board), board.day, board.currency),
-    )
+    _, outcomes = at_once(board.size, lambda: list(map(board.block, first_tiers)), lambda: _set_up(board))
     for tier in board.stage.enabled_tiers:
         if starting:
             starting(tier)
         apply_tier(outcomes, tier)
     give_reasons(outcomes)
     return outcomes
+
+
+def _set_up(board: Board) -> Outcomes:
+    """What the first tier needs apart from its key, which is encoded meanwhile."""
+    _ = board.day, board.currency
+    return pinned(board)
 
 
 def open_before(board: Board, tier_name: str) -> Mask:

@@ -5,11 +5,12 @@ from math import comb
 
 import numpy as np
 
+from engine.match.amounts import SAFE_INT64
 from engine.match.arrays import EMPTY, Ints, Mask, batches, offsets, spread, total
 
 MAX_STEPS_PER_TARGET = 100_000
 MAX_SETS_PER_TARGET = 1_000
-STEPS_AT_ONCE = 3_000_000
+STEPS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -30,26 +31,35 @@ class Sets:
 
 @dataclass(frozen=True)
 class _Shelf:
-    """Every pool end to end, each in order of amount."""
+    """Every pool end to end, each in order of amount. `place` rises throughout, as each pool is lifted."""
 
     amount: Ints
-    levels: Ints
     place: Ints
+    lift: Ints
+    least: int
+    most: int
 
     def up_to(self, target: Ints, amount: Ints) -> Ints:
         """The position after the last entry of each target's pool that is at most `amount`."""
-        return np.searchsorted(
-            self.place, target * len(self.levels) + np.searchsorted(self.levels, amount, "right")
+        return np.asarray(
+            self.place.searchsorted(self.lift[target] + amount.clip(self.least - 1, self.most), "right")
         )
+
+
+def _shelved(target: Ints, amount: Ints, targets: int) -> tuple[_Shelf, Ints]:
+    """Also the order in which the entries stand on it."""
+    least, most = int(amount.min(initial=0)), int(amount.max(initial=0))
+    span = most - least + 2
+    lift = np.arange(targets, dtype=np.int64 if span * (targets + 1) < SAFE_INT64 else object) * span
+    order = np.argsort(place := lift[target] + amount)
+    return _Shelf(amount[order], place[order], lift, least, most), order
 
 
 def sets_within(target: Ints, amount: Ints, low: Ints, high: Ints, max_rows: int) -> tuple[Sets, Mask]:
     """Sets of 2 to `max_rows` entries whose sum is in their target's range, and the targets given up on."""
     sign = np.where(high < 0, -1, 1)  # A refund is searched as the payment that mirrors it.
     low, high = np.where(sign < 0, -high, low), np.where(sign < 0, -low, high)
-    levels, rank = np.unique(amount * sign[target], return_inverse=True)
-    order = np.argsort(place := target * len(levels) + rank)
-    shelf = _Shelf(levels[rank[order]], levels, place[order])
+    shelf, order = _shelved(target, amount * sign[target], len(low))
     size = np.bincount(target, minlength=len(low))
     worst = [
         min(sum(comb(n, k) for k in range(max_rows)), MAX_STEPS_PER_TARGET)

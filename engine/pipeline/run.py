@@ -92,11 +92,12 @@ def _figures(
         a, b = (partial(tally, result.flow, stage, *place) for place in (("a", 0), ("b", first_of_b)))
         return merged(at_once(first_of_b, a, b))
 
-    tallies, (hashed, left) = at_once(
+    tallies, rest = at_once(
         max(outcomes.height for outcomes in result.outcomes.values()),
         lambda: {stage.name: tally_of(stage) for stage in manifest.rule_set.stages},
         lambda: (digest(manifest.sha256, result.outcomes), result.open_rows),
     )
+    hashed, left = rest
     proofs = {source: reading.proofs for source, reading in readings.items()}
     counts = {source: source_counts(rows) for source, rows in result.source_rows.items()}
     return Figures(hashed, proofs, counts, tallies, left, result.findings, warnings)

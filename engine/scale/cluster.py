@@ -163,7 +163,7 @@ def _local(stack: ExitStack, memory_bytes: int) -> LocalCluster:
             {"temporary-directory": folder, "distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1}
         )
     )
-    cluster = LocalCluster(
+    cluster: LocalCluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         memory_limit=memory_bytes // workers,
@@ -172,7 +172,8 @@ def _local(stack: ExitStack, memory_bytes: int) -> LocalCluster:
         dashboard_address=None,
         silence_logs=logging.CRITICAL,
     )
-    return stack.enter_context(cluster)
+    stack.enter_context(cluster)
+    return cluster
 
 
 def _remote(address: str) -> Client:

@@ -15,7 +15,7 @@ from engine.pipeline.manifest import Manifest
 from engine.rules.ruleset import Stage
 from engine.rules.tier import SIDES, SideName
 from engine.scale.blocks import Block, Blocks
-from engine.scale.cluster import later
+from engine.scale.cluster import Handle, later
 from engine.scale.kin import rows_named
 from engine.scale.partition import Work, advance, come_home, meet_partners, needed, set_out
 from engine.scale.phases import phases_of
@@ -42,7 +42,7 @@ def match_in_partitions(
     cut = [
         blocks.later(block, partial(set_out, work, home, homes[block])) for home, block in enumerate(homes)
     ]
-    notes = []
+    notes: list[Handle] = []
     for number in range(len(work.phases)):
         done = [
             later(partial(advance, work, number), part, results=2)

@@ -11,7 +11,8 @@ def match(
 ) -> Iterator[tuple[list[int], list[int]]]:
     customer = options["customer"]
     unpaid = dict(list(a.sort_values("txn_date", kind="stable").groupby(customer)))
-    for position, payment in b.sort_values("txn_date", kind="stable").iterrows():
+    for position in b.sort_values("txn_date", kind="stable").index:
+        payment = b.iloc[position]
         invoices = unpaid.get(payment[customer], a.head(0))
         owed = list(invoices["amount"].astype(object).cumsum())
         if payment["amount"] in owed:

@@ -19,6 +19,7 @@ from engine.ingest.suggest.profiles import Profile, profiles_of
 from engine.ingest.suggest.roles import date_field
 from engine.ingest.suggest.template import Answers, first_table, template_for
 from engine.ingest.table import Table
+from engine.match.arrays import map_at_once
 from engine.rules.document import Document
 from engine.rules.template import template_from
 
@@ -80,7 +81,9 @@ class Draft:
         return replace(self, template=template, waiting={**self.waiting, name: values})
 
     def completed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(values(rows).alias(name) for name, values in self.waiting.items())
+        return rows.with_columns(
+            map_at_once(rows.height, lambda name: self.waiting[name](rows).alias(name), [*self.waiting])
+        )
 
     def filled_in(self) -> "Draft":
         return replace(self, rows=self.completed(self.rows), waiting={})

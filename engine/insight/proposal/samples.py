@@ -10,6 +10,7 @@ from engine.match.board import Board
 from engine.rules.tier import SIDES, FieldPair, Tier
 
 SAMPLED_ROWS = 10_000
+SAMPLED_TO_SUGGEST = 3_000  # A person looks at suggestions, so a rougher estimate of chance will do.
 
 
 def part_of(board: Board, kept: Mask) -> Board:
@@ -22,20 +23,21 @@ class Samples:
     """Candidates share their first key or, failing that, their amount, so rows are drawn by that value."""
 
     board: Board
-    _drawn: dict[FieldPair | None, Board] = field(default_factory=dict)
+    _drawn: dict[tuple[FieldPair | None, int], Board] = field(default_factory=dict)
 
     def for_tier(self, tier: Tier) -> Board:
         is_plain = tier.mode in ("one_to_one", "offset") and not (tier.fee or tier.tolerance.value)
+        rows = SAMPLED_TO_SUGGEST if tier.outcome == "suggested" else SAMPLED_ROWS
         if self.board.size < 2 * SAMPLED_ROWS or not (tier.keys or is_plain):
             return self.board
         key = tier.keys[0] if tier.keys else None
-        if key not in self._drawn:
-            self._drawn[key] = self._draw(key)
-        return self._drawn[key]
+        if (key, rows) not in self._drawn:
+            self._drawn[key, rows] = self._draw(key, rows)
+        return self._drawn[key, rows]
 
-    def _draw(self, key: FieldPair | None) -> Board:
+    def _draw(self, key: FieldPair | None, rows: int) -> Board:
         """A few values on very many rows cannot be sampled."""
         board = self.board
         values = board.comparable(key) if key else pl.Series(np.abs(board.amount).astype(float))
-        kept = values.hash().to_numpy() % (board.size // SAMPLED_ROWS) == 0
-        return part_of(board, kept) if kept.sum() >= SAMPLED_ROWS / 4 else board
+        kept = values.hash().to_numpy() % (board.size // rows) == 0
+        return part_of(board, kept) if kept.sum() >= rows / 4 else board

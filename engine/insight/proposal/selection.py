@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 
 import polars as pl
@@ -11,7 +12,7 @@ from engine.insight.proposal.relation import Relation
 from engine.insight.proposal.samples import Samples, part_of
 from engine.insight.proposal.trials import Trial, is_affordable, trials_of
 from engine.insight.recommend import OUTRIGHT_CHANCE
-from engine.match.arrays import marked
+from engine.match.arrays import map_at_once, marked
 from engine.match.board import Board
 from engine.match.tiers import match_tier
 from engine.rules.ruleset import Side, Stage
@@ -41,7 +42,8 @@ class _Climb:
 
     def keep(self, trial: Trial) -> None:
         board, tier = self.samples.board, tier_from(trial.tier)
-        if len(self.tiers) < MAX_TIERS and is_affordable(board, tier):
+        was_counted = self.samples.for_tier(tier) is board
+        if len(self.tiers) < MAX_TIERS and (was_counted or is_affordable(board, tier)):
             made = match_tier(board, tier, board.eligible).matches
             chance = replace(trial.chance, matches=len(made), expected=trial.chance.share * len(made))
             self.tiers.append(replace(trial, chance=chance))
@@ -102,8 +104,9 @@ def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:
 
 def _suggest(climb: _Climb, rivals: list[Rung]) -> None:
     """The best goes first, and the others are tried again on what it leaves."""
-    offers = [(offer, rung) for rung in rivals if (offer := _offer(climb, rung))]
-    for place, (offer, rung) in enumerate(sorted(offers, key=lambda each: -each[0].merit)):
+    offered = map_at_once(climb.samples.board.size, partial(_offer, climb), rivals)
+    offers = [(offer, rung) for offer, rung in zip(offered, rivals, strict=True) if offer]
+    for place, (offer, rung) in enumerate(sorted(offers, key=lambda pair: -pair[0].merit)):
         if standing := _offer(climb, rung) if place else offer:
             climb.keep(standing)
 
@@ -111,7 +114,7 @@ def _suggest(climb: _Climb, rivals: list[Rung]) -> None:
 def _offer(climb: _Climb, rung: Rung) -> Trial | None:
     """The strictest variant that does nearly as well as the best, if that is more often right than wrong."""
     variants = [
-        {"name": f"{rung.name} (to confirm)"} | each | {"outcome": "suggested"} for each in rung.variants
+        {"name": f"{rung.name} (to confirm)"} | one | {"outcome": "suggested"} for one in rung.variants
     ]
     least = max(rung.least_matches, climb.least_matches)
     trials = [trial for trial in trials_of(climb.samples, variants, least) if trial.merit >= least / 2]

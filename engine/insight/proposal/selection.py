@@ -103,10 +103,10 @@ def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:
 
 
 def _suggest(climb: _Climb, rivals: list[Rung]) -> None:
-    """The best goes first, and the others are tried again on what it leaves."""
+    """The surest goes first, and the others are tried again on what it leaves."""
     offered = map_at_once(climb.samples.board.size, partial(_offer, climb), rivals)
     offers = [(offer, rung) for offer, rung in zip(offered, rivals, strict=True) if offer]
-    for place, (offer, rung) in enumerate(sorted(offers, key=lambda pair: -pair[0].merit)):
+    for place, (offer, rung) in enumerate(sorted(offers, key=lambda pair: pair[0].chance.share)):
         if standing := _offer(climb, rung) if place else offer:
             climb.keep(standing)
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -42,3 +43,9 @@ def scratch_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TIEOUT_DB", f"sqlite:///{tmp_path_factory.mktemp('store') / 'tieout.db'}")
         yield
+
+
+@pytest.fixture(autouse=True)
+def _main_module(monkeypatch):
+    """Streamlit's AppTest leaves a page as `__main__`, which every process spawned later would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

@@ -91,13 +91,12 @@ def _runner(scheduler: str | None, memory_limit: str | None, stores: bool) -> It
             raise UsageError("--memory-limit is for Dask workers. Add --scheduler local.")
         yield IN_MEMORY
         return
-    try:
-        from engine.scale.cluster import connected
-        from engine.scale.run import OnCluster
-    except ImportError:
-        raise UsageError(
-            "--scheduler needs Dask. Install Tieout with its extra: pip install '.[dask]'."
-        ) from None
+    from engine.workflow.extras import require_extra
+
+    require_extra("dask")
+    from engine.scale.cluster import connected
+    from engine.scale.run import OnCluster
+
     with connected(scheduler, memory_limit) as cluster:
         yield OnCluster(cluster, own_columns=stores)
 

@@ -1,13 +1,10 @@
 """From bytes to text."""
 
-from threading import Lock
-
 from engine.errors import UnreadableFileError
 from engine.ingest.reading import InputFile
 
 # Escapes that plain ASCII can spell by chance, and encodings whose files really use a Windows superset.
 _NEVER_MEANT = ("utf-7", "hz", "iso8859-1", "iso8859-9", "tis-620", "euc_kr")
-_IN_TURN = Lock()  # It holds the interpreter anyway, and this way one file is parsed while the next is here.
 
 
 def decoded(file: InputFile, encoding: str | None = None) -> str:
@@ -22,20 +19,16 @@ def decoded(file: InputFile, encoding: str | None = None) -> str:
 
 
 def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
-    told, encoding = encoding, encoding or encoding_of(file)
-    return (
-        file.content
-        if (told, encoding) == (None, "ascii")
-        else decoded(file, encoding).encode(errors="replace")
-    )
+    if encoding is None and (encoding := encoding_of(file)) == "ascii":
+        return file.content  # It is UTF-8 as it stands.
+    return decoded(file, encoding).encode(errors="replace")
 
 
 def encoding_of(file: InputFile) -> str:
     import chardet
 
     whole = len(file.content) or 1  # The first accent may be on the last line.
-    with _IN_TURN:
-        encoding = chardet.detect(file.content, max_bytes=whole, exclude_encodings=_NEVER_MEANT)["encoding"]
+    encoding = chardet.detect(file.content, max_bytes=whole, exclude_encodings=_NEVER_MEANT)["encoding"]
     if encoding is None:
         raise UnreadableFileError(
             f"{file.name} is not text, a workbook or a bank statement. Export it again as CSV or Excel."

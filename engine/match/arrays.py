@@ -49,15 +49,14 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
     """
     frame = _side_by_side(columns).rechunk()
     first = _first_with_hash(frame.hash_rows().to_numpy())
+    followers = np.flatnonzero(first != np.arange(len(first)))
 
-    def strangers(part: slice) -> pl.Series:
-        leaders = frame[first[part]]
-        return pl.select(
-            pl.any_horizontal(own.ne_missing(leaders[own.name]) for own in frame[part])
-        ).to_series()
+    def strangers(part: slice) -> Ints:
+        own, leaders = frame[followers[part]], frame[first[followers[part]]]
+        differ = pl.select(pl.any_horizontal(column.ne_missing(leaders[column.name]) for column in own))
+        return followers[part][as_ints(differ.to_series().arg_true())]
 
-    unequal = pl.concat(in_halves(frame.height, strangers))
-    if len(again := as_ints(unequal.arg_true())):
+    if len(again := np.concatenate(in_halves(len(followers), strangers))):
         first[again] = again[first_equal(*frame[again])]
     return first
 

@@ -117,6 +117,10 @@ def _write_parquet(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
 
 
 def _as_text(column: pl.Series) -> pl.Series:
+    if (least := column.min()) is None or str(
+        least
+    ) >= "A":  # Every character that starts a formula sorts lower.
+        return column
     risky = column.str.head(1).is_in(_FORMULA_STARTS)
     if column.name in _VALUE_COLUMNS:
         risky &= ~column.str.contains(_NEGATIVE_NUMBER)

@@ -31,6 +31,8 @@ WORKER_BYTES_PER_BLOCK_BYTE = 60
 OVERFULL = 4  # A partition may be this many times its intended size.
 RESULTS_AHEAD = 4
 CONNECT_SECONDS = 15
+# A terminal interrupts the workers too, but it is the command that winds them up.
+DEAF_TO_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 PIECES = pd.DataFrame(
     {"target": pd.Series(dtype="int64"), "rows": pd.Series(dtype="int64")}
@@ -170,6 +172,7 @@ def _local(stack: ExitStack, memory_bytes: int) -> LocalCluster:
         host="127.0.0.1",
         security=True,
         dashboard_address=None,
+        preload=[DEAF_TO_CTRL_C],
         silence_logs=logging.CRITICAL,
     )
     stack.enter_context(cluster)

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from engine.errors import TieoutError
 
 EXTRAS = {
+    "dask": ("--scheduler", "distributed"),
     "api": ("The HTTP API", "fastapi"),
     "auth": ("Sign-in", "authlib"),
     "sftp": ("SFTP", "paramiko"),

@@ -1,8 +1,17 @@
 import json
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+from subprocess import PIPE
 
+import psutil
 import pytest
+from distributed import LocalCluster
 from polars.testing import assert_frame_equal
 
+from engine.bundled import RULE_SETS
 from engine.cli.app import invoke
 from engine.demo.months import RULE_SET, demo_months
 from engine.scale import cluster, room
@@ -10,7 +19,7 @@ from engine.workflow.access import local_caller
 from engine.workflow.decisions import Request, decide
 from engine.workflow.integrity import check_store
 from engine.workflow.queue import load_queue
-from engine.workflow.runs import load_manifest, load_result
+from engine.workflow.runs import list_runs, load_manifest, load_result
 
 MARCH = demo_months()[0]
 RUN = ["run", str(RULE_SET), *(f"--file={source}={path}" for source, path in MARCH.files.items()), "--json"]
@@ -64,3 +73,32 @@ def test_files_that_cannot_fit_are_refused_with_the_advice(capsys, monkeypatch):
 def test_options_that_cannot_work_are_refused(capsys, options, said):
     assert invoke([*RUN, "--dry-run", *options]) == 2
     assert said in json.loads(capsys.readouterr().out)["error"]["message"]
+
+
+def test_a_running_cluster_is_used_by_its_address(tmp_path, capsys):
+    files = [f"--file={path.stem}={path}" for path in (RULE_SETS / "examples/amex_2way").iterdir()]
+    command = ["run", str(RULE_SETS / "amex_2way.json"), *files, "--dry-run", "--json"]
+    invoke(command)
+    in_memory = json.loads(capsys.readouterr().out)
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with LocalCluster(n_workers=1, **on_loopback) as running:
+        invoke([*command, "--scheduler", running.scheduler_address])
+    assert json.loads(capsys.readouterr().out) == in_memory
+
+
+def test_ctrl_c_leaves_no_run_no_worker_and_no_spilled_rows(tmp_path):
+    (spill := tmp_path / "spill").mkdir()
+    url = f"sqlite:///{tmp_path}/store.db"
+    command = [Path(sys.executable).with_name("tieout"), *RUN, "--db", url, "--scheduler", "local"]
+    process = psutil.Popen(
+        command, env=os.environ | {"TMPDIR": str(spill)}, process_group=0, stderr=PIPE, text=True
+    )
+    while not (tmp_path / "store.db").exists() and process.poll() is None:  # The workers are up by then.
+        time.sleep(0.05)
+    workers = process.children(recursive=True)
+    os.killpg(process.pid, signal.SIGINT)
+    said = process.communicate(timeout=30)[1]
+    assert (process.returncode, said) == (130, "Interrupted.\n")
+    assert workers
+    assert psutil.wait_procs(workers, timeout=5)[1] == []
+    assert (list(spill.iterdir()), list_runs(local_caller(url))) == ([], [])

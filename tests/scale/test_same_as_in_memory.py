@@ -22,8 +22,6 @@ from engine.scale.run import OnCluster
 from tests.ledgers import rules_of, stage
 from tests.match.oracle import SCHEMA, random_rows
 
-pytestmark = pytest.mark.xdist_group("cluster")
-
 EXAMPLES = RULE_SETS / "examples"
 
 

@@ -13,7 +13,7 @@ from engine.match.candidates import pairs_in, search
 from engine.match.conditions import Contest, amount_range
 from engine.match.items import Items, fee_on, make_items
 from engine.match.matches import TierResult, from_sets
-from engine.match.sums import Sets, sets_within
+from engine.match.sums import Sets, joined, sets_within
 from engine.rules.tier import Fee, Tier, Tolerance, Window, other
 
 MAX_POOL = 200  # rows that one row's sets may be drawn from
@@ -32,12 +32,8 @@ class _Pools:
 def subset_sums(board: Board, tier: Tier, open_rows: Mask) -> TierResult:
     targets, parts = (make_items(board, tier, side, open_rows) for side in (other(tier.many), tier.many))
     pools = _pools(board, tier, targets, parts)
-    low, high = _sum_range(board, tier, targets)
-    sets, gave_up = sets_within(pools.target, parts.amount[pools.part], low, high, tier.max_rows)
-    sets = _in_one_currency(_accepted(board, tier, targets, sets), board.currency[parts.row[pools.part]])
-    member = pools.part[sets.entry]
-    claimant = sets.target[sets.which]
-    contested = least(member, claimant, len(parts)) < greatest(member, claimant, len(parts))
+    sets, contested, gave_up = _searched(board, tier, targets, parts, pools)
+    member, claimant = pools.part[sets.entry], sets.target[sets.which]
     rivalled = (np.bincount(sets.target, minlength=len(targets)) > 1) | marked(
         claimant[contested[member]], len(targets)
     )
@@ -56,6 +52,33 @@ def subset_sums(board: Board, tier: Tier, open_rows: Mask) -> TierResult:
         exhausted=targets.row[(pools.too_large | gave_up) & ~rivalled],
         alternatives=_alternatives(targets.row[claimant[lost]], sets.which[lost], parts.row[member[lost]]),
     )
+
+
+def _searched(
+    board: Board, tier: Tier, targets: Items, parts: Items, pools: _Pools
+) -> tuple[Sets, Mask, Mask]:
+    """A few sets for each target, the parts that several targets claim, and the targets given up on.
+
+    There may be a thousand sets for each target, so the rest are dropped once their claims are noted.
+    """
+    low, high = _sum_range(board, tier, targets)
+    rows, gave_up, kept = parts.row[pools.part], np.zeros(len(targets), bool), []
+    currency, place = board.currency[rows], board.place(rows)
+    first, last = np.full(len(parts), len(targets)), np.full(len(parts), -1)
+    for found in sets_within(pools.target, parts.amount[pools.part], low, high, tier.max_rows, gave_up):
+        sets = _in_one_currency(_accepted(board, tier, targets, found), currency)
+        np.minimum.at(first, pools.part[sets.entry], sets.target[sets.which])
+        np.maximum.at(last, pools.part[sets.entry], sets.target[sets.which])
+        kept.append(_first_few(sets, place))
+    return joined(kept), first < last, gave_up
+
+
+def _first_few(sets: Sets, place: Ints) -> Sets:
+    """Those whose rows stand earliest, wherever the search came on them."""
+    places, count = place[sets.entry], len(sets.target)
+    order = np.lexsort((total(sets.which, places**2, count), total(sets.which, places, count), sets.target))
+    nth = np.arange(count) - np.searchsorted(sets.target[order], sets.target[order])
+    return sets.where(marked(order[nth < MAX_ALTERNATIVES_KEPT], count))
 
 
 def _pools(board: Board, tier: Tier, targets: Items, parts: Items) -> _Pools:
@@ -112,4 +135,4 @@ def _in_one_currency(sets: Sets, currency: Ints) -> Sets:
 def _alternatives(row: Ints, which: Ints, member: Ints) -> pl.DataFrame:
     rivals = pl.DataFrame({"row": np.concatenate([EMPTY, row]), "set": which, "member": member})
     sets = rivals.group_by("set").agg(pl.col("row").first(), pl.col("member").sort())
-    return sets.group_by("row").agg(alternatives=pl.col("member").sort().head(MAX_ALTERNATIVES_KEPT))
+    return sets.group_by("row").agg(alternatives=pl.col("member").sort())

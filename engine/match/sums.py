@@ -1,6 +1,7 @@
 """A bounded search for the small sets of amounts that add up to a target, for many targets at once."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
@@ -55,8 +56,13 @@ def _shelved(target: Ints, amount: Ints, targets: int) -> tuple[_Shelf, Ints]:
     return _Shelf(amount[order], place[order], lift, least, most), order
 
 
-def sets_within(target: Ints, amount: Ints, low: Ints, high: Ints, max_rows: int) -> tuple[Sets, Mask]:
-    """Sets of 2 to `max_rows` entries whose sum is in their target's range, and the targets given up on."""
+def sets_within(
+    target: Ints, amount: Ints, low: Ints, high: Ints, max_rows: int, gave_up: Mask
+) -> Iterator[Sets]:
+    """Sets of 2 to `max_rows` entries whose sum is in their target's range, for some targets at a time.
+
+    Targets that pass their budget are marked in `gave_up`.
+    """
     sign = np.where(high < 0, -1, 1)  # A refund is searched as the payment that mirrors it.
     low, high = np.where(sign < 0, -high, low), np.where(sign < 0, -low, high)
     shelf, order = _shelved(target, amount * sign[target], len(low))
@@ -65,20 +71,26 @@ def sets_within(target: Ints, amount: Ints, low: Ints, high: Ints, max_rows: int
         min(sum(comb(n, k) for k in range(max_rows)), MAX_STEPS_PER_TARGET)
         for n in range(size.max(initial=0) + 1)
     ]
-    gave_up = np.zeros(len(low), bool)
-    found: list[tuple[Ints, Ints, list[Ints]]] = []
-    searched = np.flatnonzero(size > 1)
+    searched, starts = np.flatnonzero(size > 1), offsets(size)
     for part in batches(np.array(worst)[size[searched]], STEPS_AT_ONCE):
-        chosen = searched[part]
-        found += _grow(shelf, chosen, offsets(size)[chosen], low, high, max_rows, gave_up)
-    first = offsets(np.array([len(owner) for owner, _, _ in found], np.int64))
-    owners = np.concatenate([EMPTY, *(owner for owner, _, _ in found)])
-    which = [
-        at + np.arange(len(owner)) for at, (owner, _, path) in zip(first, found, strict=True) for _ in path
-    ]
-    entries = np.concatenate([EMPTY, *(step for _, _, path in found for step in path)])
-    sums = np.concatenate([amount[:0], *(value for _, value, _ in found)]) * sign[owners]
-    return Sets(owners, sums, np.concatenate([EMPTY, *which]), order[entries]), gave_up
+        found = _grow(shelf, searched[part], starts[searched[part]], low, high, max_rows, gave_up)
+        sets = joined(
+            [
+                Sets(owner, value, np.tile(np.arange(len(owner)), len(path)), order[np.concatenate(path)])
+                for owner, value, path in found
+            ]
+        )
+        yield replace(sets, sum=sets.sum * sign[sets.target])
+
+
+def joined(parts: list[Sets]) -> Sets:
+    first = offsets(np.array([len(part.target) for part in parts], np.int64))
+    return Sets(
+        target=np.concatenate([EMPTY, *(part.target for part in parts)]),
+        sum=np.concatenate([EMPTY, *(part.sum for part in parts)]),
+        which=np.concatenate([EMPTY, *(part.which + at for part, at in zip(parts, first, strict=True))]),
+        entry=np.concatenate([EMPTY, *(part.entry for part in parts)]),
+    )
 
 
 def _grow(

@@ -1,11 +1,12 @@
 """A run as a workbook that a controller can send on as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from engine.insight.bridge import bridges
+from engine.match.arrays import at_once
 from engine.render import listings, sections
 from engine.render.dossier import Dossier
 from engine.render.masking import masked, masked_text
@@ -17,15 +18,24 @@ MAX_WARNINGS = 20
 
 
 def workbook_bytes(dossier: Dossier, full_card_numbers: bool = False) -> bytes:
-    sheets = (_worded(sheet, dossier) for sheet in _sheets(dossier))
-    return xlsx_bytes(sheets if full_card_numbers else map(_masked, sheets))
+    def finished(sheets: Iterable[Sheet]) -> list[Sheet]:
+        worded = (_worded(sheet, dossier) for sheet in sheets)
+        return list(worded if full_card_numbers else map(_masked, worded))
+
+    rows = dossier.result.summary["totals"]["rows"]
+    front, back = at_once(rows, lambda: finished(_summaries(dossier)), lambda: finished(_listings(dossier)))
+    return xlsx_bytes([*front, *back])
 
 
-def _sheets(dossier: Dossier) -> Iterator[Sheet]:
+def _summaries(dossier: Dossier) -> Iterator[Sheet]:
     result, words = dossier.result, dossier.words
     yield Sheet("Summary", sections.by_stage(result, words), above=[dossier.heading, *_headlines(dossier)])
     for name in result.rule_set.report.sections:
         yield from (sheet for sheet in _section(dossier, name) if sheet.table.height)
+
+
+def _listings(dossier: Dossier) -> Iterator[Sheet]:
+    result, words = dossier.result, dossier.words
     for stage in result.rule_set.stages:
         yield from _stage_sheets(dossier, stage)
     records = (

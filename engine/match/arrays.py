@@ -109,6 +109,13 @@ def as_series(
     return pl.select(pl.when(filled).then(series.cast(dtype, wrap_numerical=True))).to_series()
 
 
+def looked_up(sets: pl.Series, values: pl.Series) -> pl.Series:
+    """Lists of lists of positions, with the value at each. A gather would copy all values for each list."""
+    used = sets.explode().explode().drop_nulls().unique()
+    value = pl.element().replace_strict(used, values.gather(used), return_dtype=values.dtype)
+    return sets.list.eval(pl.element().list.eval(value))
+
+
 def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """Every position in a set of ranges, as (which range, position)."""
     which = np.repeat(np.arange(len(counts)), counts)

@@ -7,7 +7,7 @@ import polars as pl
 
 from engine.errors import BrokenInvariantError
 from engine.match.amounts import from_units
-from engine.match.arrays import NONE, Ints, Mask, as_series, at_once, least, marked
+from engine.match.arrays import NONE, Ints, Mask, as_series, at_once, least, looked_up, marked
 from engine.match.board import Board
 from engine.match.days import NO_DAY
 from engine.match.matches import Matches, TierResult
@@ -141,8 +141,7 @@ class Outcomes:
         place = np.full(self.board.size, NONE)
         place[rivals["row"].to_numpy()] = np.arange(rivals.height)
         place[(self.reason != Reason.AMBIGUOUS) & ~self.open] = NONE
-        in_source = pl.element().list.eval(pl.lit(pl.Series(source_rows)).gather(pl.element()))
-        return rivals["alternatives"].list.eval(in_source).cast(dtype).gather(as_series(place))
+        return looked_up(rivals["alternatives"], pl.Series(source_rows)).cast(dtype).gather(as_series(place))
 
 
 def _where(flagged: Mask, matches: Matches) -> Ints:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from engine.ingest.reading import FILE, LINE, problem
-from engine.match.arrays import as_ints
+from engine.match.arrays import as_ints, looked_up
 from engine.match.board import Board
 from engine.match.reasons import differing
 from engine.pipeline.columns import optional, stacked
@@ -122,9 +122,9 @@ def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr
 def _rivals(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr:
     def listed(side: SideName) -> pl.Expr:
         rows = result.source_rows[stage.side(other(side)).source]
-        names = pl.lit(rows.select(_name(rows)).to_series()).gather(pl.element())
-        sets = pl.when(pl.col("side") == side).then("alternatives")
-        return sets.list.eval(pl.element().list.eval(names).list.join(" + ")).list.join(", or ")
+        sets = lines.select(pl.when(side=side).then("alternatives")).to_series()
+        named = looked_up(sets, rows.select(_name(rows)).to_series())
+        return pl.lit(named).list.eval(pl.element().list.join(" + ")).list.join(", or ")
 
     return pl.coalesce(map(listed, SIDES)) if lines["alternatives"].count() else pl.lit(None, pl.String)
 

@@ -14,6 +14,7 @@ NEAR = 0.06  # A fee leaves amounts this close.
 SURE = 5  # standard deviations above chance
 LEAST_COVER = 0.3  # of the shorter file's rows, where files are too short to be sure
 LEAST_AGREEMENT_OF_COUNTERS = 0.7
+LEAST_AGREEMENT_OF_REFERENCES = 0.25
 LEAST_OVERLAP = 0.5  # where amounts prove nothing
 MAX_ROWS_PER_REFERENCE = 1.3
 MAX_ROWS_PER_PARTY = 15
@@ -175,8 +176,7 @@ def _is_confirmed(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, va
     if fewest < min(2, a.rows.height, b.rows.height):
         return False
     if _amounts_confirm(overlap, min(a.rows.height, b.rows.height)):
-        agrees = overlap.near >= LEAST_AGREEMENT_OF_COUNTERS * overlap.shared
-        return agrees or not (_is_counter(a, values_a) and _is_counter(b, values_b))
+        return overlap.near >= _least_agreement(a, b, values_a, values_b) * overlap.shared
     seen = min(a.sample.height / a.rows.height, b.sample.height / b.rows.height)
     if overlap.shared < max(LEAST_OVERLAP * fewest * seen, 2):
         return False
@@ -184,6 +184,14 @@ def _is_confirmed(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, va
     if overlap.amounts and overlap.near_by_chance < ALL_ONE_PRICE * (overlap.shared - 1):
         return not (is_serial or overlap.a.steps or overlap.b.steps) and _are_codes(values_a, values_b)
     return not is_serial or _is_shared_serial(overlap, a, b)
+
+
+def _least_agreement(a: Draft, b: Draft, values_a: pl.Series, values_b: pl.Series) -> float:
+    """Among many pairs of columns some beat chance by luck. A true reference agrees on far more than that."""
+    if _is_counter(a, values_a) and _is_counter(b, values_b):
+        return LEAST_AGREEMENT_OF_COUNTERS
+    most_rows = max(_rows_per_value(a, values_a), _rows_per_value(b, values_b))
+    return LEAST_AGREEMENT_OF_REFERENCES if most_rows <= MAX_ROWS_PER_REFERENCE else 0
 
 
 def _are_codes(*columns: pl.Series) -> bool:

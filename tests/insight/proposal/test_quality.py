@@ -38,3 +38,8 @@ def test_large_files_are_judged_on_samples_and_matched_whole():
     found = score(labelled(kinds.orders, rows=12_000, seed=3))
     assert found.meets_targets
     assert found.outright > 0.9 * found.true
+
+
+def test_row_numbers_that_meet_card_digits_by_luck_do_not_veto_the_real_reference():
+    found = score(labelled(kinds.card, 3_000, seed=101))
+    assert found.outright_right > 0.99 * found.true

@@ -42,6 +42,8 @@ SETTINGS = {
     "dataframe.convert-string": False,
     "distributed.worker.memory.target": 0.1,  # Blocks wait on disk, which leaves memory for the one in hand.
     "distributed.worker.memory.pause": False,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.admin.large-graph-warning-threshold": "1GB",
 }
@@ -171,7 +173,8 @@ def _local(stack: ExitStack, memory_bytes: int) -> LocalCluster:
         memory_limit=memory_bytes // workers,
         host="127.0.0.1",
         security=True,
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",  # With None, its HTTP server would still take port 8787.
+        scheduler_kwargs={"dashboard": False},
         preload=[DEAF_TO_CTRL_C],
         silence_logs=logging.CRITICAL,
     )

@@ -80,7 +80,7 @@ def test_a_running_cluster_is_used_by_its_address(tmp_path, capsys):
     command = ["run", str(RULE_SETS / "amex_2way.json"), *files, "--dry-run", "--json"]
     invoke(command)
     in_memory = json.loads(capsys.readouterr().out)
-    on_loopback = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
     with LocalCluster(n_workers=1, **on_loopback) as running:
         invoke([*command, "--scheduler", running.scheduler_address])
     assert json.loads(capsys.readouterr().out) == in_memory
@@ -96,6 +96,8 @@ def test_ctrl_c_leaves_no_run_no_worker_and_no_spilled_rows(tmp_path):
     while not (tmp_path / "store.db").exists() and process.poll() is None:  # The workers are up by then.
         time.sleep(0.05)
     workers = process.children(recursive=True)
+    sockets = [each for owner in (process, *workers) for each in owner.net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     os.killpg(process.pid, signal.SIGINT)
     said = process.communicate(timeout=30)[1]
     assert (process.returncode, said) == (130, "Interrupted.\n")

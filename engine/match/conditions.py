@@ -51,12 +51,6 @@ def amount_range(board: Board, tier: Tier, amount: Ints, rows: Ints) -> tuple[In
     return np.where(expected > 0, np.maximum(low, 0), low), np.where(expected < 0, np.minimum(high, 0), high)
 
 
-def keys_hold(contest: Contest, left: Ints, right: Ints) -> Mask:
-    block = contest.board.block(contest.tier)
-    a, b = contest.a.shared(block, left), contest.b.shared(block, right)
-    return np.asarray((a == b) & (a != NONE))
-
-
 def currency_holds(contest: Contest, left: Ints, right: Ints) -> Mask:
     if len(contest.board.currencies) == 1:
         return np.ones(len(left), bool)

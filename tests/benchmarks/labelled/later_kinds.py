@@ -91,4 +91,55 @@ def two_shops(rng, rows):
     return books
 
 
-KINDS = (cheques, treasury, takings, rents, two_shops)
+def cash_book(rng, rows):
+    """No shared reference, and a book written up from the bank: weekly wages, fares, and towns in the text."""
+    books, days, lost = Books(), period(rng, rng.choice((28, 56))), rng.uniform(0.01, 0.04)
+    towns, shops = [word(rng).upper() for _ in range(6)], parties(rng, 6 + rows // 15)
+    fares, delay = {shop: cents(rng, 1_200, 0.3) for shop in shops[::4]}, rng.uniform(0.5, 2)
+
+    def add(name, amount, day, text):
+        memo = f"{name} - {rng.choice(('expenses', 'on account', 'see receipt', 'office'))}"
+        entry = {"day": day + timedelta(int(rng.expovariate(1 / delay))), "cents": amount, "text": memo}
+        books.add_or_lose(rng, lost, [entry], [{"day": day, "cents": amount, "text": text}])
+
+    for name in (person(rng) for _ in range(rows // 40 + 1)):
+        wage = rng.choice((42_000, 48_000, cents(rng, 50_000, 0)))
+        for day in days[rng.randrange(7) :: 7]:
+            add(name, -wage, banked(day, 0), f"BACS {as_the_bank_writes(rng, name)} WAGES")
+    while len(books.a) < rows:
+        name, day, fate = rng.choice(shops), rng.choice(days), rng.random()
+        if fate < 0.2:
+            add(name, cents(rng, 60_000, 0.4), day, f"CREDIT FROM {as_the_bank_writes(rng, name)}")
+        elif fate < 0.22:
+            books.add(b=[{"day": day, "cents": -rng.choice((150, 500)), "text": "SERVICE CHARGE"}])
+        else:
+            shown = f"{rng.choice(('', '', 'SQ *', 'PP*'))}{name.upper()[:13]}"
+            text = f"CARD {digits(rng, 4)} {shown} {rng.choice(towns)} GB"
+            add(name, -fares.get(name, cents(rng, 5_000, 0.1)), day, text)
+    return books
+
+
+def supplier_statement(rng, rows):
+    """A supplier's statement against payables: numbers mistyped or left out, repeat orders, payment runs."""
+    books, days, lost = Books(), period(rng, 60), rng.uniform(0.01, 0.05)
+    number, slowest = rng.randint(20_000, 800_000), rng.randint(3, 12)
+    repeats, careless = [cents(rng, 30_000, 0.2) for _ in range(3 + rows // 20)], rng.uniform(0.05, 0.3)
+    for day in sorted(banked(day, 0) for day in rng.choices(days, k=rows)):
+        fate, number = rng.random(), number + rng.randint(1, 40)
+        amount = rng.choice(repeats) if rng.random() < 0.3 else cents(rng, 30_000, 0.05)
+        if fate < 0.08:
+            paid = {"day": day, "cents": 7 * amount, "kind": "Payment", "reference": f"PR{digits(rng, 5)}"}
+            received = {"day": banked(day, rng.randint(1, 3)), "cents": -7 * amount, "kind": "Receipt"}
+            books.add_or_lose(rng, lost, [received], [paid])
+            continue
+        kind, amount = ("Credit note", -amount) if fate < 0.13 else ("Invoice", amount)
+        typed, right = f"SI-{number}", str(number)
+        if rng.random() < careless:
+            typed = rng.choice((None, right, f"SI-{right[:-2]}{right[-1]}{right[-2]}"))
+        billed = {"day": day, "cents": amount, "kind": kind, "reference": f"SI-{number}"}
+        booked = {"day": banked(day, rng.randint(0, slowest)), "cents": -amount, "kind": kind}
+        books.add_or_lose(rng, lost, [billed], [booked | {"reference": typed}])
+    return books
+
+
+KINDS = (cheques, treasury, takings, rents, two_shops, cash_book, supplier_statement)

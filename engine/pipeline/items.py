@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from engine.ingest.reading import problem
-from engine.match.arrays import Ints, Mask, as_ints, as_series, components, first_equal
+from engine.match.arrays import Ints, Mask, as_ints, as_series, components, first_equal, marked
 from engine.match.board import fold
 from engine.match.days import NO_DAY, add_business_days
 from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
@@ -25,10 +25,6 @@ EXCEPTION = pl.col("status") == "exception"
 OPEN = pl.col("status").is_in(["exception", "suggested"])
 MISSING = pl.col("reason").is_in(["MISSING_IN_A", "MISSING_IN_B"])
 LAST_DAY = (date.max - date(1970, 1, 1)).days  # Ledgers write 9999-12-31 for "never", and no day follows it.
-
-
-def open_items(result: "Result") -> pl.DataFrame:
-    return result.open_rows
 
 
 def as_of(result: "Result") -> date | None:
@@ -114,7 +110,8 @@ def _items(flow: Flow, rows: pl.DataFrame) -> Ints:
     line = np.arange(rows.height)
     asked = pl.when((pl.col("status") == "suggested") | (pl.col("reason") == "AMBIGUOUS")).then("question")
     ties = rows.select("stage", "status", tie=pl.coalesce(asked, "match"), own=asked.is_not_null())
-    within = np.where(ties["tie"].is_null().to_numpy(), line, first_equal(*ties))
+    tied, within = as_ints(ties["tie"].is_not_null().arg_true()), line.copy()
+    within[tied] = tied[first_equal(*ties.drop_nulls("tie"))]
     if len(flow.rule_set.stages) == 1:
         return within
     same_row = first_equal(rows["source"], rows["row"], rows["status"])
@@ -167,9 +164,12 @@ def _at_stake(rows: pl.DataFrame, chained: bool) -> pl.Expr:
 
     An item that shows in several stages counts only where it is largest.
     """
-    whole = pl.col("difference").is_not_null() & (pl.len().over("stage", "match") == pl.col(":size"))
-    gap = pl.when(pl.struct("stage", "match").is_first_distinct()).then("difference")
-    money = pl.when(EXCEPTION).then(pl.when(whole).then(gap).otherwise("amount")).abs().fill_null(0)
+    priced = rows.select("stage", "match", "difference", ":size").with_row_index().drop_nulls("difference")
+    whole = priced.filter(pl.len().over("stage", "match") == pl.col(":size"))
+    leading = whole.filter(pl.struct("stage", "match").is_first_distinct())
+    is_whole, leads = (pl.Series(marked(as_ints(each["index"]), rows.height)) for each in (whole, leading))
+    gap = pl.when(leads).then("difference")
+    money = pl.when(EXCEPTION).then(pl.when(is_whole).then(gap).otherwise("amount")).abs().fill_null(0)
     if not chained:
         return money
     staged = rows.select("item", "stage", "currency", money=money).with_columns(

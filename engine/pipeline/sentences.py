@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from engine.ingest.reading import FILE, LINE, problem
+from engine.ingest.reading import FILE, LINE, OWN, problem
 from engine.match.arrays import as_ints, looked_up
 from engine.match.board import Board
 from engine.match.reasons import differing
@@ -16,17 +16,16 @@ SHOWN = "^shown:(?s:.*)$"
 ON_A, ON_B = pl.col("side") == "a", pl.col("side") == "b"
 
 
-def explained(result: Result, stage_name: str) -> pl.DataFrame:
-    """One line for each exception of the stage, and for a MISMATCH one for each field that differs.
+def explained(result: Result, stage_name: str, wanted: pl.Series) -> pl.DataFrame:
+    """One line for each wanted exception of the stage, and for a MISMATCH one for each field that differs.
 
     `first` is the place of its first row among the stage's outcomes, and `shown:<field>` has the identity
     and report fields, each from the first of its rows that has it.
     """
     stage = result.rule_set.stage(stage_name)
-    outcomes = result.outcomes[stage_name].with_row_index("first").filter(status="exception")
-    wanted = [(result.flow.side_outcomes(stage_name, side)["status"] == "exception") for side in SIDES]
-    a, b = (result.side_rows(stage_name, side).filter(keep) for side, keep in zip(SIDES, wanted, strict=True))
-    board = Board(stage, a, b, result.calendar)
+    outcomes = result.outcomes[stage_name].with_row_index("first").filter(wanted)
+    a, b = (result.side_rows(stage_name, side).drop(pl.selectors.starts_with(OWN)) for side in SIDES)
+    board = Board(stage, a.filter(wanted[: a.height]), b.filter(wanted[a.height :]), result.calendar)
     lines = outcomes.hstack(stacked(_details(result, board, side) for side in SIDES))
     lone = lines.filter(pl.col("match").is_null())
     lone = lone.with_columns(source_a_id=pl.when(ON_A).then("name"), source_b_id=pl.when(ON_B).then("name"))
@@ -34,7 +33,7 @@ def explained(result: Result, stage_name: str) -> pl.DataFrame:
         lone.with_columns(sentence=_lone_sentence(result, stage, lone)),
         _mismatches(result, board, lines),
     ]
-    return stacked(parts).sort("first", maintain_order=True)
+    return stacked(parts).sort("first", maintain_order=True) if parts[1].height else stacked(parts)
 
 
 def shown_fields(result: Result, stage: Stage) -> dict[str, FieldPair]:

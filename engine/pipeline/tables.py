@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import pairwise
 from typing import Literal
 
 import polars as pl
@@ -9,11 +10,15 @@ import polars as pl
 from engine.ingest.reading import FILE, LINE
 from engine.match.amounts import scale_of
 from engine.pipeline.columns import optional, stacked
-from engine.pipeline.items import OPEN
+from engine.pipeline.items import EXCEPTION, OPEN
 from engine.pipeline.result import Result
 from engine.pipeline.sentences import explained, shown_fields
 from engine.rules.ruleset import Stage
 from engine.rules.tier import SIDES, SideName
+
+EXCEPTIONS_AT_ONCE = 200_000
+MAX_BLOCKS = 50  # Each block costs a pass over the outcomes, so in a very long table they grow instead.
+SETTLED = 2**61  # added to the turn of an exception that is not open
 
 LEADING = ("exception_type", "reason", "source_a_id", "source_b_id")
 TRAILING = (
@@ -94,29 +99,56 @@ def _side_lines(
 
 
 def exceptions_table(result: Result) -> pl.DataFrame:
+    return pl.concat(exceptions_in_blocks(result))
+
+
+def exceptions_in_blocks(result: Result) -> Iterator[pl.DataFrame]:
     """Open exceptions come first. The rest are rows that a later stage matched, or explains better."""
+    stages = result.rule_set.stages
+    turns = [_turns(result, stage) for stage in stages]
+    in_order = pl.concat(turns).drop_nulls().sort()
+    cuts = in_order.gather_every(max(EXCEPTIONS_AT_ONCE, len(in_order) // MAX_BLOCKS))[1:].unique().sort()
+    for first, beyond in pairwise([0, *cuts, 2 * SETTLED]):
+        parts = (
+            _exceptions(result, stage, turn, turn.is_between(first, beyond, "left").fill_null(False))
+            for stage, turn in zip(stages, turns, strict=True)
+        )
+        yield _laid_out(result, stacked(parts))
+
+
+def _turns(result: Result, stage: Stage) -> pl.Series:
+    """For each outcome that is an exception, a number that sorts it in the table. A mismatch has one."""
+    known_by = pl.coalesce(
+        pl.col("match").cast(pl.Int64), -1 - 2 * pl.col("row").cast(pl.Int64) - (pl.col("side") == "b")
+    )
+    left = result.open_rows.lazy().filter(EXCEPTION, stage=stage.name).select(known_by).collect().to_series()
+    outcomes = result.outcomes[stage.name].select("status", "match", "row", "side").with_row_index()
+    lines = outcomes.filter(EXCEPTION)
+    first = pl.when(pl.col("match").is_null()).then("index").otherwise(pl.col("index").min().over("match"))
+    place = first.cast(pl.Int64) + (result.rule_set.stages.index(stage) << 32)
+    turns = lines.select(place + pl.when(known_by.is_in(left.implode())).then(0).otherwise(SETTLED))
+    return turns.to_series().clear(outcomes.height).scatter(lines["index"], turns.to_series())
+
+
+def _exceptions(result: Result, stage: Stage, turns: pl.Series, wanted: pl.Series) -> pl.DataFrame:
+    lines = explained(result, stage.name, wanted)
+    return lines.with_columns(
+        pl.col("currency", "tier").cast(pl.String),
+        stage=pl.lit(stage.name),
+        open=turns.gather(lines["first"]) < SETTLED,
+    )
+
+
+def _laid_out(result: Result, lines: pl.DataFrame) -> pl.DataFrame:
     names = dict.fromkeys(name for stage in result.rule_set.stages for name in shown_fields(result, stage))
-    lines = stacked(_exceptions(result, stage) for stage in result.rule_set.stages)
     shown = (
         pl.col(f"shown:{name}").alias(f"{name}_field" if name in LEADING + TRAILING else name)
         for name in names
         if name not in ("amount", "currency")
     )
-    renamed = lines.sort("open", descending=True, maintain_order=True).with_columns(
+    renamed = lines.with_columns(
         exception_type=pl.col("reason").cast(pl.String),
         reason="sentence",
         currency=pl.col("currency").replace("", None),
-    )
-    return renamed.select(*LEADING, *shown, *TRAILING)
-
-
-def _exceptions(result: Result, stage: Stage) -> pl.DataFrame:
-    left = result.open_rows.filter(stage=stage.name, status="exception")
-    known_by = pl.coalesce(
-        pl.col("match").cast(pl.Int64), -1 - 2 * pl.col("row").cast(pl.Int64) - (pl.col("side") == "b")
-    )
-    return explained(result, stage.name).with_columns(
-        pl.col("currency", "tier").cast(pl.String),
-        stage=pl.lit(stage.name),
-        open=known_by.is_in(left.select(known_by).to_series().implode()),
-    )
+    ).select(*LEADING, *shown, *TRAILING)
+    return renamed if renamed["open"].all() else renamed.sort("open", descending=True, maintain_order=True)

@@ -13,7 +13,7 @@ import polars as pl
 
 from engine.errors import TieoutError
 from engine.pipeline.result import Result
-from engine.pipeline.tables import exceptions_table, rows_in_blocks
+from engine.pipeline.tables import exceptions_in_blocks, rows_in_blocks
 from engine.render.masking import SHORTEST, masked, masked_text
 
 SUMMARY = "summary.json"
@@ -74,7 +74,7 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
             earlier.unlink(missing_ok=True)
         if detail != "summary":
             with ThreadPoolExecutor(1) as thread:
-                writing = thread.submit(lambda: _write_table([exceptions_table(result)], exceptions))
+                writing = thread.submit(_write_table, exceptions_in_blocks(result), exceptions)
                 _write_table(rows_in_blocks(result, detail), rows)
                 writing.result()
         (folder / SUMMARY).write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")

@@ -79,11 +79,12 @@ def matches(
 
 def exceptions(dossier: Dossier, stage: Stage) -> Listing:
     result, words = dossier.result, dossier.words
-    sentences = explained(result, stage.name).group_by(pl.col("first").alias(":unit"))
+    wanted = result.outcomes[stage.name]["status"] == "exception"
+    sentences = explained(result, stage.name, wanted).group_by(pl.col("first").alias(":unit"))
     queued = dossier.rows.filter(stage=stage.name).select(
         "side", "row", "state", "timing", "age_days", "owner", "decision", "at_stake"
     )
-    outcomes = result.outcomes[stage.name].with_row_index(":place").filter(status="exception")
+    outcomes = result.outcomes[stage.name].with_row_index(":place").filter(wanted)
     outcomes = outcomes.with_columns(pl.col("side").cast(pl.String))
     outcomes = outcomes.join(queued, on=["side", "row"], how="left", maintain_order="left")
     outcomes = outcomes.with_columns(pl.col("at_stake").sum().over(pl.coalesce("match", ":place")))

@@ -20,7 +20,7 @@ _POSITIONS = ("item", "row", "match", "question")
 
 
 def described(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
-    """`rows` is laid out as `open_items` is. Each gains its key, its place, its main fields and its age."""
+    """`rows` is laid out as `Result.open_rows` is. Each gains its key, place, main fields and age."""
     rows = rows.select(
         pl.col(_WORDS).cast(pl.String), pl.col(_POSITIONS).cast(pl.UInt32), *_AMOUNTS, "date", "due"
     ).with_row_index("order")

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import date
 
 from engine.ingest.reading import Reading
-from engine.pipeline.items import open_items
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.progress import OnProgress
 from engine.pipeline.result import Result
@@ -170,7 +169,7 @@ def _packed(threads: Executor, performed: Performed, day: date) -> Parts:
         threads,
         performed.manifest,
         result,
-        lambda: result.in_whole(described(result, open_items(result), day)),
+        lambda: result.in_whole(described(result, result.open_rows, day)),
     )
 
 

@@ -12,7 +12,6 @@ import engine
 from engine.bundled import DEMO_DATA
 from engine.demo.months import ANSWER_KEY, RULE_SET, demo_months
 from engine.pipeline.carry import brought_forward
-from engine.pipeline.items import open_items
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.reconcile import input_file
 from engine.pipeline.run import run
@@ -81,7 +80,7 @@ def test_the_fee_rise_is_the_only_finding(march, april):
 def test_the_lost_capture_is_not_yet_due_when_march_closes(march):
     (lost,) = (answer["id"] for answer in KEY if answer["fault"] == "lost_capture")
     row = march.source_rows["gateway"]["id"].index_of(lost)
-    assert open_items(march).filter(source="gateway", row=row)["due"].to_list() == [date(2026, 4, 2)]
+    assert march.open_rows.filter(source="gateway", row=row)["due"].to_list() == [date(2026, 4, 2)]
 
 
 def test_no_gate_fails_and_the_only_warning_is_of_the_short_paid_batches(march, april):

@@ -7,10 +7,13 @@ and B less A where that is not zero. Rows that a stage filters out are not liste
 from decimal import Decimal
 
 import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
 
 import engine
 from engine.bundled import RULE_SETS
-from engine.pipeline.items import open_items
+from engine.pipeline import tables
 
 EXAMPLES = RULE_SETS / "examples"
 
@@ -55,7 +58,7 @@ def findings(result):
 def items(result):
     """The ids of the rows in each item that is left for a person."""
     ids = {}
-    for item, source, row in open_items(result).select("item", "source", "row").rows():
+    for item, source, row in result.open_rows.select("item", "source", "row").rows():
         ids.setdefault(item, set()).add(result.source_rows[source]["id"][row])
     return sorted(" ".join(sorted(each)) for each in ids.values())
 
@@ -230,3 +233,13 @@ def test_hospital_group():
     assert ("H16 H17", "-", "matched", "cancelled") in outcomes(result, "card_receipts")
     # A credit that nobody claims, short cash, a receipt with no charge, and a charge that nobody settled.
     assert items(result) == ["B10", "B4 H13", "H14", "T8"]
+
+
+@pytest.mark.parametrize("name", ["card_3way", "payroll_to_register", "hospital_group"])
+def test_exceptions_written_in_blocks_are_the_same_table(name, monkeypatch):
+    result = reconciled(name)
+    whole = tables.exceptions_table(result)
+    monkeypatch.setattr(tables, "EXCEPTIONS_AT_ONCE", whole.height // 3)
+    blocks = list(tables.exceptions_in_blocks(result))
+    assert len(blocks) >= 3
+    assert_frame_equal(pl.concat(blocks), whole)

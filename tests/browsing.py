@@ -6,10 +6,28 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from tests.servers import PATIENCE_SECONDS, free_port, running
+from tests.servers import PATIENCE_SECONDS, free_port, running, wait_until
 
 LAPTOP = {"width": 1366, "height": 768}
+AWAITED = ("script", "xhr", "fetch")  # Streamlit fetches a widget's code when it first draws one.
+
+# Each turn waits for a timer and a frame, so a starved browser still gets through what it has queued.
+_STILL = """async () => {
+    let changed = false;
+    const observer = new MutationObserver(() => (changed = true));
+    observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    for (let turn = 0; turn < 3; turn++) {
+        await new Promise((resume) => setTimeout(() => requestAnimationFrame(resume), 15));
+    }
+    observer.disconnect();
+    return !changed
+        && !!document.querySelector('[data-test-script-state="notRunning"] h1')
+        && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
+}"""
+_HOVERING = "() => document.querySelector('.js-plotly-plot:hover')?._hoverdata?.length > 0"
 
 
 @contextmanager
@@ -29,22 +47,49 @@ def browsing(chromium):
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+class Traffic:
+    """What a page still awaits from its server. The page itself looks idle until the server begins."""
+
+    def __init__(self, page):
+        self.script, self.requests = "asked", set()
+        page.on("websocket", self._connected)
+        page.on("request", lambda request: request.resource_type in AWAITED and self.requests.add(request))
+        page.on("requestfinished", lambda request: self.requests.discard(request))
+        page.on("requestfailed", lambda request: self.requests.discard(request))
+        page.on("domcontentloaded", lambda _: self.requests.clear())
+
+    @property
+    def answered(self):
+        return self.script == "finished" and not self.requests
+
+    def _connected(self, socket):
+        self.script = "asked"
+        socket.on("framesent", lambda frame: self._sent(BackMsg.FromString(frame)))
+        socket.on("framereceived", lambda frame: self._received(ForwardMsg.FromString(frame)))
+
+    def _sent(self, message):
+        if message.HasField("rerun_script"):
+            # A fragment gets no run of its own if the one under way removes it.
+            self.script = "running" if message.rerun_script.fragment_id else "asked"
+
+    def _received(self, message):
+        if message.HasField("new_session"):
+            self.script = "running"
+        elif message.HasField("script_finished") and self.script == "running":
+            cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+            self.script = "asked" if cut_short else "finished"
+
+
 def new_page(browser, address, **options):
     page = browser.new_page(base_url=address, viewport=LAPTOP, **options)
     page.set_default_timeout(PATIENCE_SECONDS * 1000)
+    page.traffic = Traffic(page)
     return page
 
 
 def settle(page):
-    """Waits until the page has been drawn and has stayed still for a moment."""
-    page.wait_for_function(
-        """() => {
-            const busy = !document.querySelector('[data-test-script-state="notRunning"] h1')
-                || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
-            if (busy || !window.stillSince) window.stillSince = performance.now();
-            return performance.now() - window.stillSince > 350 && delete window.stillSince;
-        }"""
-    )
+    """Waits until the server has answered all that the page asked, and the answer is drawn."""
+    wait_until(lambda: page.traffic.answered & page.evaluate(_STILL) & page.traffic.answered, "a still page")
 
 
 def visit(page, path):
@@ -52,29 +97,61 @@ def visit(page, path):
     settle(page)
 
 
+def reload(page):
+    page.reload()
+    settle(page)
+
+
+def click(target, times=1):
+    """A click on a page that is being redrawn may land on an element that is about to go."""
+    settle(target.page)
+    target.click(click_count=times)
+    settle(target.page)
+
+
+def strike(page, *keys):
+    """A shortcut belongs to its button, so it works only once that is drawn."""
+    settle(page)
+    for key in keys:
+        page.keyboard.press(key)
+    settle(page)
+
+
 def follow(page, title):
     """Goes to a page by the sidebar."""
-    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+    click(page.get_by_test_id("stSidebar").get_by_role("link", name=title))
     expect(page.get_by_role("heading", level=1)).to_have_text(title)
-    settle(page)
 
 
 def button(page, name):
     """The one with this label, in the dialog if one is open."""
-    within = dialog if (dialog := page.get_by_role("dialog")).count() else page
+    within = page.locator("[role=dialog]:visible, body:not(:has([role=dialog]:visible))")
     return within.locator("button:visible").filter(has=page.get_by_text(name, exact=True)).first
 
 
-def press(page, name):
-    button(page, name).click()
-    settle(page)
+def press(page, name, times=1):
+    click(button(page, name), times)
+
+
+def point_at(mark, past_pixels=None):
+    """Rests the pointer on a chart's mark, or to its right. Plotly takes a click only where it has hovered.
+
+    It also draws its marks afresh whenever its box changes, so the pointer follows until they stay put.
+    """
+
+    def hovers():
+        if box := mark.bounding_box():
+            across = box["width"] / 2 if past_pixels is None else box["width"] + past_pixels
+            mark.page.mouse.move(box["x"] + across - 1, box["y"] + box["height"] / 2)
+            mark.page.mouse.move(box["x"] + across, box["y"] + box["height"] / 2)
+        settle(mark.page)
+        return box and mark.bounding_box() == box and mark.page.evaluate(_HOVERING)
+
+    wait_until(hovers, f"the pointer to rest on {mark}")
 
 
 def point_at_bar(page, chart, label):
-    """Rests the pointer level with a bar's label. Plotly takes a click only where it has hovered."""
-    tick = page.locator(f'[class*="st-key-{chart}-"] .ytick', has_text=label).bounding_box()
-    page.mouse.move(tick["x"] + tick["width"] + 25, tick["y"] + tick["height"] / 2, steps=3)
-    settle(page)
+    point_at(page.locator(f'[class*="st-key-{chart}-"] .ytick', has_text=label), past_pixels=25)
 
 
 def click_there(page):
@@ -84,24 +161,26 @@ def click_there(page):
 
 def fill(page, label, text):
     box = page.get_by_role("textbox", name=label, exact=True)
+    settle(page)
     box.fill(text)
     box.blur()
     settle(page)
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).first.click()
-    settle(page)
+    click(page.get_by_role("combobox", name=label))
+    click(page.get_by_role("option", name=option).first)
 
 
 def upload(page, *paths):
-    page.locator("input[type=file]").first.set_input_files(paths)
-    expect(page.get_by_test_id("stMain")).to_contain_text(Path(paths[-1]).name)
+    settle(page)
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.locator("input[type=file]").first.set_input_files(paths)
     settle(page)
 
 
 def download(page, name):
+    settle(page)
     with page.expect_download() as started:
         page.get_by_role("button", name=name).click()
     return started.value.path().read_bytes()

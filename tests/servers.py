@@ -20,14 +20,19 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def _await_port(server, port, log):
+def wait_until(holds, awaited):
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+    while not holds():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {PATIENCE_SECONDS} s for {awaited}.")
+        time.sleep(0.02)
+
+
+def _listens(server, port, log):
+    if server.poll() is not None:
+        raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -35,7 +40,7 @@ def running(command, port, log, **options):
     with log.open("w") as printed:
         server = subprocess.Popen(list(map(str, command)), stdout=printed, stderr=printed, **options)
     try:
-        _await_port(server, port, log)
+        wait_until(lambda: _listens(server, port, log), f"the server that writes {log}")
         yield
     finally:
         server.kill()

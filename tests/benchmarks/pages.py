@@ -34,6 +34,7 @@ from tests.browsing import (
     rows_of,
     serving,
     settle,
+    strike,
     visit,
 )
 
@@ -79,7 +80,7 @@ def turning(table):
 
 
 def asking_to_resolve(page):
-    page.keyboard.press("e")
+    strike(page, "e")
     typing("Reason", "Known")(page)
 
 
@@ -165,17 +166,18 @@ def walk(page, start, steps):
 def take(page, step):
     """Seconds. The later steps rest on this one, so a page that does not show what it should ends it all."""
     try:
+        settle(page)
         if step.before:
             step.before(page)
-        settle(page)
+            settle(page)
         if page.evaluate(_DRAWN, step.shows):
             raise Error("it showed that before the click")
         start = time.perf_counter()
         step.act(page)
         page.wait_for_function(_DRAWN, arg=step.shows)
         return time.perf_counter() - start
-    except Error as error:
-        sys.exit(f"{step.name} did not come to show {step.shows!r}: {error.message.splitlines()[0]}")
+    except (Error, TimeoutError) as error:
+        sys.exit(f"{step.name} did not come to show {step.shows!r}: {str(error).splitlines()[0]}")
 
 
 def medians(taken):

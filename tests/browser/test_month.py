@@ -13,6 +13,7 @@ from engine.rules.load import load_rule_set
 from engine.workflow.documents import save_document
 from engine.workflow.runs import list_runs
 from tests.browsing import (
+    click,
     click_there,
     download,
     fill,
@@ -20,8 +21,10 @@ from tests.browsing import (
     main_of,
     point_at_bar,
     press,
+    reload,
     rows_of,
     settle,
+    strike,
     upload,
     visit,
 )
@@ -50,7 +53,7 @@ def test_from_a_cold_deep_link_past_a_wrong_file_to_the_right_counts(caller, pag
     expect(page.get_by_role("button", name="Run")).to_be_disabled()
     press(page, "Remove")
     expect(main_of(page)).to_contain_text("Every source has its file. Check the proofs")
-    page.get_by_role("button", name="Run").dblclick()
+    press(page, "Run", times=2)
 
     summary = reconcile(RULE_SET, MARCH.files).summary
     totals, first = summary["totals"], summary["stages"][0]
@@ -58,15 +61,14 @@ def test_from_a_cold_deep_link_past_a_wrong_file_to_the_right_counts(caller, pag
         f"{totals['matched']:,} of {totals['rows'] - totals['filtered']:,} rows"
     )
     assert len(list_runs(caller, replaced=True)) == 1
-    settle(page)
 
     click_chart(page, "tiers", "Left open")
     expect(page.get_by_role("heading", name=f"{sum(first['reasons'].values())} rows")).to_be_visible()
     click_chart(page, "location", "Geelong")
     geelong = next(line for line in first["by_location"] if line["location"] == "Geelong")
-    page.reload()
+    reload(page)
     expect(page.get_by_role("heading", name=f"{geelong['matched']} rows Matched Geelong")).to_be_visible()
-    rows_of(page, "rows").first.click()
+    click(rows_of(page, "rows").first)
     expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"pos_sales_2026-03\.xlsx, line \d+"))
     expect(rows_of(page, "brief-trail").last).to_contain_text("Bank")
     press(page, "Unmatch")
@@ -97,7 +99,6 @@ def test_decisions_are_made_undone_and_kept_by_a_rerun_then_signed_and_packed(ca
     for side, row in (("a", "a3"), ("b", "b3")):
         rows_of(page, f"hand-{side}").filter(has_text=row).get_by_role("checkbox").check()
     expect(main_of(page)).to_contain_text("Difference -0.50")
-    settle(page)
     press(page, "Match")
     fill(page, "Reason", "Bank charge")
     press(page, "Match")
@@ -105,14 +106,13 @@ def test_decisions_are_made_undone_and_kept_by_a_rerun_then_signed_and_packed(ca
 
     visit(page, "/exceptions?show=open")
     expect(rows_of(page, "items")).to_have_text([re.compile("a4"), re.compile("a2")])
-    for key in "xjx":
-        page.keyboard.press(key)
+    strike(page, "x", "j", "x")
     expect(main_of(page)).to_contain_text("2 items selected")
     resolve_by_keyboard(page, "Covers 2 items 3 rows", "Both known")
     expect(main_of(page)).to_contain_text("Nothing is open")
-    page.keyboard.press("u")
+    strike(page, "u")
     expect(rows_of(page, "items")).to_have_count(2)
-    page.keyboard.press("j")
+    strike(page, "j")
     expect(main_of(page)).to_contain_text("Amounts differ: 2.00")
     resolve_by_keyboard(page, "Covers 1 item 2 rows", "Short paid")
 
@@ -128,8 +128,7 @@ def test_decisions_are_made_undone_and_kept_by_a_rerun_then_signed_and_packed(ca
     follow(page, "History and audit")
     press(page, "Sign off as preparer")
     fill(page, "Your name", "Contrôleur")
-    page.reload()
-    settle(page)
+    reload(page)
     press(page, "Approve and lock")
     expect(main_of(page)).to_contain_text("Approved by Contrôleur")
     expect(rows_of(page, "runs").first).to_contain_text("Locked")
@@ -138,11 +137,9 @@ def test_decisions_are_made_undone_and_kept_by_a_rerun_then_signed_and_packed(ca
 
 
 def resolve_by_keyboard(page, preview, reason):
-    settle(page)
-    page.keyboard.press("e")
+    strike(page, "e")
     expect(page.get_by_role("dialog")).to_contain_text(preview)
     expect(page.get_by_role("textbox", name="Reason")).to_be_focused()
     page.keyboard.type(reason)
-    page.keyboard.press("Enter")
+    strike(page, "Enter")
     expect(page.get_by_role("dialog")).to_have_count(0)
-    settle(page)

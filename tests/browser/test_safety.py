@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from engine.workflow.documents import save_document
 from engine.workflow.profile import Profile, save_profile
-from tests.browsing import fill, follow, main_of, press, rows_of, settle, upload, visit
+from tests.browsing import click, fill, follow, main_of, press, rows_of, strike, upload, visit
 from tests.ledgers import document_of, stage
 
 # If either were read as markup, the browser would ask the workbench's own server for the image.
@@ -37,10 +37,9 @@ def test_markup_stays_text_and_no_other_host_is_asked(caller, page, tmp_path):
     press(page, "Run")
     expect(rows_of(page, "rows").first).to_contain_text(MARKED_UP)
     expect(page.locator('[class*="st-key-location"] .ytick')).to_contain_text("<img src=/planted.png>")
-    rows_of(page, "rows").first.click()
+    click(rows_of(page, "rows").first)
     expect(page.get_by_role("dialog").locator("dt").last).to_have_text(MARKED_UP)
-    page.keyboard.press("Escape")
-    settle(page)
+    strike(page, "Escape")
     press(page, "Bridge")
     follow(page, "Exceptions")
     expect(page.locator(".t-compared")).to_contain_text(MARKED_UP)

@@ -7,7 +7,22 @@ from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from engine.workflow.documents import document_versions
-from tests.browsing import choose, download, fill, follow, main_of, press, rows_of, settle, visit
+from tests.browsing import (
+    choose,
+    click,
+    click_there,
+    download,
+    fill,
+    follow,
+    main_of,
+    point_at,
+    press,
+    rows_of,
+    settle,
+    strike,
+    upload,
+    visit,
+)
 from tests.forms import save_shop
 
 SALES, NEVER_CAPTURED = 60, "R-5017"
@@ -40,13 +55,12 @@ def sees(page, words):
 
 
 def describe(page, path):
-    page.locator("input[type=file]").set_input_files(path)
+    upload(page, path)
     sees(page, "These fields are suggested")
 
 
 def clean(page, column, preset):
-    rows_of(page, "fields").filter(has_text=column).first.click()
-    settle(page)
+    click(rows_of(page, "fields").filter(has_text=column).first)
     choose(page, "Add a step", preset)
 
 
@@ -90,11 +104,10 @@ def set_up_value_map(page):
 def set_up_rule_set(page):
     follow(page, "Rules")
     fill(page, "Name", "Card takings")
-    page.get_by_role("combobox", name="Sources, in the order").click()
+    click(page.get_by_role("combobox", name="Sources, in the order"))
     for source in ("Till", "Gateway", "Bank"):
-        page.get_by_role("option", name=source, exact=True).click()
-        settle(page)
-    page.keyboard.press("Escape")
+        click(page.get_by_role("option", name=source, exact=True))
+    strike(page, "Escape")
     press(page, "Create")
     sees(page, "These tiers fit the samples")
 
@@ -112,7 +125,6 @@ def test_a_retailer_is_onboarded_in_forms_and_gets_its_workbook(page, tmp_path):
     expect(rows_of(page, "trial").filter(has_text="Exception")).to_contain_text("Missing in Gateway")
     press(page, "Save and run these files")
     expect(page.get_by_role("heading", level=1)).to_have_text("Results")
-    settle(page)
 
     press(page, "Download")
     book = load_workbook(io.BytesIO(download(page, "Excel workbook")))
@@ -126,7 +138,8 @@ def test_a_tolerance_is_tuned_saved_and_run_again(page, caller, demo):
     sees(page, "matches by this tier 4 As the run has it")
     page.get_by_role("slider", name="Amount tolerance").press("ArrowRight")
     sees(page, "matches by this tier 8 +4 against now")
-    page.locator(".scatterlayer .point").first.click(force=True)  # the heat map's tightest cell
+    point_at(page.locator(".scatterlayer .point").first)  # the heat map's tightest cell
+    click_there(page)
     sees(page, "4 matches lost")
     press(page, "Use it")
     sees(page, "8 matches gained")
@@ -134,7 +147,7 @@ def test_a_tolerance_is_tuned_saved_and_run_again(page, caller, demo):
     press(page, "Past runs")
     expect(rows_of(page, "past")).to_have_count(2)
 
-    page.get_by_role("button", name="Save and rerun").dblclick()
+    press(page, "Save and rerun", times=2)
     sees(page, "Run again by version 2")
     sees(page, "matches by this tier 12 As the run has it")
     follow(page, "Rules")
@@ -154,7 +167,7 @@ def test_an_edit_stays_text_outlasts_the_page_and_is_saved_once(page, caller):
     follow(page, "Rules")
     expect(page.get_by_role("textbox", name="Tier name")).to_have_value(name)
 
-    page.get_by_role("button", name="Save", exact=True).dblclick()
+    press(page, "Save", times=2)
     sees(page, "Saved as version 2")
     press(page, "Versions")
     sees(page, name)

@@ -15,7 +15,7 @@ from engine.workflow.members import remove_member, set_member
 from engine.workflow.positions import Correction, correct_position
 from engine.workflow.profile import Profile
 from engine.workflow.tenants import add_tenant
-from tests.browsing import choose, fill, follow, main_of, new_page, press, serving, settle, visit
+from tests.browsing import choose, fill, follow, main_of, new_page, press, rows_of, serving, settle, visit
 from tests.servers import free_port, running
 from tests.stores import stored
 
@@ -27,11 +27,10 @@ def owner(tmp_path_factory):
     owner = local_caller(f"sqlite:///{tmp_path_factory.mktemp('team') / 'tieout.db'}")
     add_tenant(owner, "north", Profile("North Shops"))
     north = replace(owner, tenant="north")
-    (
-        correct_position(owner, Correction("SOUTHERN", 1, "t")),
-        correct_position(north, Correction("NORTHERN", 1, "t")),
-    )
-    set_member(owner, "boss@example.com", Role.SUPERADMIN), set_member(north, "kim@example.com", Role.VIEWER)
+    correct_position(owner, Correction("SOUTHERN", 1, "t"))
+    correct_position(north, Correction("NORTHERN", 1, "t"))
+    set_member(owner, "boss@example.com", Role.SUPERADMIN)
+    set_member(north, "kim@example.com", Role.VIEWER)
     return owner
 
 
@@ -108,7 +107,9 @@ def test_a_viewer_sees_their_own_tenant_changes_nothing_and_can_be_removed(visit
     sign_in(visitor, provider, "kim@example.com", at=BOOK)
     expect(main_of(visitor)).to_contain_text("NORTHERN")
     expect(visitor.get_by_role("combobox", name="Tenant")).to_have_count(0)
-    follow(visitor, "Settings"), fill(visitor, "Business name", "Mine"), press(visitor, "Save")
+    follow(visitor, "Settings")
+    fill(visitor, "Business name", "Mine")
+    press(visitor, "Save")
     expect(main_of(visitor)).to_contain_text("needs the role finance_admin")
     remove_member(replace(owner, tenant="north"), "kim@example.com")
     press(visitor, "Labels")
@@ -117,13 +118,13 @@ def test_a_viewer_sees_their_own_tenant_changes_nothing_and_can_be_removed(visit
 
 def test_a_superadmin_changes_tenant_acts_in_their_own_name_and_signs_out(visitor, provider, owner):
     sign_in(visitor, provider, "boss@example.com")
-    choose(visitor, "Tenant", "North Shops"), visit(visitor, BOOK)
+    choose(visitor, "Tenant", "North Shops")
+    visit(visitor, BOOK)
     expect(main_of(visitor)).to_contain_text("NORTHERN")
-    (
-        visit(visitor, "/settings?view=team"),
-        fill(visitor, "E-mail", "lee@example.com"),
-        press(visitor, "Give the role"),
-    )
+    visit(visitor, "/settings?view=team")
+    fill(visitor, "E-mail", "lee@example.com")
+    press(visitor, "Give the role")
+    expect(rows_of(visitor, "members").filter(has_text="lee@example.com")).to_be_visible()
     (event,) = audit_log(replace(owner, tenant="north"), limit=1)
     assert (event.action, event.actor, event.authenticated) == ("member.set", "boss@example.com", True)
     visitor.get_by_role("button", name="Sign out").click()

@@ -10,9 +10,12 @@ import streamlit as st
 from pages.widgets.notices import problems_shown
 
 _OPEN, _PAGE = "dialog", "page"
-_FOCUS = (
-    "<script>setTimeout(() => document.querySelector('[role=dialog] input[type=text]')?.focus(), 50)</script>"
-)
+_FOCUS = """<script>(function focus() {
+    // The box comes later than the dialog if the browser has yet to fetch its code.
+    const dialog = document.querySelector("[role=dialog]"), box = dialog?.querySelector("input[type=text]");
+    if (box) box.focus();
+    if (dialog && document.activeElement !== box) requestAnimationFrame(focus);
+})()</script>"""
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ export default function ({ data, parentElement, setStateValue }) {
   const box = parentElement.querySelector(".t-table") ?? parentElement.appendChild(el("div", { className: "t-table" }));
   const isAhead = box.view?.scope === data.view.scope && box.view.turn > data.view.turn;
   if (!isAhead) box.view = data.view;
+  box.report = setStateValue;
 
   function change(changes) {
     box.view = { ...box.view, ...changes, turn: box.view.turn + 1 };
     mark();
-    setStateValue("view", box.view);
+    box.report("view", box.view);
   }
 
   const moveTo = (cursor, changes) => change({ cursor: Math.max(0, Math.min(cursor, data.count - 1)), ...changes });
@@ -93,12 +94,19 @@ export default function ({ data, parentElement, setStateValue }) {
     if (key === "x" && id != null) tick([id], !box.view.ticked.includes(id));
   }
 
-  const everyRow = data.ticks ? el("th", { className: "tick" }, tickBox(data.rows.map((row) => row.id), "Tick this page")) : null;
-  const head = el("thead", {}, el("tr", {}, everyRow, ...data.columns.map(header)));
-  const body = el("tbody", {}, ...data.rows.map(line));
-  const foot = data.count > data.size ? pager() : data.count ? [] : [el("span", {}, data.empty)];
-  box.replaceChildren(el("div", { className: "t-scroll" }, el("table", {}, head, body)));
-  if (foot.length) box.append(el("footer", {}, ...foot));
+  function draw() {
+    const everyRow = data.ticks ? el("th", { className: "tick" }, tickBox(data.rows.map((row) => row.id), "Tick this page")) : null;
+    const head = el("thead", {}, el("tr", {}, everyRow, ...data.columns.map(header)));
+    const body = el("tbody", {}, ...data.rows.map(line));
+    const foot = data.count > data.size ? pager() : data.count ? [] : [el("span", {}, data.empty)];
+    box.replaceChildren(el("div", { className: "t-scroll" }, el("table", {}, head, body)));
+    if (foot.length) box.append(el("footer", {}, ...foot));
+  }
+
+  // A click is lost if its row is replaced while the button is down, as the answer to the last click would do.
+  const content = JSON.stringify({ ...data, view: [data.view.sort, data.view.descending] });
+  if (box.content !== content) draw();
+  box.content = content;
   mark();
 
   document.removeEventListener("keydown", box.onKey);

@@ -1,81 +1,72 @@
 """Every command, and the one handler that turns errors into text and exit codes."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from engine.cli import exits
-from engine.cli.audit import audit, notebook, verify
-from engine.cli.changes import back_test, changes
-from engine.cli.documents import commands_for
-from engine.cli.explain import causes, why_not
-from engine.cli.inspect import inspect
-from engine.cli.jobs import jobs
-from engine.cli.log import backup, check, log, purge
-from engine.cli.match import match
-from engine.cli.period import period
-from engine.cli.positions import positions
 from engine.cli.printing import print_json, say, warn
-from engine.cli.profile import profile
-from engine.cli.queue import attachment, decide, decisions, queue, undo
-from engine.cli.report import journal, report, worksheet
-from engine.cli.roll_ups import roll_ups
-from engine.cli.run import run
-from engine.cli.runs import demo, runs
-from engine.cli.serve import serve
-from engine.cli.team import members, tenants, tokens
-from engine.cli.tune import chance, tune
-from engine.cli.validate import validate
-from engine.cli.workbench import workbench
 from engine.errors import TieoutError, UsageError
 from engine.version import __version__
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+# Each command or group in the order of --help, with the module of engine.cli that has it and its name there.
+COMMANDS = {
+    "app": ("workbench", "workbench"),
+    "demo": ("runs", "demo"),
+    "run": ("run", "run"),
+    "match": ("match", "match"),
+    "inspect": ("inspect", "inspect"),
+    "validate": ("validate", "validate"),
+    "report": ("report", "report"),
+    "journal": ("report", "journal"),
+    "audit": ("audit", "audit"),
+    "verify": ("audit", "verify"),
+    "notebook": ("audit", "notebook"),
+    "queue": ("queue", "queue"),
+    "decide": ("queue", "decide"),
+    "undo": ("queue", "undo"),
+    "decisions": ("queue", "decisions"),
+    "attachment": ("queue", "attachment"),
+    "tune": ("tune", "tune"),
+    "chance": ("tune", "chance"),
+    "changes": ("changes", "changes"),
+    "back-test": ("changes", "back_test"),
+    "why-not": ("explain", "why_not"),
+    "causes": ("explain", "causes"),
+    "profile": ("profile", "profile"),
+    "log": ("log", "log"),
+    "check": ("log", "check"),
+    "purge": ("log", "purge"),
+    "backup": ("log", "backup"),
+    "serve": ("serve", "serve"),
+    "roll-ups": ("roll_ups", "roll_ups"),
+    "runs": ("runs", "runs"),
+    "period": ("period", "period"),
+    "worksheet": ("report", "worksheet"),
+    "rules": ("documents", "rules"),
+    "templates": ("documents", "templates"),
+    "maps": ("documents", "maps"),
+    "positions": ("positions", "positions"),
+    "jobs": ("jobs", "jobs"),
+    "tenants": ("team", "tenants"),
+    "members": ("team", "members"),
+    "tokens": ("team", "tokens"),
+}
 
-app.command("app")(workbench)
-app.command()(demo)
-app.command()(run)
-app.command()(match)
-app.command()(inspect)
-app.command()(validate)
-app.command()(report)
-app.command()(journal)
-app.command()(audit)
-app.command()(verify)
-app.command()(notebook)
-app.command()(queue)
-app.command()(decide)
-app.command()(undo)
-app.command()(decisions)
-app.command()(attachment)
-app.command()(tune)
-app.command()(chance)
-app.command()(changes)
-app.command()(back_test)
-app.command()(why_not)
-app.command()(causes)
-app.command()(profile)
-app.command()(log)
-app.command()(check)
-app.command()(purge)
-app.command()(backup)
-app.command()(serve)
-app.command()(roll_ups)
-app.add_typer(runs)
-app.add_typer(period)
-app.add_typer(worksheet)
-app.add_typer(commands_for("rule_set", "rules"))
-app.add_typer(commands_for("template", "templates"))
-app.add_typer(commands_for("value_map", "maps"))
-app.add_typer(positions)
-app.add_typer(jobs)
-app.add_typer(tenants)
-app.add_typer(members)
-app.add_typer(tokens)
+
+def application(wanted: str = "") -> typer.Typer:
+    """With only the wanted command if there is one, since loading the rest would slow every start."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(tieout)
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        module, attribute = COMMANDS[name]
+        command = getattr(import_module(f"engine.cli.{module}"), attribute)
+        app.add_typer(command) if isinstance(command, typer.Typer) else app.command(name)(command)
+    return app
 
 
-@app.callback(invoke_without_command=True)
 def tieout(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
@@ -90,6 +81,7 @@ def tieout(
 
 def invoke(arguments: Sequence[str]) -> int:
     """Runs one command line and gives its exit code."""
+    app = application(*arguments[:1])
     try:
         code: int = app(arguments, prog_name="tieout", standalone_mode=False) or exits.DONE
     except typer.TyperException as error:

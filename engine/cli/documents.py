@@ -75,3 +75,8 @@ def _read(kind: "Kind", file: Path) -> "Document":
             case {"template": str(name)} if (file.parent / name).is_file():
                 source["template"] = read_document(file.parent / name)
     return body
+
+
+rules = commands_for("rule_set", "rules")
+templates = commands_for("template", "templates")
+maps = commands_for("value_map", "maps")

@@ -167,9 +167,8 @@ def format_of(days: Days, order: str) -> str | None:
 
 def read_dates(days: Days, style: DateStyle) -> pl.Series:
     """Dates, null where a cell is blank or cannot be read."""
-    text, written = days.text, pl.Series(days.distinct, dtype=pl.String)
-    found = pl.Series([_day(value, style) for value in days.distinct], dtype=pl.Date)
-    dates = days.untimed.replace_strict(written, found, default=None, return_dtype=pl.Date)
+    text, found = days.text, pl.Series([_day(value, style) for value in days.distinct], dtype=pl.Date)
+    dates = found.gather(days.untimed.cast(pl.Enum(days.distinct), strict=False).to_physical())
     if style.timezone:
         dates = _day_in_zone(_instants(text, dates), style.timezone).fill_null(dates)
     if dates.null_count() > text.null_count() and (is_unix := text.str.contains(_UNIX_TIME)).any():

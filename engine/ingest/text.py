@@ -1,5 +1,7 @@
 """From bytes to text."""
 
+import sys
+
 from engine.errors import UnreadableFileError
 from engine.ingest.reading import InputFile
 
@@ -27,8 +29,8 @@ def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
 def encoding_of(file: InputFile) -> str:
     import chardet
 
-    whole = len(file.content) or 1  # The first accent may be on the last line.
-    encoding = chardet.detect(file.content, max_bytes=whole, exclude_encodings=_NEVER_MEANT)["encoding"]
+    # No limit, since the first accent may be on the last line.
+    encoding = chardet.detect(file.content, max_bytes=sys.maxsize, exclude_encodings=_NEVER_MEANT)["encoding"]
     if encoding is None:
         raise UnreadableFileError(
             f"{file.name} is not text, a workbook or a bank statement. Export it again as CSV or Excel."

@@ -43,9 +43,7 @@ def with_room_for(tiers: Iterable[Tier], units: Ints, scale: int) -> Ints:
 def from_units(units: Ints, scale: int) -> pl.Series:
     if not units.any():
         return pl.repeat(0, len(units), dtype=pl.Decimal(38, scale), eager=True)
-    return exact_series(units).cast(pl.Decimal(38, 0)) * pl.Series(
-        [Decimal(1).scaleb(-scale)], dtype=pl.Decimal(38, scale)
-    )
+    return exact_series(units).cast(pl.Int128).reinterpret(dtype=pl.Decimal(38, scale))
 
 
 def units_in(amount: Decimal, scale: int) -> int:

@@ -95,7 +95,9 @@ def exact_series(column: pl.Series | NDArray[Any]) -> pl.Series:
 
 
 def as_ints(series: pl.Series, blank: int = NONE) -> Ints:
-    return series.cast(pl.Int64).fill_null(blank).to_numpy()
+    if series.has_nulls():
+        return series.cast(pl.Int64).fill_null(blank).to_numpy()
+    return series.to_numpy().astype(np.int64, copy=False)
 
 
 def as_series(

@@ -27,6 +27,7 @@ from engine.rules.ruleset import Stage
 from engine.rules.tier import SIDES, FieldPair, SideName, Tier
 
 CURRENCY = "currency"
+TEXTS_AT_ONCE = 30_000
 
 Written = tuple[frozenset[str], frozenset[str]]
 
@@ -90,6 +91,11 @@ class Board:
         exact = any(self.stage.side(s).fields[pair.of(s)].case_sensitive for s in SIDES if pair.of(s))
         return fold(column) if column.dtype == pl.String and not exact else column
 
+    def _equatable(self, pair: FieldPair) -> pl.Series:
+        """Folding changes which values are equal only where a column mixes cases, and keys seldom do."""
+        column = self.column(pair)
+        return column if column.dtype == pl.String and _in_one_case(column) else self.comparable(pair)
+
     def troubled(self, pair: FieldPair) -> Mask:
         """Rows on which the field cannot be read, or is no usable key."""
         found = np.zeros(self.size, bool)
@@ -107,7 +113,7 @@ class Board:
             return np.zeros(self.size, np.int64)
         if pairs not in self._keys:
             usable = np.logical_and.reduce([self.usable(pair) for pair in pairs])
-            first = first_equal(*map(self.comparable, pairs))
+            first = first_equal(*map(self._equatable, pairs))
             first[~usable] = NONE
             self._keys[pairs] = first
         return self._keys[pairs]
@@ -233,6 +239,18 @@ class Board:
 
 def fold(text: pl.Series) -> pl.Series:
     return pl.concat(in_halves(len(text), lambda part: text[part].str.to_uppercase()))
+
+
+def _in_one_case(text: pl.Series) -> bool:
+    """Whether it is ASCII with no small letters, or with no capitals."""
+    small = capital = False
+    for part in text.to_frame().iter_slices(TEXTS_AT_ONCE):
+        codes = np.frombuffer(part.to_series().str.join("").cast(pl.Binary).item(), np.uint8)
+        small |= bool((highest := codes.max(initial=0)) >= ord("a"))
+        capital = capital or bool((codes - np.uint8(ord("A")) < 26).any())
+        if highest > 127 or (small and capital):
+            return False
+    return True
 
 
 def written_currencies(rows: pl.DataFrame) -> frozenset[str]:

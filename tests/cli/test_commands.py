@@ -13,7 +13,7 @@ import pytest
 import typer
 
 from engine.bundled import ROOT
-from engine.cli.app import app, invoke
+from engine.cli.app import application, invoke
 from engine.workflow.access import local_caller
 from tests.ledgers import document_of, file_of, stage, template_of
 from tests.stores import BANK, BY_REFERENCE, SALES, tamper
@@ -202,7 +202,7 @@ def test_a_month_is_worked_and_closed(tieout):
 
 def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs" / "command-line.md").read_text("utf-8")
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(application()).commands
     assert [name for name in commands if f"`tieout {name}" not in manual] == []
 
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from engine.errors import LimitError, UsageError
-from engine.match import candidates, subsets
+from engine.match import board, candidates, subsets
 from tests.ledgers import in_words, reconcile, stage
 
 REFERENCE = {"keys": ["reference"]}
@@ -239,3 +239,10 @@ def test_equal_payments_settle_first_in_first_out():
     b = "id,payee,note,amount,txn_date\nb1,OAK,y,50.00,2026-05-06\nb2,OAK,z,50.00,2026-05-08"
     result = reconcile({"a": a, "b": b}, stage({"keys": ["payee"], "date_window_days": [0, 9]}))
     assert in_words(result) == ["matched a1 b1", "matched a2 b2"]
+
+
+def test_a_key_is_folded_though_its_small_letters_come_long_after_its_capitals(monkeypatch):
+    monkeypatch.setattr(board, "TEXTS_AT_ONCE", 1)
+    for a, b in (("K1", "k1"), ("k1", "K1"), ("é1", "É1")):
+        ledgers = {"a": f"id,reference,amount\na1,{a},1.00", "b": f"id,reference,amount\nb1,{b},1.00"}
+        assert in_words(reconcile(ledgers, stage({"keys": ["reference"]}))) == ["matched a1 b1"]

@@ -28,6 +28,8 @@ SAMPLED_ROWS = 4_000
 PARTNERS_IN_SAMPLES = 400  # Two samples are large enough to hold this many rows' partners.
 MAX_AMOUNTS = 4
 MAX_DATES = 3
+MAX_VOUCHERS = 2
+LEAST_DISTINCT_VOUCHERS = 0.8
 MAX_CHARGE_SHARE = 0.2  # A column this small beside the amount is a fee or a tax on it.
 NET = "amount_less_charges"
 _NO_AMOUNTS = ("credit", "debit", "balance")
@@ -50,6 +52,13 @@ class Draft:
     @property
     def texts(self) -> list[str]:
         return [name for name in self._of_type(pl.String, "id") if name != "currency"]
+
+    @property
+    def vouchers(self) -> list[str]:
+        """Columns that number the entries, but for a few rows that repeat a number."""
+        columns = (self.rows[name].drop_nulls() for name in self.texts)
+        found = [c.name for c in columns if LEAST_DISTINCT_VOUCHERS * len(c) <= c.n_unique() < len(c)]
+        return found[:MAX_VOUCHERS]
 
     @property
     def amounts(self) -> list[str]:

@@ -45,7 +45,9 @@ def _conditions(relation: Relation, tier: Tier, trial: Trial) -> Iterator[str]:
         yield from _amounts(relation, tier, trial)
     if tier.window:
         yield _dates(relation, tier, *tier.window)
-    if tier.unless_different:
+    if relation.stems in tier.unless_different:
+        yield "the names agree unless one is missing"
+    if set(tier.unless_different) - {relation.stems}:
         yield "no reference disagrees"
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 from engine.insight.proposal.relation import Key, Relation
 from engine.rules.document import Document
-from engine.rules.tier import SIDES, FieldPair, other
+from engine.rules.tier import SIDES, FieldPair, SideName, other
 
 SHARED_WORDS = (0.5, 0.1)
 SMALL_DIFFERENCES = (("pct", 6), ("pct", 2), ("abs", 1), ("abs", 0.05))
@@ -47,7 +47,7 @@ def _windows(relation: Relation) -> list[Document]:
 
 def _guarded(relation: Relation, tier: Document, *but: FieldPair) -> Document:
     guards = [_entry(pair) for pair in relation.references if pair not in but]
-    guards = [guard for guard in guards if guard not in tier.get("keys", ())]
+    guards = [*tier.get("unless_different", ()), *(g for g in guards if g not in tier.get("keys", ()))]
     return tier | ({"unless_different": guards} if guards else {})
 
 
@@ -122,11 +122,22 @@ def _by_narration(relation: Relation, key: Key) -> Iterator[Rung]:
 
 def _reversals(relation: Relation, key: FieldPair, has_reference: bool = False) -> Iterator[Rung]:
     """A row and its reversal in one file, of which the other file knows nothing."""
-    window = {"date_window_days": REVERSAL_DAYS} if relation.lag else {}
     for side in SIDES:
-        tier = {"keys": [key.of(side)], "match_mode": "offset", "side": side} | window
-        name = f"reversals in {relation.draft(side).source}{', by name' if key == relation.stems else ''}"
-        yield Rung(name, (tier,), may_match=has_reference, has_reference=has_reference)
+        rung = _reversal(relation, side, key.of(side), ", by name" if key == relation.stems else "")
+        yield replace(rung, may_match=has_reference, has_reference=has_reference)
+
+
+def _reversal(relation: Relation, side: SideName, key: str, by: str) -> Rung:
+    window = {"date_window_days": REVERSAL_DAYS} if relation.lag else {}
+    tier = {"keys": [key], "match_mode": "offset", "side": side} | window
+    return Rung(f"reversals in {relation.draft(side).source}{by}", (tier,), may_match=False)
+
+
+def _reversals_by_voucher(relation: Relation) -> Iterator[Rung]:
+    """A file's own voucher number says which of a party's equal payments was reversed."""
+    for side in SIDES:
+        draft = relation.draft(side)
+        yield from (_reversal(relation, side, v, f", by {draft.header(v).lower()}") for v in draft.vouchers)
 
 
 def _with_a_difference(relation: Relation, name: str, tier: Document) -> Rung:
@@ -144,9 +155,11 @@ def _without_a_key(relation: Relation) -> Iterator[Rung]:
     """Batches come first where they are the rule, and after single rows where they are the exception."""
     batches = list(_batches(relation))
     yield from sorted(batches, key=lambda rung: not rung.may_match) if relation.is_batched else ()
+    yield from _reversals_by_voucher(relation)
     yield from _reversals(relation, relation.stems) if relation.stems else ()
-    for (charge, fee), (name, likeness) in product(_charges(relation), _likenesses(relation)):
-        yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=f"likeness{charge}")
+    for charge, fee in _charges(relation):
+        yield from _by_name(relation, charge, fee)
+        yield Rung(("amount and date" if relation.lag else "amount") + charge, _dated(relation, fee))
     yield from () if relation.is_batched else batches
     yield from _despite_references(relation) if relation.references else ()
     yield from _subsets(relation)
@@ -154,11 +167,23 @@ def _without_a_key(relation: Relation) -> Iterator[Rung]:
         yield _with_a_difference(relation, "start of name", _keys(relation.stems))
 
 
+def _by_name(relation: Relation, charge: str, fee: Document) -> Iterator[Rung]:
+    """A party's equal payments must be paired all at once, with any that the bank left without a name.
+
+    One that is left out takes its partner's place away, and each later one is then paired one off.
+    """
+    rivalry = f"names{charge}"
+    for name, likeness in _likenesses(relation):
+        yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=rivalry)
+    if relation.stems:
+        variants = _dated(relation, {"unless_different": [_entry(relation.stems)]} | fee)
+        yield Rung(f"the same name or none{charge}", variants, may_match=False, rivalry=rivalry)
+
+
 def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
     yield from ((title, _keys(pair)) for title, pair in relation.name_keys.items())
     for names, least in product(filter(None, [relation.names]), SHARED_WORDS):
         yield f"{least:.0%} of words", _text(names, "tokens", min=least)
-    yield "amount and date" if relation.lag else "amount", {}
 
 
 def _batches(relation: Relation) -> Iterator[Rung]:

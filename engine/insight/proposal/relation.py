@@ -84,7 +84,7 @@ def relation_of(a: Draft, b: Draft) -> Relation:
     links = _trusted(a, b, find_links(a, b), names)
     relation, seeds = _seeded(a, b, links, names)
     if _is_net_first(seeds):
-        a, b, names = b, a, names and Names(names.b, names.a)
+        a, b, names = b, a, names and names.turned
         relation, seeds = _seeded(a, b, [link.turned for link in links], names)
     relation = replace(relation, amounts=seeds.amounts, lag=lag_of(seeds, a, b), is_batched=bool(seeds.many))
     return _with_names(_with_sign_and_fees(_with_references(relation), seeds), names)
@@ -225,6 +225,7 @@ def _with_names(relation: Relation, names: Names | None) -> Relation:
         return relation
     relation, words = _with_fields(relation, (names.a, names.b), "party")
     forms = {
+        "telling word of name": ("party_word", names.telling),
         "start of name": ("party_start", names.starts()),
         "longer start of name": ("party_longer_start", names.starts(LONG_STEM_LETTERS)),
         f"surname first in {relation.b.source}": (f"surname_in_{relation.b.source}", names.crossed[0]),

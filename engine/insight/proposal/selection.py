@@ -24,6 +24,7 @@ UNSEEN_CHANCE = 0.02
 LEAST_COVER = 0.3  # of the shorter file, before any row is matched outright with no reference
 ROWS_PER_MATCH_WORTH_A_TIER = 5_000
 NEARLY_AS_GOOD = 0.98
+NEARLY_AS_GOOD_WITH_RIVALS = 0.7  # They take the stragglers that a narrow window leaves.
 MAX_TIERS = 20
 
 
@@ -103,10 +104,10 @@ def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:
 
 
 def _suggest(climb: _Climb, rivals: list[Rung]) -> None:
-    """The surest goes first, and the others are tried again on what it leaves."""
+    """The one that does most good goes first, and the others are tried again on what it leaves."""
     offered = map_at_once(climb.samples.board.size, partial(_offer, climb), rivals)
     offers = [(offer, rung) for offer, rung in zip(offered, rivals, strict=True) if offer]
-    for place, (offer, rung) in enumerate(sorted(offers, key=lambda pair: pair[0].chance.share)):
+    for place, (offer, rung) in enumerate(sorted(offers, key=lambda pair: -pair[0].merit)):
         if standing := _offer(climb, rung) if place else offer:
             climb.keep(standing)
 
@@ -119,4 +120,5 @@ def _offer(climb: _Climb, rung: Rung) -> Trial | None:
     least = max(rung.least_matches, climb.least_matches)
     trials = [trial for trial in trials_of(climb.samples, variants, least) if trial.merit >= least / 2]
     best = max((trial.merit for trial in trials), default=0)
-    return next((trial for trial in reversed(trials) if trial.merit >= NEARLY_AS_GOOD * best), None)
+    enough = best * (NEARLY_AS_GOOD_WITH_RIVALS if rung.rivalry else NEARLY_AS_GOOD)
+    return next((trial for trial in reversed(trials) if trial.merit >= enough), None)

@@ -1,10 +1,11 @@
 """The book of positions. Every change goes through `change_positions`, and leaves a PositionChanged event."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
 import polars as pl
-from sqlmodel import col
+from sqlmodel import col, select
 
 from engine.errors import UsageError
 from engine.store.books import Books
@@ -75,8 +76,7 @@ def change_positions(books: Books, corrections: pl.DataFrame, **source: str | No
     used: list[str] = []
     held = [BOOK.to_frame()]
     for some in corrections.iter_slices(LOOKED_UP_AT_ONCE):
-        repeats = books.find(PositionEvent, col(PositionEvent.trade_id).in_(some["trade_id"].to_list()))
-        used += [event.trade_id for event in repeats]
+        used += _used(books, some["trade_id"].to_list())
         held.append(book_of(books, some["instrument"].to_list()))
     changes = corrections.filter(~pl.col("trade_id").is_in(used)).join(
         pl.concat(held).rename({"quantity": "previous"}), on="instrument", how="left", maintain_order="left"
@@ -84,6 +84,12 @@ def change_positions(books: Books, corrections: pl.DataFrame, **source: str | No
     if changes.height or source.get("file"):
         post(books, changes, **source)
     return changes.height
+
+
+def _used(books: Books, trade_ids: list[str]) -> Sequence[str]:
+    """In no order, since SQLite would read every event of the tenant to give them by number."""
+    own = select(PositionEvent.trade_id).where(PositionEvent.tenant == books.tenant.name)
+    return books.session.exec(own.where(col(PositionEvent.trade_id).in_(trade_ids))).all()
 
 
 def _checked(correction: Correction) -> Correction:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 import pytest
+from sqlalchemy import event
 
 from engine.bundled import ROOT
 from engine.errors import TieoutError, UnreadableFileError, UsageError
@@ -44,6 +45,20 @@ def test_the_deltas_are_shown_and_nothing_changes(ann):
         ("WES", None, -7, -7, "new"),
     ]
     assert (deltas.agreeing, held(ann)["CBA"]) == (1, 50)
+
+
+def test_a_file_is_applied_without_reading_every_earlier_event(ann):
+    plans = []
+
+    @event.listens_for(ann.store.engine, "before_cursor_execute")
+    def explain(connection, cursor, query, values, *_):
+        if "trade_id IN" in query:
+            plans.append(cursor.execute(f"EXPLAIN QUERY PLAN {query}", values).fetchone()[-1])
+
+    if ann.store.engine.name != "sqlite":
+        pytest.skip("The plan is SQLite's.")
+    apply_corrections(ann, statement(*(f"X{number},1" for number in range(500))))
+    assert plans and all("trade_id=?" in plan for plan in plans)
 
 
 def test_the_same_file_twice_gives_its_corrections_and_then_none(ann):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from engine.cli.options import Json, Note, StoreOptions, with_store
-from engine.cli.printing import print_exactly, print_json, print_table, say, when
+from engine.cli.printing import print_done, print_exactly, print_json, print_table, when
 
 if TYPE_CHECKING:
     from engine.rules.document import Document
@@ -31,9 +31,7 @@ def commands_for(kind: "Kind", name: str) -> Typer:
 
         body = _read(kind, file)
         saved = save_document(store.caller(), kind, body, note)
-        print_json(saved) if as_json else say(
-            f"The {noun} {saved.name} is stored as version {saved.version}."
-        )
+        print_done(f"The {noun} {saved.name} is stored as version {saved.version}.", saved, as_json)
 
     @group.command("list", help=f"List the latest version of each {noun}, or every version of one.")
     @with_store

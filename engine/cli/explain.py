@@ -8,10 +8,11 @@ from typer import Argument, Option
 from engine.cli.changes import changes_document, print_changes
 from engine.cli.inputs import RunId
 from engine.cli.options import Json, Limit, StoreOptions, with_store
-from engine.cli.printing import print_json, say
+from engine.cli.printing import print_json, say, warn
 from engine.cli.queue import Stage
 from engine.cli.results import progress_bar
-from engine.cli.tune import SaveRules, write_rules
+from engine.cli.saving import write_document
+from engine.cli.tune import SaveRules
 from engine.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
@@ -83,7 +84,8 @@ def causes(
         if save_rules and fix.value_maps:
             raise UsageError("This fix changes a value map and not the rule set. Keep it with --apply.")
         if save_rules:
-            write_rules(save_rules, fix.rule_set)
+            write_document(save_rules, fix.rule_set)
+            warn(f"Wrote {save_rules}.")
         _try_fix(store, run, fix, apply, limit, as_json)
     elif as_json:
         print_json(

@@ -94,9 +94,15 @@ def history(
 @with_store
 def run(store: StoreOptions, name: Name, as_json: Json = False) -> None:
     """Run one job now."""
+    from engine.workflow.jobs import find_job
     from engine.workflow.scheduler import run_job
 
-    _finish(run_job(store.caller(), name), as_json)
+    caller = store.caller()
+    if seconds := find_job(caller, name).job.settle_seconds:
+        warn(
+            f"New files are watched for {seconds:g} s before they are taken, in case they are still growing."
+        )
+    _finish(run_job(caller, name), as_json)
 
 
 @jobs.command()

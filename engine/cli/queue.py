@@ -10,6 +10,7 @@ from engine.cli.inputs import RunId, read_file
 from engine.cli.options import Json, Limit, Reason, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table, say, when
 from engine.cli.profile import parse_amount
+from engine.cli.saving import write_new
 from engine.workflow.kinds import Kind
 
 if TYPE_CHECKING:
@@ -134,15 +135,10 @@ def attachment(
     store: StoreOptions, number: Number, out: Annotated[Path, Option(metavar="FILE", help="A new file.")]
 ) -> None:
     """Save the evidence attached to a decision."""
-    from engine.render.exports import OutputError
     from engine.workflow.decided import load_attachment
 
     file = load_attachment(store.caller(), number)
-    try:
-        with out.open("xb") as saved:
-            saved.write(file.content)
-    except OSError as error:
-        raise OutputError(f"Cannot write {out}: {error.strerror}.") from None
+    write_new(out, file.content)
     say(f"Saved {file.name} as {out}.")
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from engine.cli.inputs import RunId, read_file
 from engine.cli.options import Json, StoreOptions, with_store
-from engine.cli.printing import print_json, say, warn
+from engine.cli.printing import print_done, print_json, say, warn
 from engine.errors import UsageError
 
 OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to write.")]
@@ -62,7 +62,6 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Record a worksheet's answers as decisions."""
-    from engine.render.wording import counted
     from engine.workflow.worksheets import import_worksheet
 
     imported = import_worksheet(store.caller(), read_file(file))
@@ -70,7 +69,7 @@ def import_(
         return print_json(imported)
     for line in imported.skipped:
         warn(f"Skipped. {line}")
-    return say(f"{counted(imported.answered, 'answer')} made {counted(len(imported.decisions), 'decision')}.")
+    return say(imported.sentence)
 
 
 def check_ending(out: Path, *endings: str) -> None:
@@ -84,4 +83,4 @@ def _save(out: Path, content: bytes, as_json: bool) -> None:
     from engine.render.files import write_whole
 
     write_whole(out, content)
-    print_json({"path": str(out), "bytes": len(content)}) if as_json else say(f"Wrote {out}.")
+    print_done(f"Wrote {out}.", {"path": str(out), "bytes": len(content)}, as_json)

@@ -1,6 +1,5 @@
 """`tieout tune` and `tieout chance`."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import date
@@ -14,15 +13,17 @@ from engine.cli.inputs import Day, Files, RunId, named_rule_set, read_files
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table, say, warn
 from engine.cli.profile import parse_amount
+from engine.cli.saving import write_document
 from engine.errors import UsageError
 
 if TYPE_CHECKING:
     from engine.insight.cells import Cell
     from engine.insight.grid import Grid
     from engine.pipeline.manifest import Manifest
-    from engine.rules.document import Document
 
-SaveRules = Annotated[Path | None, Option("--save-rules", metavar="FILE", help="Write the changed rule set.")]
+SaveRules = Annotated[
+    Path | None, Option("--save-rules", metavar="FILE", help="A new file for the changed rule set.")
+]
 Value = TypeVar("Value", int, Decimal)
 
 
@@ -61,7 +62,8 @@ def tune(
         raise UsageError("Give either a RULESET with its files, or --run.")
     advice = recommend(grid)
     if save_rules:
-        write_rules(save_rules, with_setting(rule_set, stage, tier, advice.cell.setting))
+        write_document(save_rules, with_setting(rule_set, stage, tier, advice.cell.setting))
+        warn(f"Wrote {save_rules}.")
     if as_json:
         about = {"stage": stage, "tier": tier, "unit": grid.unit, "decoy": grid.decoy}
         about_now = {"current": grid.current and grid.current._asdict()}
@@ -88,14 +90,6 @@ def manifest_of(store: StoreOptions, name: str, files: list[str] | None, day: da
     return Manifest(rule_set, inputs, day, value_maps(store.caller()))
 
 
-def write_rules(path: Path, document: "Document") -> None:
-    try:
-        path.write_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n", "utf-8")
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    warn(f"Wrote {path}.")
-
-
 def _listed(text: str | None, parse: Callable[[str], Value]) -> tuple[Value, ...] | None:
     return None if text is None else tuple(parse(part.strip()) for part in text.split(","))
 
@@ -107,18 +101,23 @@ def _parse_days(text: str) -> int:
         raise BadParameter(f"{text!r} is not a whole number of days.") from None
 
 
+def _has_chance(cell: "Cell") -> bool:
+    return cell.chance_matches > 0.5
+
+
 def _print_grid(grid: "Grid", recommended: "Cell") -> None:
     from engine.insight.words import counted, moneys
 
     def figure(cell: "Cell") -> str:
-        return f"{cell.matches:,}" + (f" ({cell.chance_matches:,.0f})" if cell.chance_matches > 0.5 else "")
+        return f"{cell.matches:,}" + (f" ({cell.chance_matches:,.0f})" if _has_chance(cell) else "")
 
     def line(name: str, cell: "Cell") -> tuple[object, ...]:
         figures = cell.matches, cell.ambiguous, f"{cell.chance_matches:,.1f}", moneys(cell.accepted)
         return name, *cell.setting, *figures
 
     tolerance = "Tolerance %" if grid.unit == "pct" else "Tolerance"
-    say("Matches, and in brackets how many of them would be by chance.\n")
+    by_chance = ", and in brackets how many would be by chance" if any(map(_has_chance, grid.cells)) else ""
+    say(f"Matches at each setting{by_chance}.\n")
     print_table(
         (tolerance, *("Any date" if days is None else counted(days, "day") for days in grid.days)),
         ((amount, *(figure(grid.cell(amount, days)) for days in grid.days)) for amount in grid.amounts),

@@ -74,9 +74,9 @@ def checked_rule_set(caller: Caller, body: Document) -> RuleSet:
         return _rule_set(books, body)
 
 
-def stored_rule_set(caller: Caller, name: str, version: int | None = None) -> RuleSet:
+def stored_rule_set(caller: Caller, name: str) -> RuleSet:
     with reading(caller) as books:
-        return _rule_set(books, _required(books, "rule_set", name, version).body)
+        return _rule_set(books, _required(books, "rule_set", name).body)
 
 
 def value_maps(caller: Caller) -> dict[str, dict[str, str]]:
@@ -178,8 +178,10 @@ def _rule_set(books: Books, body: Document) -> RuleSet:
 def _validated_name(books: Books, kind: Kind, body: Document) -> str:
     if kind == "rule_set":
         return _rule_set(books, body).name
-    if kind == "template":
-        return checked_template(body).name
+    return checked_template(body).name if kind == "template" else checked_value_map_name(body)
+
+
+def checked_value_map_name(body: Document) -> str:
     if problems := _value_map_problems(body):
         raise InvalidDocumentError("The value map", problems)
     return str(body["name"])

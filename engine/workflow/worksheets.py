@@ -10,7 +10,8 @@ import polars as pl
 from engine.errors import InvalidDocumentError, NotFoundError
 from engine.ingest.headers import folded
 from engine.ingest.reading import InputFile
-from engine.render.wording import plain
+from engine.insight.join_keys import LASTING
+from engine.render.wording import counted, plain
 from engine.render.worksheet import ACTIONS, CODE, Answer, answers_in, with_codes, worksheet_bytes
 from engine.rules.document import did_you_mean
 from engine.workflow.access import (
@@ -24,7 +25,6 @@ from engine.workflow.access import (
 )
 from engine.workflow.decided import Decision, decided_rows
 from engine.workflow.decisions import NEED_A_REASON, Request, decide
-from engine.workflow.marks import LASTING
 from engine.workflow.queue import load_queue
 from engine.workflow.reports import load_dossier
 from engine.workflow.selection import DecisionError
@@ -49,6 +49,12 @@ class Imported:
     answered: int
     decisions: list[Decision] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        if not self.answered:
+            return "No line of the worksheet is filled in, so nothing was decided."
+        return f"{counted(self.answered, 'answer')} made {counted(len(self.decisions), 'decision')}."
 
 
 def worksheet(caller: Caller, run_id: str, location: str | None = None) -> bytes:

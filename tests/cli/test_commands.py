@@ -155,6 +155,24 @@ def test_a_run_imports_only_what_it_needs(tieout, options, unwanted):
     assert unwanted & set(done.stdout.decode().splitlines()[-1].split()) == set()
 
 
+def test_a_value_map_and_a_job_are_validated_as_what_they_are(tieout):
+    job = {"name": "daily", "rule_set": "ledgers", "folder": str(Path.cwd()), "files": {"a": "a*.csv"}}
+    for document, exit_code, said in [
+        (job, 0, "The job daily is valid."),
+        (job | {"cron": "often"}, 2, "cron"),
+        ({"name": "stores", "values": {"Main St.": "S01"}}, 0, "The value map stores is valid."),
+        ({"name": "stores", "values": {"Main St.": 1}}, 2, "is not text"),
+    ]:
+        Path("document.json").write_text(json.dumps(document))
+        assert said in tieout("validate document.json", exit_code)
+
+
+def test_a_worksheet_that_comes_back_blank_says_so(tieout):
+    tieout(RUN)
+    tieout("worksheet export latest --out open.xlsx")
+    assert "No line of the worksheet is filled in" in tieout("worksheet import open.xlsx")
+
+
 def test_documents_are_saved_listed_shown_and_run_by_name(tieout):
     Path("ledger.json").write_text(json.dumps(template_of(SALES)))
     write_rules(sources={"a": {"template": "ledger.json"}, "b": {"template": "ledger"}})

@@ -68,6 +68,8 @@ def test_a_cause_is_listed_previewed_and_applied(tieout):
         (f"{TUNE}x", "no tier 't1x'"),
         (f"{TUNE} --run latest", "either a RULESET"),
         (f"{TUNE} --save-rules no/such/folder.json", "Cannot write"),
+        (f"{TUNE} --save-rules a.csv", "already exists"),
+        (f"{TUNE} --save-rules rules.json", "already exists"),
         ("causes latest --apply", "--fix"),
         ("back-test rules.json", "no stored run"),
     ],

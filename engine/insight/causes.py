@@ -11,6 +11,7 @@ from engine.insight.amount_leads import factors_of_100, flipped_signs, small_dif
 from engine.insight.date_leads import lags, swapped_dates
 from engine.insight.edits import Fix
 from engine.insight.fee_leads import fees
+from engine.insight.join_keys import ROW
 from engine.insight.key_leads import lost_zeros, prefixes, unmapped_values
 from engine.insight.leads import Lead, Scene, explained_by
 from engine.insight.leftovers import Leftovers
@@ -32,7 +33,6 @@ DETECTORS: tuple[Callable[[Scene], Iterator[Lead]], ...] = (
 )
 MAX_OF_A_KIND = 5  # for one tier, such as a rate for each card scheme
 
-_ROW = ["stage", "side", "row"]
 _DECLINED = ["INVALID_VALUE", "AMBIGUOUS", "SEARCH_LIMIT", "MISMATCH", "UNPAIRED"]
 
 
@@ -58,10 +58,6 @@ class Causes:
     rows: pl.DataFrame
 
 
-def causes_of(leftovers: Leftovers) -> Causes:
-    return tallied(groups_of(leftovers), leftovers.rows)
-
-
 def groups_of(leftovers: Leftovers) -> list[Group]:
     stages = leftovers.result.rule_set.stages
     found = (group for stage in stages for group in _in_stage(leftovers, stage.name))
@@ -70,14 +66,14 @@ def groups_of(leftovers: Leftovers) -> list[Group]:
 
 def tallied(groups: list[Group], rows: pl.DataFrame) -> Causes:
     """Over these open rows. A cause keeps its number while its rows are settled, and goes with the last."""
-    rows = rows.select(*_ROW, "item", "currency", "at_stake")
-    numbered = [each.lines.select(*_ROW, cause=pl.lit(n, pl.UInt32)) for n, each in enumerate(groups, 1)]
-    blank = rows.clear().select(*_ROW, cause=pl.lit(None, pl.UInt32))
-    rows = rows.join(pl.concat([blank, *numbered]), on=_ROW, how="left", maintain_order="left")
+    rows = rows.select(*ROW, "item", "currency", "at_stake")
+    numbered = [each.lines.select(*ROW, cause=pl.lit(n, pl.UInt32)) for n, each in enumerate(groups, 1)]
+    blank = rows.clear().select(*ROW, cause=pl.lit(None, pl.UInt32))
+    rows = rows.join(pl.concat([blank, *numbered]), on=ROW, how="left", maintain_order="left")
     # One fault that shows in several stages has one cause.
     rows = rows.with_columns(pl.coalesce("cause", pl.col("cause").min().over("item")))
     causes = (_cause(number, each, rows.filter(cause=number)) for number, each in enumerate(groups, 1))
-    return Causes(tuple(cause for cause in causes if cause.rows), rows.select(*_ROW, "item", "cause"))
+    return Causes(tuple(cause for cause in causes if cause.rows), rows.select(*ROW, "item", "cause"))
 
 
 def _cause(number: int, group: Group, rows: pl.DataFrame) -> Cause:

@@ -36,14 +36,13 @@ class Chance:
         return self.expected / self.matches if self.matches else 0.0
 
 
-def chance_matches(board: Board, tier: Tier, open_rows: Mask, decoys: int = DECOYS) -> Chance:
-    """More `decoys`, an even number, give a finer estimate of a small file's few chance matches."""
+def chance_matches(board: Board, tier: Tier, open_rows: Mask) -> Chance:
     if tier.mode not in MODES:
         raise UsageError(f"Tier {tier.name!r} is the plug-in {tier.mode!r}, for which there are no decoys.")
     if tier.mode == "subset_sum":
-        matches, expected = false_sums(board, tier, open_rows, decoys)
+        matches, expected = false_sums(board, tier, open_rows)
         return Chance(matches, round(expected, DIGITS), "amounts nudged")
-    return chance_among(find_candidates(contest_for(board, tier, open_rows)), decoys)
+    return chance_among(find_candidates(contest_for(board, tier, open_rows)))
 
 
 def chance_by_tier(board: Board) -> dict[str, Chance]:
@@ -53,6 +52,7 @@ def chance_by_tier(board: Board) -> dict[str, Chance]:
 
 
 def chance_among(candidates: Candidates, decoys: int = DECOYS) -> Chance:
+    """More `decoys`, an even number, give a finer estimate of a small file's few chance matches."""
     doubts, made = at_once(
         len(candidates.left), lambda: doubt_of(candidates, decoys), lambda: chosen(candidates)
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from engine.ingest.reading import FILE, LINE
+from engine.insight.join_keys import MATCH
 from engine.insight.words import counted
 from engine.pipeline.columns import optional
 from engine.pipeline.flow import PAIRED
@@ -15,7 +16,6 @@ from engine.rules.tier import SIDES, SideName
 # A match is `replaced` when its rows went to re-paired ones, and `promoted` if it is no longer a suggestion.
 CHANGES = ("gained", "lost", "re_paired", "replaced", "promoted", "demoted")
 SAME_ROW = ["stage", "side", "source", "key"]
-_MATCH = ["stage", "match"]
 _PAIR = ["stage", "change", "match"]
 
 
@@ -82,15 +82,15 @@ def paired_rows(result: Result, by_place: set[str]) -> pl.DataFrame:
         return lines.select(words, *kept, stage=pl.lit(stage), source=pl.lit(source), key=key)
 
     sides = [of_side(stage.name, side) for stage in result.rule_set.stages for side in SIDES]
-    return pl.concat(sides, how="vertical_relaxed").with_columns(size=pl.len().over(_MATCH))
+    return pl.concat(sides, how="vertical_relaxed").with_columns(size=pl.len().over(MATCH))
 
 
 def _changed(result: Result, own: pl.DataFrame, other: pl.DataFrame, change: pl.Expr) -> pl.DataFrame:
     theirs = other.select(*SAME_ROW, other="match", other_size="size", other_status="status")
     met = pl.col("other")
     judged = own.join(theirs, on=SAME_ROW, how="left").with_columns(
-        untouched=met.is_null().all().over(_MATCH),
-        same=(pl.col("other_size").eq_missing(pl.col("size")).all() & (met.min() == met.max())).over(_MATCH),
+        untouched=met.is_null().all().over(MATCH),
+        same=(pl.col("other_size").eq_missing(pl.col("size")).all() & (met.min() == met.max())).over(MATCH),
     )
     rows = judged.select(*own.columns, change=change.cast(pl.Enum(CHANGES))).drop_nulls("change")
     return pl.concat(

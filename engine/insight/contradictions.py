@@ -3,9 +3,8 @@
 import polars as pl
 
 from engine.insight.changes import Changes
+from engine.insight.join_keys import GROUP, ROW
 
-DECIDED = ["decision", "group"]
-_ROW = ["stage", "side", "row"]
 _JUDGED = ("gained", "re_paired", "promoted", "lost")
 
 _SENTENCES = {
@@ -21,16 +20,16 @@ def contradictions(changes: Changes, said: pl.DataFrame) -> pl.DataFrame:
     `said` has a line for each row of each decision's groups, whose `word` is together, apart or closed.
     """
     made = changes.rows.filter(pl.col("change").is_in(_JUDGED)).select(
-        *_ROW,
+        *ROW,
         "tier",
         "match",
         lost=pl.col("change") == "lost",
         size=pl.len().over("stage", "change", "match"),
         sides=pl.col("side").n_unique().over("stage", "change", "match"),
     )
-    met = said.with_columns(said=pl.len().over(DECIDED)).join(made, on=_ROW)
-    shared = pl.len().over(*DECIDED, "stage", "lost", "match")
-    sides = pl.col("side").n_unique().over(*DECIDED, "stage", "lost", "match")
+    met = said.with_columns(said=pl.len().over(GROUP)).join(made, on=ROW)
+    shared = pl.len().over(*GROUP, "stage", "lost", "match")
+    sides = pl.col("side").n_unique().over(*GROUP, "stage", "lost", "match")
     whole = (shared == pl.col("size")) & (shared == pl.col("said"))
     against = (
         pl.when("lost").then((pl.col("word") == "together") & whole)
@@ -38,9 +37,7 @@ def contradictions(changes: Changes, said: pl.DataFrame) -> pl.DataFrame:
         .when(word="apart").then((shared > 1) & (sides == pl.col("sides")))
         .otherwise(True)
     )  # fmt: skip
-    found = (
-        met.filter(against).group_by(DECIDED).agg(pl.col("kind", "actor", "stage", "tier", "word").first())
-    )
-    named = said.group_by(DECIDED).agg(rows=pl.coalesce("id", "key").sort())
-    told = found.join(named, on=DECIDED).with_columns(sentence=pl.col("word").replace_strict(_SENTENCES))
-    return told.sort(DECIDED).drop("group", "word")
+    found = met.filter(against).group_by(GROUP).agg(pl.col("kind", "actor", "stage", "tier", "word").first())
+    named = said.group_by(GROUP).agg(rows=pl.coalesce("id", "key").sort())
+    told = found.join(named, on=GROUP).with_columns(sentence=pl.col("word").replace_strict(_SENTENCES))
+    return told.sort(GROUP).drop("group", "word")

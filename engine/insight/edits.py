@@ -1,18 +1,16 @@
 """Changes to a rule set, each made on a copy of its document."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import count
 
+from engine.ingest.steps import ValueMaps
 from engine.pipeline.manifest import Manifest
 from engine.rules.document import Document
 from engine.rules.load import rule_set_from
 from engine.rules.ruleset import RuleSet, Side, Stage
 from engine.rules.tier import SideName, Tier, Window, other
-
-ValueMaps = Mapping[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True)

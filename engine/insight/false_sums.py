@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from engine.insight.decoys import nudges, with_rows
+from engine.insight.decoys import DECOYS, nudges, with_rows
 from engine.match.amounts import from_units
 from engine.match.arrays import Ints, Mask, map_at_once
 from engine.match.board import Board
@@ -17,7 +17,7 @@ ANSWERED_SAMPLE = 4  # Fewer of the rows with a set are nudged, since that frees
 ROUNDS = 50
 
 
-def false_sums(board: Board, tier: Tier, open_rows: Mask, count: int) -> tuple[int, float]:
+def false_sums(board: Board, tier: Tier, open_rows: Mask) -> tuple[int, float]:
     """The tier's matches, and how many are false.
 
     A row whose amount is nudged is a stranger, and shows what becomes of strangers like it. A few are
@@ -28,10 +28,13 @@ def false_sums(board: Board, tier: Tier, open_rows: Mask, count: int) -> tuple[i
     rows = targets.row[np.argsort(board.content_rank(side, targets.row))]
     fate, became = _fates(board, real), np.zeros((len(FATES), len(FATES)))
     unanswered, answered = rows[fate[rows] == NO_SET], rows[fate[rows] != NO_SET]
-    steps = nudges(board, tier, targets, count) * 2
+    steps = nudges(board, tier, targets, DECOYS) * 2
 
     def fates_after(turn: int) -> tuple[Ints, Ints]:
-        few = unanswered[(turn + turn // count) % count :: count], answered[turn :: ANSWERED_SAMPLE * count]
+        few = (
+            unanswered[(turn + turn // DECOYS) % DECOYS :: DECOYS],
+            answered[turn :: ANSWERED_SAMPLE * DECOYS],
+        )
         nudged = np.concatenate(few)
         decoy = match_tier(_nudged(board, side, nudged, steps[turn]), tier, open_rows)
         return fate[nudged], _fates(board, decoy)[nudged]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from engine.ingest.proof import added
 from engine.match.outcomes import STATUSES
 from engine.pipeline.breakdowns import MAX_GROUPS
 from engine.pipeline.totals import decimal_text
@@ -40,7 +41,5 @@ def rolled_up(stage: Document, groups: Mapping[str, str]) -> Document:
 
 
 def _added(amounts: Sequence[Mapping[str, str]]) -> dict[str, str]:
-    return {
-        currency: decimal_text(sum((Decimal(each.get(currency, 0)) for each in amounts), Decimal(0)))
-        for currency in sorted({currency for each in amounts for currency in each})
-    }
+    totals = added([{currency: Decimal(text) for currency, text in each.items()} for each in amounts])
+    return {currency: decimal_text(total) for currency, total in totals.items()}

@@ -9,12 +9,13 @@ import polars as pl
 
 from engine.errors import NotFoundError
 from engine.ingest.reading import InputFile
+from engine.insight.join_keys import GROUP
 from engine.store.blobs import get_blob
 from engine.store.books import Books
 from engine.store.tables import DecisionRecord, RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.kinds import REVISES, UNDO
-from engine.workflow.marks import GROUP, lapses_from, marks_of
+from engine.workflow.marks import lapses_from, marks_of
 from engine.workflow.queue import history_of
 from engine.workflow.series import Series, in_force, run_record, series_of
 

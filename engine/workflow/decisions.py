@@ -9,6 +9,7 @@ import polars as pl
 
 from engine.errors import LimitError, UsageError
 from engine.ingest.reading import InputFile
+from engine.insight.join_keys import LASTING, ROW
 from engine.rules.document import did_you_mean
 from engine.store.blobs import put_blob
 from engine.store.books import Books
@@ -17,7 +18,7 @@ from engine.workflow.access import Caller, ConflictError, Role, checked_name, ch
 from engine.workflow.decided import Decision, decision_from, decision_record
 from engine.workflow.kinds import CLOSES, NOTES, REVISES, UNDO, Kind
 from engine.workflow.later_days import refuse_if_closed_later
-from engine.workflow.marks import LASTING, ROW, marked, marks_of
+from engine.workflow.marks import marked, marks_of
 from engine.workflow.overlay import values
 from engine.workflow.parts import pack_input
 from engine.workflow.profile import profile_in

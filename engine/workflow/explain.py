@@ -7,6 +7,7 @@ import polars as pl
 
 from engine.insight.absences import Group
 from engine.insight.causes import Causes, groups_of, tallied
+from engine.insight.join_keys import ROW
 from engine.insight.leftovers import Leftovers
 from engine.insight.why_not import CANDIDATES, WhyNot, why_not
 from engine.pipeline.manifest import Pairing
@@ -15,7 +16,7 @@ from engine.store.tables import DecisionRecord, RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.finding import Search, found_rows
 from engine.workflow.kinds import FORBIDS, PINS
-from engine.workflow.marks import ROW, holding, lapses_from, marks_of, pairings_from
+from engine.workflow.marks import holding, lapses_from, marks_of, pairings_from
 from engine.workflow.parts import any_viewer, stored_pairings
 from engine.workflow.queue import history_of, load_queue
 from engine.workflow.runs import load_result

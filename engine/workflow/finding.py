@@ -9,6 +9,7 @@ import polars as pl
 
 from engine.errors import NotFoundError, UsageError
 from engine.ingest.reading import LINE
+from engine.insight.join_keys import ROW
 from engine.match.outcomes import REASONS
 from engine.pipeline.columns import optional
 from engine.pipeline.result import Result
@@ -16,7 +17,6 @@ from engine.rules.document import did_you_mean
 from engine.rules.tier import SIDES
 from engine.workflow.access import Caller
 from engine.workflow.kinds import KEEP, NOTES, SETTLES, Kind
-from engine.workflow.marks import ROW
 from engine.workflow.overlay import UNPAIRED
 from engine.workflow.queue import Queue, load_queue, set_aside_rows
 from engine.workflow.runs import load_result

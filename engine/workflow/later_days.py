@@ -2,11 +2,11 @@
 
 import polars as pl
 
+from engine.insight.join_keys import LASTING
 from engine.pipeline.columns import KEY, optional
 from engine.pipeline.result import Result
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError
-from engine.workflow.marks import LASTING
 from engine.workflow.parts import stored_result
 from engine.workflow.queue import queue_of
 from engine.workflow.selection import named

@@ -9,16 +9,13 @@ from typing import Any
 import polars as pl
 from sqlmodel import col, select
 
+from engine.insight.join_keys import GROUP, LASTING
 from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Pairing
 from engine.pipeline.result import Result
 from engine.store.books import Books
 from engine.store.tables import DecisionRecord
 from engine.workflow.kinds import FORBIDS, PINS, SETTLES
-
-ROW = ["stage", "side", "row"]  # in one run
-LASTING = ["stage", "side", "key"]  # in any revision
-GROUP = ["decision", "group"]
 
 _QUERY_BATCH = 5_000  # A database takes only so many parameters.
 _STORED = pl.Schema(

@@ -2,14 +2,12 @@
 
 import polars as pl
 
+from engine.insight.join_keys import GROUP, LASTING, MATCH
 from engine.workflow.kinds import PINS, SETTLES
-from engine.workflow.marks import GROUP, LASTING
 
 UNPAIRED = (
     "UNPAIRED"  # The reason of a row that a person has parted from its partner, until the next revision.
 )
-
-_MATCH = ["stage", "match"]
 
 
 def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame, unused: int) -> pl.DataFrame:
@@ -30,7 +28,7 @@ def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame, unused: int) -> pl.
         .select(*LASTING, "new", pinned=pin, by="actor", number="decision")
     )
     pinned, touched = pl.col("pinned").fill_null(False), pl.col("new").is_not_null()
-    broken = pl.col("match").is_not_null() & touched.any().over(_MATCH)
+    broken = pl.col("match").is_not_null() & touched.any().over(MATCH)
     parted = ~pinned & (touched | broken)
 
     def becoming(name: str, if_pinned: pl.Expr, if_parted: pl.Expr | None = None) -> pl.Expr:
@@ -56,7 +54,7 @@ def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame, unused: int) -> pl.
 
 def _with_effect(waiting: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """Saying that rows must never pair changes nothing now, unless the run has paired them."""
-    paired = pl.col("match").is_not_null() & (pl.col("side").n_unique().over("decision", *_MATCH) > 1)
+    paired = pl.col("match").is_not_null() & (pl.col("side").n_unique().over("decision", *MATCH) > 1)
     placed = waiting.join(rows.select(*LASTING, "match"), on=LASTING, maintain_order="left")
     return placed.filter((pl.col("kind") != "never_pair") | paired)
 

@@ -10,6 +10,7 @@ from statistics import median
 import polars as pl
 
 from engine.ingest.reading import InputFile
+from engine.insight.join_keys import LASTING
 from engine.pipeline.carry import brought_forward
 from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.overlap import seen_before
@@ -20,15 +21,7 @@ from engine.store.books import Books
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.kinds import KEEP, PINS, REVISES
-from engine.workflow.marks import (
-    LASTING,
-    holding,
-    keys_by_source,
-    lapses_from,
-    lapses_in,
-    marks_of,
-    pairings_from,
-)
+from engine.workflow.marks import holding, keys_by_source, lapses_from, lapses_in, marks_of, pairings_from
 from engine.workflow.parts import stored_pairings, stored_result
 from engine.workflow.queue import queue_of
 from engine.workflow.series import Series

@@ -6,12 +6,13 @@ from functools import lru_cache
 
 import polars as pl
 
+from engine.insight.join_keys import LASTING, ROW
 from engine.pipeline.columns import OVERLAP, SET_ASIDE, optional
 from engine.rules.tier import SIDES
 from engine.store.tables import DecisionRecord, RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.kinds import FORBIDS, NOTES, PINS
-from engine.workflow.marks import LASTING, ROW, lapses_from, marks_of
+from engine.workflow.marks import lapses_from, marks_of
 from engine.workflow.open_rows import among, outcome_rows
 from engine.workflow.overlay import items_of, laid_over, largest_first, with_pairings
 from engine.workflow.parts import OPEN_ROWS, any_viewer, stored_frame, stored_result

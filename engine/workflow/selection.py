@@ -5,17 +5,15 @@ from decimal import Decimal
 import polars as pl
 
 from engine.errors import NotFoundError, TieoutError, UsageError
+from engine.insight.join_keys import MATCH, ROW
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError
 from engine.workflow.kinds import KEEP, NOTES, Kind
-from engine.workflow.marks import ROW
 from engine.workflow.open_rows import among, outcome_rows
 from engine.workflow.parts import stored_result
 from engine.workflow.queue import Queue, set_aside_in
 
 MAX_FORBIDDEN_PAIRS = 1_000_000
-
-_MATCH = ["stage", "match"]
 
 
 class DecisionError(TieoutError):
@@ -35,12 +33,12 @@ def selected(caller: Caller, run: RunRecord, queue: Queue, kind: Kind, picks: pl
         kept = _each_of(picks, set_aside_in(caller, run), "was not set aside as a repeat")
         return kept.with_row_index("group")
     if kind == "unmatch":
-        return _grouped(_whole_matches(caller, run, queue, picks), _MATCH)
+        return _grouped(_whole_matches(caller, run, queue, picks), MATCH)
     rows = _each_of(picks, queue.rows, "is not open in this run")
     if kind in ("match", "never_pair"):
         return _grouped(_pairable(_undecided(rows), kind), ["stage"])
     if kind in ("confirm", "reject"):
-        return _grouped(_whole(_proposals(_undecided(rows), kind), queue.rows, _MATCH), _MATCH)
+        return _grouped(_whole(_proposals(_undecided(rows), kind), queue.rows, MATCH), MATCH)
     if kind == "reopen":
         _refuse_any(rows.filter(pl.col("state").is_in(["open", "matched"])), "has not been settled")
     elif kind not in NOTES:
@@ -123,7 +121,7 @@ def _whole_matches(caller: Caller, run: RunRecord, queue: Queue, picks: pl.DataF
     """Matches that people have made since the run are in the queue. The run's own are not."""
     queued = _whole(picks, queue.rows, ROW)
     _refuse_any(queued.filter(pl.col("state") != "matched"), "is not matched")
-    frames = [_whole(queued, queue.rows, _MATCH)]
+    frames = [_whole(queued, queue.rows, MATCH)]
     result = stored_result(caller, run)
     for (stage,), rest in picks.join(queued, on=ROW, how="anti").group_by("stage", maintain_order=True):
         if stage not in list(result.outcomes):

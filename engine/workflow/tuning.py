@@ -13,6 +13,7 @@ from engine.insight.changes import Changes, changes_between
 from engine.insight.contradictions import contradictions
 from engine.insight.edits import Fix, fixed
 from engine.insight.grid import Grid, Tuning, grid_of
+from engine.insight.join_keys import LASTING
 from engine.pipeline.boards import board_for
 from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Manifest
@@ -26,7 +27,6 @@ from engine.workflow.decided import decided_rows
 from engine.workflow.documents import Saved, checked_rule_set, load_document, maps_used_by, save_document
 from engine.workflow.explain import as_decided, pairings_of
 from engine.workflow.kinds import FORBIDS, PINS, SETTLES
-from engine.workflow.marks import LASTING
 from engine.workflow.reconcile import start_run
 from engine.workflow.runs import Run, find_run, list_runs, load_manifest, load_result
 from engine.workflow.series import run_record, series_of

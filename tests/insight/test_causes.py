@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
 
-from engine.insight.causes import causes_of
+from engine.insight.causes import groups_of, tallied
 from engine.insight.changes import changes_between
 from engine.insight.edits import fixed
 from engine.insight.leftovers import Leftovers
@@ -19,6 +19,10 @@ from tests.ledgers import document_of, file_of, stage
 
 KEYED = {"keys": ["ref", "location"], "date_window_days": [0, 1]}
 KEYLESS = {"date_window_days": [0, 1]}
+
+
+def causes_of(leftovers):
+    return tallied(groups_of(leftovers), leftovers.rows)
 
 
 def sales(count=120):

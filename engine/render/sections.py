@@ -12,7 +12,7 @@ from engine.match.outcomes import STATUSES
 from engine.pipeline.columns import stacked
 from engine.pipeline.result import Result
 from engine.pipeline.totals import rate_pct
-from engine.render.wording import Wording, money, plain
+from engine.render.wording import Wording, counted, money, moneys, plain
 from engine.rules.document import Document
 from engine.rules.tier import SIDES
 
@@ -194,6 +194,25 @@ def decisions_table(decisions: Iterable[Document]) -> pl.DataFrame:
         | {"standing": plain(each["standing"]) + (f" by {each['undone_by']}" if each["undone_by"] else "")}
         for each in decisions
     )
+
+
+def settled(items: pl.DataFrame) -> Iterator[str]:
+    """The run's figures still count these as exceptions, but they are not carried forward."""
+    for state in ("written_off", "resolved", "ignored"):
+        if (closed := items.filter(state=state)).height:
+            yield f"{plain(state)} since the run, and no longer open: {worth(closed)}."
+
+
+def settled_on(bridge: Bridge, items: pl.DataFrame) -> Iterator[str]:
+    stages = list({bar.stage for bar in bridge.bars})
+    return settled(
+        items.filter(pl.col("stage").is_in(stages), pl.col("currency").is_in([bridge.currency, ""]))
+    )
+
+
+def worth(items: pl.DataFrame) -> str:
+    sums = items.group_by("currency").agg(pl.col("at_stake").sum())
+    return f"{counted(items.height, 'item')}, {moneys(dict(sums.iter_rows()))}" if items.height else "none"
 
 
 def sign_offs(period: Document) -> list[str]:

@@ -11,7 +11,7 @@ from engine.render import listings, sections
 from engine.render.dossier import Dossier
 from engine.render.masking import masked, masked_text
 from engine.render.sheets import Sheet, xlsx_bytes
-from engine.render.wording import counted, moneys, plain
+from engine.render.wording import counted
 from engine.rules.ruleset import Stage
 
 MAX_WARNINGS = 20
@@ -49,11 +49,12 @@ def _listings(dossier: Dossier) -> Iterator[Sheet]:
 
 def _headlines(dossier: Dossier) -> Iterator[str]:
     summary, left = dossier.result.summary, dossier.items.filter(state="open")
-    yield f"{summary['totals']['match_rate_pct']}% of rows matched. Still open: {_worth(left)}."
+    yield f"{summary['totals']['match_rate_pct']}% of rows matched. Still open: {sections.worth(left)}."
     if left.height:
         late = pl.col("timing") == "overdue"
-        yield f"Overdue: {_worth(left.filter(late))}. Not yet due: {_worth(left.filter(~late))}."
-    yield from _settled(dossier.items)
+        overdue, waiting = sections.worth(left.filter(late)), sections.worth(left.filter(~late))
+        yield f"Overdue: {overdue}. Not yet due: {waiting}."
+    yield from sections.settled(dossier.items)
     yield from sections.sign_offs(dossier.period)
     if notice := sections.OUT_OF_DATE.get(dossier.run["state"]):
         yield notice
@@ -61,18 +62,6 @@ def _headlines(dossier: Dossier) -> Iterator[str]:
     yield from warnings[:MAX_WARNINGS]
     if (more := len(warnings) - MAX_WARNINGS) > 0:
         yield f"And {counted(more, 'more warning')}."
-
-
-def _settled(items: pl.DataFrame) -> Iterator[str]:
-    """The run's figures still count these as exceptions, but they are not carried forward."""
-    for state in ("written_off", "resolved", "ignored"):
-        if (settled := items.filter(state=state)).height:
-            yield f"{plain(state)} since the run, and no longer open: {_worth(settled)}."
-
-
-def _worth(items: pl.DataFrame) -> str:
-    sums = items.group_by("currency").agg(pl.col("at_stake").sum())
-    return f"{counted(items.height, 'item')}, {moneys(dict(sums.iter_rows()))}" if items.height else "none"
 
 
 def _section(dossier: Dossier, name: str) -> Iterator[Sheet]:
@@ -113,11 +102,8 @@ def _bridge_sheets(dossier: Dossier) -> Iterator[Sheet]:
         table, title = sections.bridge_table(bridge, dossier.words), dossier.words.bridge(bridge)
         totals = [number for number, bar in enumerate(bridge.bars) if bar.kind == "total"]
         name = f"Bridge {title if chains > 1 else bridge.currency}" if len(found) > 1 else "Bridge"
-        stages = list({bar.stage for bar in bridge.bars})
-        items = dossier.items.filter(
-            pl.col("stage").is_in(stages), pl.col("currency").is_in([bridge.currency, ""])
-        )
-        yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading, *_settled(items)], totals=totals)
+        settled = sections.settled_on(bridge, dossier.items)
+        yield Sheet(name, table, above=[f"Bridge: {title}", dossier.heading, *settled], totals=totals)
 
 
 def _stage_sheets(dossier: Dossier, stage: Stage) -> Iterator[Sheet]:

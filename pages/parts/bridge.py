@@ -7,10 +7,12 @@ from engine.insight.bridge import Bridge, bar_rows
 from engine.insight.memo import kept_with_first
 from engine.pipeline.result import Result
 from engine.render.figures import bridge_waterfall
+from engine.render.sections import settled_on
 from engine.render.wording import Wording, counted, money
+from engine.workflow.queue import load_queue
 from pages.widgets.address import choice, set_address
 from pages.widgets.ahead import kept_bridges
-from pages.widgets.caller import wording
+from pages.widgets.caller import current_caller, wording
 from pages.widgets.charts import chart
 from pages.widgets.notices import notice
 from pages.widgets.rows import open_row, row_name
@@ -31,6 +33,8 @@ def show_bridge(result: Result) -> None:
     with bars, st.container(border=True):
         _show_bars(bridge, words)
     with behind, st.container(key="behind-bar"):
+        if settled := list(settled_on(bridge, load_queue(current_caller(), result.summary["run_id"]).items)):
+            notice("note", "\n".join(settled))
         if (key := st.query_params.get("bar", "")) in (bar.key for bar in bridge.bars):
             _behind(result, number, key)
         else:

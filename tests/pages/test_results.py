@@ -115,3 +115,11 @@ def test_a_card_number_is_masked_in_the_rows(caller):
     for page in (open_page("results", find="a1"), open_page("exceptions", find="a1")):
         assert "411111******1111" in shown(page)
         assert "4111111111111111" not in shown(page)
+
+
+def test_the_bridge_says_what_was_written_off_since_the_run(caller):
+    run = stored(caller)
+    assert "no longer open" not in shown(open_page("results", view="bridge"))
+    decided(caller, run, "write_off", "a3")
+    page = open_page("results", view="bridge")
+    assert "Written off since the run, and no longer open: 1 item, 40.00." in shown(page)

@@ -1,7 +1,7 @@
 """Places and values in a template or rule set, for someone who never sees its JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -75,8 +75,12 @@ _MEMBER |= {"fields": "Field", "values": "Value"}
 _REQUIRED = re.compile(r"'(\w+)' is a required property")
 _PHRASES = {
     r"(''|\[\]|\{\}) (should be non-empty|is too short)": "this cannot be empty.",
+    r"'' is not allowed\. Give one line of text\.": "this cannot be empty.",
     r"\bunknown field\b": "there is no field",
 }
+_NAME = re.compile(r"'([a-z][a-z0-9_]*)'|\b([a-z]+(?:_[a-z0-9]+)+)\b")
+_CHOICES = re.compile(r"(?<=Choose from: )[a-z0-9_, ]+|(?<=It is for )[a-z0-9_, ]+")
+_TYPED = {"name", "label", "pattern", "format", "timezone", "encoding", "holidays", "value", "values"}
 
 
 def change_lines(old: Document, new: Document) -> pl.DataFrame:
@@ -101,11 +105,18 @@ def problem_words(problem: str, document: Document) -> str:
         return problem
     at, _, side = at.partition(", side ")
     path = tuple(int(place) if place else key for key, place in re.findall(r"([^.\[\]]+)|\[(\d+)\]", at))
-    fault = _REQUIRED.sub(lambda found: f"fill in “{_option(found[1])}”.", fault)
-    for phrase, words in _PHRASES.items():
-        fault = re.sub(phrase, words, fault)
+    fault = fault_words(fault, OPTIONS)
+    fault = fault if at == "top level" or _TYPED.intersection(path[-1:]) else _worded(fault, path)
     place = "" if at == "top level" else place_words(path, document) + (side and f", side {side}")
     return f"{place}: {fault}" if place else fault[:1].upper() + fault[1:]
+
+
+def fault_words(fault: str, labels: Mapping[str, str]) -> str:
+    """What a JSON Schema says of a value, as a form would say it. `labels` are those of its boxes."""
+    fault = _REQUIRED.sub(lambda found: f"fill in “{labels.get(found[1]) or plain(found[1])}”.", fault)
+    for phrase, words in _PHRASES.items():
+        fault = re.sub(phrase, words, fault)
+    return fault
 
 
 def place_words(path: Path, document: Document) -> str:
@@ -126,6 +137,13 @@ def value_words(value: Any, option: str = "") -> str:
     if option in _CODED and isinstance(value, str):
         return _CODES.get(option, {}).get(value) or plain(value)
     return "Not set" if value is None else str(value)
+
+
+def _worded(fault: str, path: Path) -> str:
+    """The validator calls options, codes and fields by their names in the JSON."""
+    codes = STEPS if "steps" in path else _CODES["type"] if "amount_tolerance" in path else OPERATORS
+    quoted = _CHOICES.sub(lambda found: ", ".join(map(repr, found[0].split(", "))), fault)
+    return _NAME.sub(lambda found: f"“{codes.get(name := found[1] or found[2]) or _option(name)}”", quoted)
 
 
 def _option(key: str) -> str:

@@ -126,7 +126,7 @@ def test_checks_gates_and_options(caller):
 def test_a_problem_is_named_as_the_forms_name_it_and_stops_the_save(caller):
     before = save_shop(caller, KEYED)
     app = enter(open_page("rules"), "Must agree, side B", "amount")
-    assert "Stage “S” › Tier “T1” › Must agree: 'reference' is text and 'amount' is money" in shown(app)
+    assert "Stage “S” › Tier “T1” › Must agree: “Reference” is text and “Amount” is money" in shown(app)
     assert saved(app, caller) == before
     assert "Nothing was saved" in shown(app)
 

@@ -90,6 +90,13 @@ def test_a_job_is_made_in_the_form_and_its_failure_shows_on_the_overview(caller,
     assert table_rows(app, "jobs") == [["custody", "Paused", "", "Failed"]]
 
 
+def test_a_jobs_problems_name_its_boxes(caller):
+    app = click(click(open_page("settings", view="schedules"), "New job"), "Save the job")
+    assert "Fill in “Job name”. Fill in “Folder”. Files of custodian: this cannot be empty." in shown(app)
+    typed = {"Job name": "j", "Folder": "/srv", "Pattern 1": "held*", "Webhook's variable": "CHAT"}
+    assert "Webhook's variable: give the name of" in shown(click(type_in(app, **typed), "Save the job"))
+
+
 def test_saving_a_job_untouched_changes_nothing_about_it(caller):
     server = {"host": "127.0.0.1", "user": "shop", "host_key": f"SHA256:{'a' * 43}", "key_file": "/srv/key"}
     body = {"name": "j", "task": "positions", "folder": "out", "files": {"custodian": "h*"}, "sftp": server}

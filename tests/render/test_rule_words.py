@@ -78,6 +78,21 @@ def test_a_problem_names_its_place_as_the_forms_do():
     )
 
 
+@pytest.mark.parametrize(
+    ("tier", "said"),
+    [
+        ({"business_days": True}, "this needs “Date window”."),
+        ({"keys": ["txn_dat"]}, "Did you mean “Date”?"),
+        ({"max_rows": 3}, "“Shape of a match” “One to one” has no use for it. It is for “Subset sum”."),
+        ({"keys": ["amount"], "amount_tolerance": {"type": "abs", "value": 1}}, "out of “Must agree”."),
+    ],
+)
+def test_a_problem_names_options_and_fields_as_the_forms_do(tier, said):
+    with pytest.raises(InvalidDocumentError) as error:
+        rule_set_from(document := shop(tier))
+    assert problem_words(error.value.problems[0], document).endswith(said)
+
+
 def test_the_diagram_shows_what_feeds_a_stage():
     rule_set = rules_of(
         SHOP, stage({}, a="till", b="bank"), stage({}, name="t", a="stage:s:unmatched_a", b="bank")

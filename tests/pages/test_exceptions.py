@@ -137,6 +137,14 @@ def test_matching_by_hand_keeps_a_running_difference(caller):
     assert "matched a3 b3" in queue_in_words(caller, run)
 
 
+def test_rows_marked_never_pair_stay_apart_when_a_looser_tier_comes(caller):
+    stored(caller)
+    page = use_table(click(open_page("exceptions"), "By hand"), "hand-b", tick=[1])
+    assert "Forbade pairing 2 rows." in shown(submit(click(page, "Never pair"), "Different customers"))
+    run = stored(caller, tiers=(BY_REFERENCE, LOOSE))
+    assert {"open MISSING_IN_B a3", "open MISSING_IN_A b3"} <= set(queue_in_words(caller, run))
+
+
 def test_a_candidate_is_matched_from_beside_the_row(caller):
     run = stored(caller)
     submit(click(open_page("exceptions"), "Match"), "Bank charge")

@@ -11,8 +11,9 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 app: $(VENV)/installed
 	$(BIN)/tieout app $(ARGS)
 
+# Many tests start a process, which needs the bytecode. In their own order, the slow browser files come early.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist loadfile -rs $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -rs $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -1,10 +1,17 @@
 """What every suite shares: a scratch store, and the programs that not every machine has."""
 
+import gc
 import os
 import shutil
 import sys
 
 import pytest
+
+
+def pytest_collection_finish():
+    """Every library is loaded by now, and each full collection would walk them all again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def missing(reason):
@@ -43,6 +50,15 @@ def scratch_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TIEOUT_DB", f"sqlite:///{tmp_path_factory.mktemp('store') / 'tieout.db'}")
         yield
+
+
+@pytest.fixture(scope="session")
+def empty_store_file(tmp_path_factory):
+    """Copying a store is quicker than migrating one."""
+    from engine.store.database import open_store
+
+    open_store(f"sqlite:///{(path := tmp_path_factory.mktemp('empty') / 'tieout.db')}")
+    return path
 
 
 @pytest.fixture(autouse=True)

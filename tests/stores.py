@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from dataclasses import replace
 from datetime import date
 
@@ -51,7 +52,9 @@ def url(request, tmp_path):
 
 
 @pytest.fixture
-def ann(url):
+def ann(url, empty_store_file):
+    if url.startswith("sqlite"):
+        shutil.copy(empty_store_file, make_url(url).database)
     return local_caller(url, actor="ann")
 
 

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -12,6 +13,7 @@ from streamlit.testing.v1 import AppTest
 from engine.bundled import ROOT
 from engine.workflow.access import local_caller
 from engine.workflow.demo import load_demo
+from engine.workflow.runs import list_runs
 from pages.widgets.table import view_key
 
 PATIENCE_SECONDS = 120
@@ -19,17 +21,25 @@ LABELLED = ("button", "download_button", "page_link", "selectbox", "text_input",
 
 
 @pytest.fixture
-def caller(tmp_path, monkeypatch):
+def caller(tmp_path, monkeypatch, empty_store_file):
     """An empty store, which pages then use."""
-    monkeypatch.setenv("TIEOUT_DB", f"sqlite:///{tmp_path / 'tieout.db'}")
+    monkeypatch.setenv("TIEOUT_DB", f"sqlite:///{shutil.copy(empty_store_file, tmp_path)}")
     monkeypatch.setenv("TIEOUT_ACTOR", "ann")
     return local_caller()
 
 
+@pytest.fixture(scope="session")
+def demo_store_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "tieout.db"
+    load_demo(local_caller(f"sqlite:///{path}", actor="ann"))
+    return path
+
+
 @pytest.fixture
-def demo(caller):
+def demo(caller, demo_store_file):
     """The demo's runs, March then April."""
-    return load_demo(caller)
+    shutil.copy(demo_store_file, caller.store.engine.url.database)
+    return list_runs(caller)[::-1]
 
 
 def open_page(page, **address):

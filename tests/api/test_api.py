@@ -25,7 +25,7 @@ from engine.workflow.profile import Profile
 from engine.workflow.tenants import add_tenant
 from engine.workflow.tokens import issue_token, revoke_token
 from tests.ledgers import document_of, file_of, stage
-from tests.servers import api_server
+from tests.servers import PATIENCE_SECONDS, api_server
 from tests.stores import BANK, BY_REFERENCE, SALES
 from tests.use_cases import ANYONES, SECRET, stocked
 
@@ -218,13 +218,9 @@ def test_schemathesis_finds_no_server_error(ann, url, tmp_path):
     token = issue_token(ann, "fuzz", Role.ANALYST)
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance,content_type_conformance"
     with api_server(url, tmp_path) as address:
-        command = [
-            Path(sys.executable).with_name("schemathesis"),
-            "run",
-            f"{address}/openapi.json",
-            "--seed",
-            "1",
-        ]
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{address}/openapi.json"]
+        command += ["--seed", "1", "--suppress-health-check", "too_slow"]
+        command += ["--request-timeout", str(PATIENCE_SECONDS)]
         command += ["--checks", checks, "--max-examples", "15", "--header", f"Authorization: Bearer {token}"]
         found = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert found.returncode == 0, found.stdout + found.stderr

@@ -1,8 +1,18 @@
+import shutil
+
 import pytest
 
 from engine.workflow.access import local_caller
 from engine.workflow.demo import load_demo
 from tests.browsing import browsing, new_page, serving
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_collection_after_each_run():
+    """Streamlit's guards a long-lived server's memory, and costs more than drawing a small page."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STREAMLIT_RUNNER_POST_SCRIPT_GC", "false")
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -12,8 +22,8 @@ def browser(chromium):
 
 
 @pytest.fixture
-def store_url(tmp_path):
-    return f"sqlite:///{tmp_path / 'tieout.db'}"
+def store_url(tmp_path, empty_store_file):
+    return f"sqlite:///{shutil.copy(empty_store_file, tmp_path)}"
 
 
 @pytest.fixture

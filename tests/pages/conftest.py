@@ -1,3 +1,3 @@
-from tests.workbench import caller, demo
+from tests.workbench import caller, demo, demo_store_file
 
-__all__ = ["caller", "demo"]
+__all__ = ["caller", "demo", "demo_store_file"]

@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 from subprocess import PIPE
 
@@ -20,6 +19,7 @@ from engine.workflow.decisions import Request, decide
 from engine.workflow.integrity import check_store
 from engine.workflow.queue import load_queue
 from engine.workflow.runs import list_runs, load_manifest, load_result
+from tests.servers import PATIENCE_SECONDS, wait_until
 
 MARCH = demo_months()[0]
 RUN = ["run", str(RULE_SET), *(f"--file={source}={path}" for source, path in MARCH.files.items()), "--json"]
@@ -91,16 +91,22 @@ def test_ctrl_c_leaves_no_run_no_worker_and_no_spilled_rows(tmp_path):
     url = f"sqlite:///{tmp_path}/store.db"
     command = [Path(sys.executable).with_name("tieout"), *RUN, "--db", url, "--scheduler", "local"]
     process = psutil.Popen(
-        command, env=os.environ | {"TMPDIR": str(spill)}, process_group=0, stderr=PIPE, text=True
+        command,
+        env=os.environ | {"TMPDIR": str(spill)},
+        process_group=0,
+        stderr=PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores Ctrl-C.
     )
-    while not (tmp_path / "store.db").exists() and process.poll() is None:  # The workers are up by then.
-        time.sleep(0.05)
+    wait_until((tmp_path / "store.db").exists, "the store, which is opened once the workers are up")
+    process.suspend()  # or the run might finish while its sockets are being listed
     workers = process.children(recursive=True)
     sockets = [each for owner in (process, *workers) for each in owner.net_connections()]
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     os.killpg(process.pid, signal.SIGINT)
-    said = process.communicate(timeout=30)[1]
+    process.resume()
+    said = process.communicate(timeout=PATIENCE_SECONDS)[1]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     assert (process.returncode, said) == (130, "Interrupted.\n")
     assert workers
-    assert psutil.wait_procs(workers, timeout=5)[1] == []
+    assert psutil.wait_procs(workers, timeout=PATIENCE_SECONDS)[1] == []
     assert (list(spill.iterdir()), list_runs(local_caller(url))) == ([], [])

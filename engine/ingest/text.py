@@ -1,6 +1,7 @@
 """From bytes to text."""
 
 import sys
+from codecs import BOM_UTF8
 
 from engine.errors import UnreadableFileError
 from engine.ingest.reading import InputFile
@@ -23,7 +24,8 @@ def decoded(file: InputFile, encoding: str | None = None) -> str:
 def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
     if encoding is None and (encoding := encoding_of(file)) == "ascii":
         return file.content  # It is UTF-8 as it stands.
-    return decoded(file, encoding).encode(errors="replace")
+    text = decoded(file, encoding)
+    return file.content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode(errors="replace")
 
 
 def encoding_of(file: InputFile) -> str:

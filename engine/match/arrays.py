@@ -76,6 +76,17 @@ def _first_with_hash(hashes: NDArray[np.uint64]) -> Ints:
     return first
 
 
+def first_of(group: Ints) -> Ints:
+    """`first_equal` for codes that are small and not negative."""
+    return least(group, np.arange(len(group)), int(group.max(initial=0)) + 1)[group]
+
+
+def varying(columns: Iterable[pl.Series], group: Ints) -> list[pl.Series]:
+    """The columns that have more than one value within some group."""
+    first = as_series(first_of(group))
+    return [column for column in columns if column.ne_missing(column.gather(first)).any()]
+
+
 def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:
     """The place that each position would have if they were sorted by the columns."""
     frame = _side_by_side(columns)

@@ -17,9 +17,11 @@ from engine.match.arrays import (
     as_ints,
     as_series,
     first_equal,
+    first_of,
     in_halves,
     rank_by,
     unrepeated,
+    varying,
 )
 from engine.match.days import NO_DAY, business_days_through
 from engine.rules.calendar import Calendar
@@ -128,20 +130,24 @@ class Board:
         """The tier's keys. An amount key is left to the amount condition, which knows signs and sums."""
         return self.key(tuple(key for key in tier.keys if not self.stage.is_amount(key)))
 
-    def content(self, side: SideName, rows: Ints) -> list[pl.Series]:
-        """The rows' fields apart from `id`, in an order that no file or template decides."""
-        fields = self.stage.side(side).fields
-        names = sorted(name for name in fields if name != "id")
-        picked = [self.frame(side)[name].gather(rows - self.span(side).start) for name in names]
-        return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in picked]
+    def _content(self, side: SideName, rows: Ints, group: Ints | None) -> list[pl.Series]:
+        """The rows' fields apart from `id`, in an order that no file or template decides.
 
-    def copies(self, side: SideName, rows: Ints) -> Ints:
-        """A code shared by rows that are equal in every field but `id`."""
-        return first_equal(np.zeros(len(rows), bool), *self.content(side, rows))
+        Where rows are compared only within their `group`, a field that differs within none is left out.
+        """
+        fields, places = self.stage.side(side).fields, as_series(rows - self.span(side).start)
+        picked = [self.frame(side)[name].gather(places) for name in sorted(fields.keys() - {"id"})]
+        telling = picked if group is None else varying(picked, group)
+        return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in telling]
 
-    def content_rank(self, side: SideName, rows: Ints) -> Ints:
+    def copies(self, side: SideName, rows: Ints, group: Ints) -> Ints:
+        """For each row, the first of its group that is equal to it in every field but `id`."""
+        content = self._content(side, rows, group)
+        return first_equal(group, *content) if content else first_of(group)
+
+    def content_rank(self, side: SideName, rows: Ints, group: Ints | None = None) -> Ints:
         """An order that rests on what rows say, so that ties never go by their place in a file."""
-        columns = self.content(side, rows)
+        columns = self._content(side, rows, group)
         if "id" in self.frame(side).columns:
             columns.append(self.frame(side)["id"].gather(rows - self.span(side).start))
         return rank_by(*columns, rows)
@@ -242,13 +248,15 @@ def fold(text: pl.Series) -> pl.Series:
 
 
 def _in_one_case(text: pl.Series) -> bool:
-    """Whether it is ASCII with no small letters, or with no capitals."""
+    """Whether it has no small letters, or is ASCII with no capitals."""
     small = capital = False
     for part in text.to_frame().iter_slices(TEXTS_AT_ONCE):
-        codes = np.frombuffer(part.to_series().str.join("").cast(pl.Binary).item(), np.uint8)
-        small |= bool((highest := codes.max(initial=0)) >= ord("a"))
-        capital = capital or bool((codes - np.uint8(ord("A")) < 26).any())
-        if highest > 127 or (small and capital):
+        joined = part.to_series().str.join("")
+        codes = np.frombuffer(joined.cast(pl.Binary).item(), np.uint8)
+        is_ascii = (highest := codes.max(initial=0)) < 128
+        small |= bool(highest >= ord("a") if is_ascii else joined.str.contains(r"\p{CWU}").item())
+        capital = capital or not is_ascii or bool((codes - np.uint8(ord("A")) < 26).any())
+        if small and capital:
             return False
     return True
 

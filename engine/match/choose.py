@@ -89,8 +89,11 @@ def _untangle(candidates: Candidates, single: Mask) -> Choice:
     contest, left, right = candidates.contest, candidates.left, candidates.right
     board = contest.board
     tangle, count = _tangles(left, right + len(contest.a), single)
-    a = _line_up(board, contest.a, candidates.twin_a, left, tangle, count)
-    b = _line_up(board, contest.b, candidates.twin_b, right, tangle, count)
+    a, b = at_once(
+        len(left),
+        lambda: _line_up(board, contest.a, candidates.twin_a, left, tangle, count),
+        lambda: _line_up(board, contest.b, candidates.twin_b, right, tangle, count),
+    )
     gap, days = abs(contest.difference(left, right)).astype(float), distance(contest.days_apart(left, right))
     edges = Edges(tangle, a.node[left], b.node[right], gap, days)
     place_a, place_b, approximate = assign(
@@ -115,9 +118,10 @@ def _line_up(board: Board, items: Items, twin: Ints, ends: Ints, tangle: Ints, c
     tangle_of[ends] = tangle
     tangled = np.flatnonzero(tangle_of[twin] != NONE)
     which, rows = items.rows_of(tangled)
-    rank = least(which, board.content_rank(items.side, rows), len(tangled))
+    tangles = tangle_of[twin[tangled]]
+    rank = least(which, board.content_rank(items.side, rows, tangles[which]), len(tangled))
     node_rank = least(twin[tangled], rank, len(items))[twin[tangled]]
-    item = tangled[np.lexsort((rank, node_rank, tangle_of[twin[tangled]]))]
+    item = tangled[np.lexsort((rank, node_rank, tangles))]
     node = least(twin[item], np.arange(len(item)), len(items))
     their_tangle = tangle_of[twin[item]]
     weight = np.bincount(node[twin[item]], minlength=len(item))
@@ -128,6 +132,7 @@ def _varied(board: Board, items: Items, lineup: _Lineup, wanted: Mask) -> Mask:
     """For each wanted tangle, whether this side's items are anything but copies of one another."""
     chosen = (wanted & (lineup.party.count > 1))[lineup.tangle]
     which, rows = items.rows_of(lineup.item[chosen])
-    tangle, copy = lineup.tangle[chosen][which], board.copies(items.side, rows)
+    tangle = lineup.tangle[chosen][which]
+    copy = board.copies(items.side, rows, tangle)
     grouped = np.bincount(tangle, minlength=len(wanted)) > lineup.party.count
     return grouped | (least(tangle, copy, len(wanted)) < greatest(tangle, copy, len(wanted)))

@@ -7,7 +7,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine.errors import BrokenInvariantError
-from engine.match.arrays import NONE, Ints, Mask, at_once, exact_series, first_equal, marked, unrepeated
+from engine.match.arrays import (
+    NONE,
+    Ints,
+    Mask,
+    at_once,
+    exact_series,
+    first_equal,
+    map_at_once,
+    marked,
+    unrepeated,
+)
 from engine.match.board import Board
 from engine.match.candidates import find_candidates
 from engine.match.choose import choose
@@ -16,7 +26,7 @@ from engine.match.items import Items
 from engine.match.matches import Matches, from_pairs
 from engine.match.outcomes import Outcomes, Reason, Status
 from engine.match.tiers import common, contest_for, keyed_by
-from engine.rules.tier import GROUPED_SIDES, SIDES, FieldPair, Tier, Tolerance
+from engine.rules.tier import GROUPED_SIDES, SIDES, FieldPair, SideName, Tier, Tolerance
 
 
 def give_reasons(outcomes: Outcomes) -> None:
@@ -92,15 +102,16 @@ def _duplicates(board: Board, tier: Tier, identifying: Mask) -> NDArray[np.int32
     """For each row that shares identity and amount with another of its side, the first such row."""
     key = board.key(tier.keys)
     group = np.full(board.size, NONE, np.int32)
-    for side in (side for side in SIDES if side not in tier.grouped_sides):
-        if not len(rows := board.sharing(tier.keys, side)):
-            continue
-        rows = rows[~unrepeated(first_equal(key[rows], board.amount[rows], board.currency[rows]), len(rows))]
-        copy = np.full(len(rows), NONE)
-        on_common = ~identifying[rows]
-        copy[on_common] = board.copies(side, rows[on_common])
-        first = first_equal(key[rows], board.amount[rows], board.currency[rows], copy)
-        group[rows] = np.where(np.bincount(first)[first] > 1, board.place(rows[first]), NONE)
+
+    def mark(side: SideName) -> None:
+        if side in tier.grouped_sides or not len(rows := board.sharing(tier.keys, side)):
+            return
+        first = first_equal(key[rows], board.amount[rows], board.currency[rows])
+        on_common = np.flatnonzero(~identifying[rows] & ~unrepeated(first, len(rows)))
+        first[on_common] = on_common[board.copies(side, rows[on_common], first[on_common])]
+        group[rows] = np.where(unrepeated(first, len(rows)), NONE, board.place(rows[first]))
+
+    map_at_once(board.size, mark, SIDES)
     return group
 
 

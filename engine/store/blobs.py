@@ -14,6 +14,8 @@ from engine.store.tables import Blob, BlobChunk
 
 CHUNK_BYTES = 4 * 2**20
 ZSTD_LEVEL = 1
+# A table of text repeats itself only nearby, and a hash table this small stays in the processor's cache.
+_ZSTD = zstandard.ZstdCompressionParameters.from_level(ZSTD_LEVEL, hash_log=12)
 
 
 class DamagedStoreError(TieoutError):
@@ -32,13 +34,13 @@ class Packed:
 def pack(content: bytes, sha256: str | None = None, *, compress: bool = True) -> Packed:
     view = memoryview(content)
     chunks = [view[start : start + CHUNK_BYTES] for start in range(0, len(view), CHUNK_BYTES)]
-    stored = map(zstandard.ZstdCompressor(ZSTD_LEVEL).compress if compress else bytes, chunks)
+    stored = map(zstandard.ZstdCompressor(compression_params=_ZSTD).compress if compress else bytes, chunks)
     return Packed(sha256 or hashlib.sha256(content).hexdigest(), compress, tuple(stored))
 
 
 def pack_stream(chunks: Iterable[bytes], sha256: str) -> Packed:
     """For a blob too large to hold. It is compressed as it is written, and can be written once."""
-    return Packed(sha256, True, map(zstandard.ZstdCompressor(ZSTD_LEVEL).compress, chunks))
+    return Packed(sha256, True, map(zstandard.ZstdCompressor(compression_params=_ZSTD).compress, chunks))
 
 
 def put_blob(books: Books, packed: Packed, *, lasting: bool = True) -> None:

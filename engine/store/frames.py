@@ -14,6 +14,7 @@ from engine.store.blobs import ZSTD_LEVEL
 
 _LAYOUT = "tieout:layout"
 _SAMPLE_ROWS = 64
+_ROW_GROUP = 2**15  # rows
 
 
 def parquet_bytes(frame: pl.DataFrame) -> bytes:
@@ -23,6 +24,7 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
     pl.DataFrame([_steps(column) if column.name in counters else column for column in kept]).write_parquet(
         written := io.BytesIO(),
         compression_level=ZSTD_LEVEL,
+        row_group_size=_ROW_GROUP,
         statistics=False,
         metadata={_LAYOUT: json.dumps(layout)},
     )
@@ -33,8 +35,15 @@ def frame_from(content: bytes) -> pl.DataFrame:
     layout = json.loads(pl.read_parquet_metadata(io.BytesIO(content))[_LAYOUT])
     columns = pl.read_parquet(content).to_dict()
     columns |= {name: columns[name].cum_sum().cast(pl.UInt32) for name in layout["counters"]}
-    columns |= {name: columns[original].cast(pl.String) for name, original in layout["repeats"].items()}
+    columns |= {name: _written(columns[original]) for name, original in layout["repeats"].items()}
     return pl.DataFrame({name: columns[name] for name in layout["columns"]})
+
+
+def _written(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.Date:
+        return column.cast(pl.String)
+    days = column.unique()  # They are few, and slow to write.
+    return column.replace_strict(days, days.cast(pl.String), return_dtype=pl.String)
 
 
 def _counts_up(column: pl.Series) -> bool:
@@ -54,6 +63,6 @@ def _repeats(frame: pl.DataFrame) -> dict[str, str]:
         if column.dtype.is_nested():
             continue
         original = originals.setdefault(tuple(column.head(_SAMPLE_ROWS).cast(pl.String)), column)
-        if original is not column and column.dtype == pl.String and original.cast(pl.String).equals(column):
+        if original is not column and column.dtype == pl.String and _written(original).equals(column):
             repeats[column.name] = original.name
     return repeats

@@ -11,6 +11,7 @@ import polars as pl
 
 from engine.errors import LimitError, UnreadableFileError
 from engine.ingest.cells import NUMBER_CELL_DIGITS, cells_of, frame_of_rows, shown
+from engine.ingest.formats.uniform import uniform_lines
 from engine.ingest.grid import Cells, Grid, frame_of, numbered
 from engine.ingest.limits import MAX_NESTING, check_shape
 from engine.ingest.shapes import shape_of
@@ -24,7 +25,7 @@ def read_json(name: str, text: bytes) -> list[Grid]:
     source = text.decode()
     document, end = _value(name, source, len(source) - len(source.lstrip()))
     if source[end:].strip():
-        return [_read_lines(name, source)]
+        return [_read_uniform_lines(name, source) or _read_lines(name, source)]
     if isinstance(document, list) and document and all(isinstance(row, list) for row in document):
         check_shape(name, len(document), max(map(len, document)), len(text))
         return [Grid("json", frame_of_rows([[_plain(cell) for cell in row] for row in document]))]
@@ -66,6 +67,37 @@ def _value(name: str, source: str, start: int) -> tuple[Any, int]:
 
 def _too_deep(name: str) -> LimitError:
     return LimitError(f"{name} is nested more than {MAX_NESTING} deep. Export a flat list of records.")
+
+
+def _read_uniform_lines(name: str, source: str) -> Grid | None:
+    """The same grid as `_read_lines` gives, whose headers one line of each shape is enough to show."""
+    found = uniform_lines(source)
+    if found is None:
+        return None
+    headers = _read_lines(name, "\n".join(found.examples)).headers or ()
+    if sorted(headers) != sorted(found.values):
+        return None  # A key holds a record on some lines and a value on others.
+    check_shape(name, len(found.lines), len(headers), len(source))
+    columns = [_cells_of_tokens(found.values[header]) for header in headers]
+    return Grid("ndjson", frame_of(columns, found.lines), headers=headers)
+
+
+def _cells_of_tokens(tokens: pl.Series) -> Cells:
+    """Only strings with escapes, and numbers that are long or have an exponent, need decoding."""
+    token = pl.first()
+    is_string = token.str.starts_with('"')
+    is_number = ~(is_string | token.is_in(["true", "false", "null"]))
+    is_unusual = (token.str.len_bytes() > NUMBER_CELL_DIGITS + 1) & token.str.contains(".", literal=True)
+    is_unusual |= token.str.contains_any(["e", "E"])
+    found = tokens.to_frame().select(
+        text=pl.when(token != "null").then(token.str.strip_chars('"')),
+        is_number=is_number.fill_null(False),
+        is_encoded=(is_number & is_unusual) | token.str.contains("\\", literal=True),
+    )
+    at = found["is_encoded"].arg_true()
+    decoded = cells_of([_plain(value) for value in _DECODER.decode(f"[{','.join(tokens.gather(at))}]")])
+    text = found["text"].scatter(at, decoded.text) if len(at) else found["text"]
+    return Cells(text, found["is_number"] if found["is_number"].any() else None)
 
 
 def _read_lines(name: str, source: str) -> Grid:

@@ -1,5 +1,6 @@
 import gzip
 import io
+import struct
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -10,7 +11,7 @@ import pytest
 
 from engine.errors import LimitError, UnreadableFileError
 from engine.ingest.read import frame_file, read_source
-from tests.reading import LEDGER, column, file_of, inspected, read, saved, template_of, workbook, zipped
+from tests.reading import LEDGER, column, file_of, gaps, inspected, read, saved, template_of, workbook, zipped
 
 CSV = b"Date,Amount\n2026-03-02,1.125\n2026-03-03,-20.5\n"
 
@@ -45,7 +46,66 @@ def excel_2003(*rows):
     return f'<?xml version="1.0"?><Workbook xmlns="{space}" xmlns:ss="{space}">{sheet}</Workbook>'
 
 
+def xlsm(content):
+    """The workbook with a macro project, under the content type that Excel then gives it."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    plain = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+    types = parts["[Content_Types].xml"].replace(
+        plain, b"application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+    )
+    return zipped(
+        parts | {"[Content_Types].xml": types, "xl/vbaProject.bin": b"\xd0\xcf\x11\xe0" + bytes(508)}
+    )
+
+
+def record(kind, body=b""):
+    """A record of a binary workbook: its kind and its length, seven bits to a byte, and its body."""
+    sizes = (bytes([n] if n < 128 else [n & 127 | 128, n >> 7]) for n in (kind, len(body)))
+    return b"".join(sizes) + body
+
+
+def wide(text):
+    return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+
+def xlsb_cell(at, value):
+    if isinstance(value, date):
+        return record(5, struct.pack("<IId", at, 1, (value - date(1899, 12, 30)).days))
+    if value == "#N/A":
+        return record(3, struct.pack("<IIB", at, 0, 0x2A))
+    place = struct.pack("<II", at, 0)
+    return (
+        record(6, place + wide(value))
+        if isinstance(value, str)
+        else record(5, place + struct.pack("<d", value))
+    )
+
+
+def xlsb(*rows):
+    lines = b"".join(
+        record(0, struct.pack("<I", n) + bytes(13)) + b"".join(map(xlsb_cell, range(len(row)), row))
+        for n, row in enumerate(rows)
+    )
+    extent = record(148, struct.pack("<4I", 0, len(rows) - 1, 0, max(map(len, rows)) - 1))
+    sheets = record(143) + record(156, struct.pack("<II", 0, 1) + wide("r1") + wide("S")) + record(144)
+    general_and_date = b"".join(record(47, struct.pack("<HH", 0, number) + bytes(12)) for number in (0, 14))
+    link = '<Relationships><Relationship Id="r1" Type="{}" Target="{}"/></Relationships>'.format
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    return zipped({
+        "_rels/.rels": link(f"{kinds}/officeDocument", "xl/workbook.bin"),
+        "xl/workbook.bin": record(131) + sheets + record(157, bytes(26)) + record(132),
+        "xl/_rels/workbook.bin.rels": link(f"{kinds}/worksheet", "worksheets/sheet1.bin"),
+        "xl/styles.bin": record(617, struct.pack("<I", 2)) + general_and_date + record(618),
+        "xl/worksheets/sheet1.bin": record(129) + extent + record(145) + lines + record(146) + record(130),
+    })  # fmt: skip
+
+
+CELLS = [["Date", "Amount"], [date(2026, 3, 2), 1.125], [date(2026, 3, 3), -20.5]]
+
 SAME_TABLE = {
+    "xlsm": xlsm(workbook(S=CELLS)),
+    "xlsb": xlsb(*CELLS),
     "utf-16": CSV.decode().encode("utf-16"),
     "gzip": gzip.compress(CSV),
     "zip": zipped({"a/b.csv": CSV, "__MACOSX/a/._b.csv": b"\0\5", ".DS_Store": b"\0"}),
@@ -110,6 +170,18 @@ def test_a_workbook_is_read_as_it_shows():
     assert reading.rows[":problem:amount"].count() == 2
     assert column(reading, "id")[0] == "58120447"
     assert "lost digits" in reading.rows[":problem:id"][1]
+
+
+@pytest.mark.parametrize(
+    "save", [lambda rows: xlsb(*rows), lambda rows: xlsm(workbook(S=rows))], ids=["xlsb", "xlsm"]
+)
+def test_binary_and_macro_workbooks_have_titles_errors_and_totals_too(save):
+    day = date(2026, 3, 2)
+    rows = [["Takings"], ["Paid", "Amount"], [day, 0.1 + 0.2], [day, "#N/A"], [day, 4.35], ["Total", 5.65]]
+    reading = inspected(save(rows))
+    assert column(reading) == ["0.30", None, "4.35"]
+    assert column(reading, "txn_date") == ["2026-03-02"] * 3
+    assert gaps(reading) == [1]
 
 
 def test_a_frame_reads_back_exactly():

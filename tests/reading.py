@@ -9,6 +9,7 @@ import openpyxl
 from engine.ingest.inspection import inspect_file
 from engine.ingest.read import read_source
 from engine.ingest.reading import InputFile
+from engine.ingest.suggest.template import first_table, template_for
 from engine.rules.load import checked_template
 
 LEDGER = {"txn_date": {"type": "date", "columns": ["Date"]}, "amount": {"type": "money"}}
@@ -30,6 +31,10 @@ def read(content, fields=LEDGER, **layout):
 
 def inspected(content, **answers):
     return inspect_file(file_of(content), None, answers).reading
+
+
+def suggest_template(file, answers=None, others=False):
+    return template_for(first_table(file), answers or {}, others)
 
 
 def column(reading, name="amount"):

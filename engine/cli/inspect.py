@@ -1,6 +1,5 @@
 """`tieout inspect`: how a file is read."""
 
-import json
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
@@ -12,6 +11,7 @@ from typer import Argument, Option
 from engine.cli.inputs import read_file
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table, say, warn
+from engine.cli.saving import write_document
 from engine.errors import UsageError
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ DecimalMark = Annotated[str | None, _answer("--decimal", "The decimal mark: '.' 
 Amount = Annotated[str | None, _answer("--amount", "The amount's column, or 'Credit - Debit'.", "COLUMN")]
 Sign = Annotated[str | None, _answer("--sign", "as-written, reversed, or COLUMN=FLAG,FLAG for money out.")]
 MinorUnits = Annotated[str | None, _answer("--minor-units", "2 for amounts in cents.", "N")]
+LeaveOut = Annotated[
+    str | None, _answer("--leave-out", "first, last, both or none: the end rows that are balances.", "ENDS")
+]
 Sheet = Annotated[str | None, _answer("--sheet", "The sheet that has the rows.", "NAME")]
 
 
@@ -54,6 +57,7 @@ def inspect(
     sign: Sign = None,
     minor_units: MinorUnits = None,
     sheet: Sheet = None,
+    leave_out: LeaveOut = None,
     as_json: Json = False,
 ) -> None:
     """Show how a file is read: its rows, its total, and whether they agree with its own figures."""
@@ -69,11 +73,12 @@ def inspect(
         sign=sign,
         minor_units=minor_units,
         sheet=sheet,
+        leave_out=leave_out,
     )
     given = load_template(template) if template else None
     found = inspect_file(read_file(file), given, answers, _value_maps(store, given))
     if save_template:
-        _save(found.template.document, save_template)
+        write_document(save_template, found.template.document)
     for warning in _warnings(found):
         warn(f"Warning: {warning}")
     if as_json:
@@ -99,14 +104,6 @@ def _value_maps(store: StoreOptions, template: "Template | None") -> dict[str, d
     from engine.workflow.documents import value_maps
 
     return {name: dict(values) for name, values in value_maps(store.caller()).items()}
-
-
-def _save(document: "Document", path: Path) -> None:
-    try:
-        with path.open("x", encoding="utf-8") as out:
-            out.write(json.dumps(document, indent=2, ensure_ascii=False) + "\n")
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _warnings(found: "Inspection") -> Iterator[str]:
@@ -168,12 +165,14 @@ def _describe(found: "Inspection") -> None:
 
 
 def _proof_lines(proof: "FileProof") -> Iterator[str]:
+    from engine.insight.words import money
+
     yield f"{proof.name} ({proof.format})"
     yield f"Rows     {proof.rows:,}" + (
         f", of which {proof.invalid_rows:,} cannot be read" if proof.invalid_rows else ""
     )
     for code, total in proof.totals.items():
-        yield f"Total    {total:,f} {code}".rstrip()
+        yield f"Total    {money(total, code)}"
     if proof.first_date:
         yield f"Dates    {proof.first_date} to {proof.last_date}"
     if proof.skipped_lines:
@@ -183,7 +182,7 @@ def _proof_lines(proof: "FileProof") -> Iterator[str]:
 
 
 def _control(control: "Control") -> str:
-    stated = f"{control.label} is {control.stated:,f} {control.currency}".rstrip()
+    stated = f"{control.label} is " + f"{control.currency} {control.stated:,f}".lstrip()
     if not control.gap:
         return f"{stated}, and the rows agree."
     return f"{stated}, but the rows come to {control.found:,f}: a gap of {control.gap:,f}."

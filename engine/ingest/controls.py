@@ -2,42 +2,23 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
 from engine.ingest import labels
 from engine.ingest.fields import end_to_end
-from engine.ingest.grid import Cells
-from engine.ingest.lines import KIND, STATED_KINDS
-from engine.ingest.numbers import MARKS, read_numbers
+from engine.ingest.lines import KIND
 from engine.ingest.reading import LINE, Control
+from engine.ingest.stated import Stated
 from engine.ingest.table import Table
+from engine.rules.template import Field
 
-_PATTERNS = {
-    "opening": labels.OPENING,
-    "closing": labels.CLOSING,
-    "count": labels.COUNT,
-    "total": labels.MENTIONS_TOTAL,
-}
 _END = 2**32 - 1
 _MOST_SECTIONS = 100  # that one subtotal is tried against
-_TRAILING_FIGURE = r"[:：\s]((?:[A-Z]{3} ?|[$€£₹] ?)?[-(]?[0-9][0-9.,']*\)?(?: ?[A-Za-z]{2,3})?)\s*$"
-
-
-@dataclass(frozen=True)
-class _Stated:
-    """A line that states a figure. Where it has several, the likeliest comes first."""
-
-    kind: str
-    line: int
-    figures: tuple[Decimal, ...]
-    currency: str | None
-    is_under_amounts: bool
 
 
 @dataclass(frozen=True)
@@ -94,19 +75,15 @@ def condensed(rows: pl.DataFrame, stated_lines: pl.Series, amount: str) -> pl.Da
 
 
 def controls_of(
-    table: Table, lines: pl.DataFrame, kept: pl.DataFrame, every: pl.DataFrame, amount: str
+    stated: list[Stated], lines: pl.DataFrame, sums: Sequence[pl.DataFrame], amount: str
 ) -> list[Control]:
-    """The figures on `lines` may be about the rows that `file.keep` kept, or about every row."""
-    stated = list(_statements(table, lines, amount))
-    if not stated:
-        return []
+    """The figures may be about the rows that `file.keep` kept or about every row: `sums` has both."""
+    kept, every = sums
     # A ledger that is ruled off counts its balances into its totals.
     balances = condensed(lines.filter(pl.col(KIND).is_in(["opening", "closing"])), lines[LINE], amount)
     ruled_off = end_to_end([kept, balances]).sort(LINE)
     present = kept["currency"].unique().to_list()
-    only = present[0] if len(present) == 1 else ""
-    # A balance above the header names no currency, and must still meet its fellow under the rows.
-    stated = [replace(figure, currency=figure.currency or only or None) for figure in stated]
+    stated = [replace(figure, currency=_currency_of(figure, present)) for figure in stated]
     ledgers = {
         code: [
             _Ledger(f.filter(pl.col("currency") == code) if code in present else f)
@@ -122,77 +99,33 @@ def controls_of(
     return [control for control in found if control]
 
 
-def stating_lines(others: pl.DataFrame) -> pl.DataFrame:
-    return others.filter(pl.col(KIND).is_in([*STATED_KINDS, "figures"]))
+def about_the_amounts(
+    titles: list[Stated], table: Table, amount: Field, column_sums: Collection[Decimal]
+) -> list[Stated]:
+    """A summary above the header also adds up other columns, such as fees, and things that no column has."""
+    column, sizes = table.column(amount.columns), set(map(abs, column_sums))
+    own = set(re.findall(r"\w+", column.name.lower() if column else ""))
+    has_charges = any(re.search(labels.CHARGES, column.name) for column in table.columns)
 
-
-def titles_with_balances(table: Table) -> pl.DataFrame:
-    """Each with the line under it, where its figure may be."""
-    if table.titles.is_empty():
-        return table.titles
-    label = f"{labels.OPENING}|{labels.CLOSING}"
-    is_balance = pl.any_horizontal(pl.col(table.grid.keys).str.contains(label)).fill_null(False)
-    return table.titles.filter(is_balance | is_balance.shift(fill_value=False))
-
-
-def _statements(table: Table, others: pl.DataFrame, amount: str) -> Iterator[_Stated]:
-    keys = table.grid.keys
-    lines = pl.concat([titles_with_balances(table), others], how="diagonal")
-    if lines.is_empty():
-        return
-    cells = pl.concat([lines[key] for key in keys]).drop_nulls().unique()
-    kinds, figures = _labels_in(cells), _figures_in(cells)
-    by_number = {line[LINE]: line for line in lines.iter_rows(named=True)}
-    for line in by_number.values():
-        yield from _stated_on(line, by_number.get(line[LINE] + 1, {}), keys, kinds, figures, amount)
-
-
-def _labels_in(cells: pl.Series) -> dict[str, str]:
-    return {
-        cell: kind
-        for kind in reversed(_PATTERNS)
-        for cell in cells.filter(cells.str.contains(_PATTERNS[kind]))
-    }
-
-
-def _figures_in(cells: pl.Series) -> dict[str, list[Decimal]]:
-    """The numbers that each cell could be, or ends with, under either decimal mark."""
-    text = cells.str.extract(_TRAILING_FIGURE).zip_with(cells.str.contains(r"^\W*\pL{4}"), cells)
-    readings = [read_numbers(Cells(text), mark) for mark in MARKS]
-    return {
-        cell: [n for n in numbers if n is not None] for cell, *numbers in zip(cells, *readings, strict=True)
-    }
-
-
-def _stated_on(
-    line: dict[str, Any],
-    below: dict[str, Any],
-    keys: list[str],
-    kinds: dict[str, str],
-    figures: dict[str, list[Decimal]],
-    amount: str,
-) -> Iterator[_Stated]:
-    labelled = [at for at, key in enumerate(keys) if line[key] in kinds]
-    currency = (line.get("currency") or "").strip().upper() or None
-    if line[KIND] == "total" and line[amount] is not None:
-        yield _Stated("total", line[LINE], (line[amount],), currency, is_under_amounts=True)
-        return
-    for at, stop in zip(labelled, [*labelled[1:], len(keys)], strict=False):
-        kind, cells = kinds[line[keys[at]]], [line[key] for key in keys[at:stop] if line[key]]
-        found = [number for cell in cells for number in figures[cell]] or figures.get(
-            below.get(keys[at], ""), []
+    def is_of_something_else(total: Stated) -> bool:
+        is_of_a_part = not own.issuperset(re.findall(labels.PART_OF_THE_ROWS, total.words.lower()))
+        is_less_charges = has_charges and re.search(labels.PAID_OVER, total.words) is not None
+        # The sum of one column, or of one less another.
+        is_of_columns = any(
+            f and abs(f) + less in sizes for f in total.figures for less in {Decimal(0), *sizes}
         )
-        if any(re.fullmatch(r"(?i)dr?\.?|s|od", cell.strip()) for cell in cells):
-            found = [-abs(number) for number in found]
-        if len(labelled) == 1 and kind != "count":
-            found = [
-                number for number in (line.get("balance"), line[amount]) if isinstance(number, Decimal)
-            ] + found
-        if found and (line[KIND] or kind in ("opening", "closing")):
-            yield _Stated(kind, line[LINE], tuple(found), currency, is_under_amounts=False)
+        return is_of_a_part or is_less_charges or is_of_columns
+
+    return [replace(s, may_differ=s.kind == "total" and is_of_something_else(s)) for s in titles]
 
 
-def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger]) -> Control | None:
+def _currency_of(figure: Stated, present: list[str]) -> str | None:
+    """A balance above the header may name no currency, and must still meet its fellow under the rows."""
+    named = present if len(present) == 1 else [code for code in present if code and code in figure.words]
+    return figure.currency or (named[0] if len(named) == 1 else None) or None
+
+
+def _total(total: Stated, stated: list[Stated], ledgers: list[_Ledger]) -> Control | None:
     """A total may be of its own section, of several, or of the whole, and of one direction only."""
     at = bisect_left(stated, total.line, key=lambda figure: figure.line)
     breaks = [figure.line for figure in reversed(stated[max(at - _MOST_SECTIONS, 0) : at])]
@@ -203,18 +136,26 @@ def _total(total: _Stated, stated: list[_Stated], ledgers: list[_Ledger]) -> Con
     label, currency = f"{total.kind} on line {total.line}", total.currency or ""
     for sums in (ledger.between(*stretch) for stretch in stretches for ledger in ledgers):
         for figure in total.figures:
-            if total.kind == "count" and figure == sums.count:
+            if figure == sums.count and (total.kind == "count" or re.search(labels.OF_RECORDS, total.words)):
                 return Control(label, "", figure, figure)
             if abs(figure) in sums.sizes and (total.kind == "total" or figure % 1):
                 return Control(label, currency, figure, figure)
     sums = ledgers[0].between(*likeliest)
     if total.kind == "count":
         return Control(label, "", total.figures[0], Decimal(sums.count))
-    is_of_other_columns = not total.is_under_amounts and len(set(total.figures)) > 1
-    return None if is_of_other_columns else Control(label, currency, total.figures[0], sums.net)
+    found = _what_it_adds_up(total, sums)
+    nearest = min(total.figures, key=lambda figure: abs(figure - found))
+    return None if total.may_differ else Control(label, currency, nearest, found)
 
 
-def _pairs(stated: list[_Stated]) -> Iterator[tuple[_Stated, _Stated, tuple[int, int]]]:
+def _what_it_adds_up(total: Stated, sums: _Sums) -> Decimal:
+    is_in, is_out = (re.search(side, total.words) is not None for side in (labels.MONEY_IN, labels.MONEY_OUT))
+    if is_in == is_out:
+        return sums.net
+    return (sums.money_in if is_in else sums.money_in - sums.net).copy_sign(total.figures[0])
+
+
+def _pairs(stated: list[Stated]) -> Iterator[tuple[Stated, Stated, tuple[int, int]]]:
     """Each opening balance with its closing one, and the lines that they enclose."""
     for currency in dict.fromkeys(figure.currency for figure in stated):
         openings, closings = (
@@ -230,9 +171,7 @@ def _pairs(stated: list[_Stated]) -> Iterator[tuple[_Stated, _Stated, tuple[int,
             yield opening, closing, (min(opening.line, closing.line), max(opening.line, closing.line))
 
 
-def _balances(
-    opening: _Stated, closing: _Stated, stretch: tuple[int, int], ledgers: list[_Ledger]
-) -> Control:
+def _balances(opening: Stated, closing: Stated, stretch: tuple[int, int], ledgers: list[_Ledger]) -> Control:
     """A card's balance is what is owed, so it may move against its rows."""
     if not ledgers[0].between(*stretch).count:  # Both balances stand in a summary, apart from the rows.
         stretch = (0, _END) if opening.figures[0] != closing.figures[0] else stretch

@@ -95,6 +95,9 @@ def _tests(frame: pl.DataFrame, table: Table, anchors: Anchors) -> Iterator[tupl
     is_believed = (is_undated & pl.lit(anchors.date is not None)) | is_empty | _is_believed(table)
     for kind, pattern in _BALANCES.items():
         yield kind, _any_cell(table, pattern) & is_believed
+    is_balance = _any_cell(table, labels.MENTIONS_BALANCE) & ~_any_cell(table, labels.NAMES_A_PAYMENT)
+    if not table.top.select(is_balance.all()).item():
+        yield "interim", is_empty & ~is_undated & is_balance
     yield "count", is_undated & _any_cell(table, labels.COUNT)
     is_subtotal = _any_cell(table, labels.DATED_TOTAL)
     if not table.top.select(is_subtotal.all()).item():  # In a file of daily totals, they are the rows.
@@ -147,6 +150,7 @@ def _is_total(frame: pl.DataFrame, table: Table, amount: Field, date: Field | No
         is_nameless = (words == 0) & ~first_cell.str.contains("[0-9]").fill_null(False)
         is_starred = first_cell.str.contains(r"^\*+$").fill_null(False)  # as SAP marks each level of total
         is_ruled_off = is_nameless & (adds_up | is_starred | _has_both_sides(amount))
+        says_so |= _any_cell(table, labels.GROUP_TOTAL)
         return says_so | is_ruled_off | (mentions & adds_up) | (is_for_a_date & (mentions | adds_up))
     filled = pl.sum_horizontal(_cells(table).is_not_null())
     has_gaps, leads = filled < len(table.columns), first_cell.str.contains(labels.TOTAL).fill_null(False)

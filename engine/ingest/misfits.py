@@ -94,5 +94,5 @@ def _debit_flag(cells: pl.Series, column: Column) -> str | None:
     from engine.ingest.suggest import words
 
     flags = {folded(cell): cell.strip() for cell in cells.drop_nulls().unique() if cell.strip()}
-    is_about_cards = words.says(column.name, words.MEANS_OF_PAYMENT)
+    is_about_cards = words.is_about_the_means(column.name)
     return flags[pair[0]] if flags.keys() == set(pair) and not is_about_cards else None

@@ -8,13 +8,14 @@ from decimal import Decimal
 
 import polars as pl
 
-from engine.ingest.controls import condensed, controls_of, stating_lines, titles_with_balances
+from engine.ingest.controls import about_the_amounts, condensed, controls_of
 from engine.ingest.drift import Drift, balance_breaks, drifts_of
 from engine.ingest.fields import end_to_end
 from engine.ingest.lines import anchors_of
 from engine.ingest.misfits import check_signs
 from engine.ingest.reading import FILE, LINE, Control, FileProof, problem
 from engine.ingest.rows import Rows
+from engine.ingest.stated import column_sums, stated_in_titles, stated_under_header, stating_lines
 from engine.ingest.table import Column, Table
 from engine.rules.template import Field, Template
 
@@ -32,6 +33,7 @@ class Tally:
     skipped_lines: pl.Series
     stating: pl.DataFrame  # the lines that state a total or a balance
     sums: tuple[pl.DataFrame, pl.DataFrame] | None  # of the rows kept and of every row, condensed
+    column_sums: dict[str, Decimal]  # only where a title states a total
     sample: pl.DataFrame  # the first rows, and the first that is money out
     drifts: tuple[Drift, Drift] | None
 
@@ -40,7 +42,8 @@ def tally_of(found: Rows, table: Table, template: Template) -> Tally:
     rows, fields = found.kept, template.fields
     anchors, stating = anchors_of(table, fields), stating_lines(found.others)
     amount = anchors.amount.name if anchors.amount else None
-    may_state_figures = table.whole or stating.height or titles_with_balances(table).height
+    titles = stated_in_titles(table) if amount else []
+    may_state_figures = table.whole or stating.height or titles
     has_balance = "balance" in fields and fields["balance"].is_numeric
     return Tally(
         rows=rows.height,
@@ -50,6 +53,7 @@ def tally_of(found: Rows, table: Table, template: Template) -> Tally:
         skipped_lines=pl.concat([found.others[LINE], _lines_not_kept(found)]),
         stating=stating,
         sums=_sums(found, stating[LINE], amount) if amount and may_state_figures else None,
+        column_sums=column_sums(table, found.every) if any(t.kind == "total" for t in titles) else {},
         sample=_sample(rows, amount),
         drifts=drifts_of(rows, amount) if amount and has_balance else None,
     )
@@ -132,8 +136,12 @@ def _controls(table: Table, template: Template, tallies: Sequence[Tally]) -> lis
     amount, sums = anchors_of(table, template.fields).amount, [tally.sums for tally in tallies if tally.sums]
     if amount is None or not sums:
         return []
-    kept, every = (end_to_end(frames) for frames in zip(*sums, strict=True))
-    return controls_of(table, end_to_end([tally.stating for tally in tallies]), kept, every, amount.name)
+    lines = end_to_end([tally.stating for tally in tallies])
+    others = added([tally.column_sums for tally in tallies]).values()
+    stated = about_the_amounts(stated_in_titles(table), table, amount, others)
+    stated += stated_under_header(table, lines, amount.name)
+    both = [end_to_end(frames) for frames in zip(*sums, strict=True)]
+    return controls_of(stated, lines, both, amount.name) if stated else []
 
 
 def _warnings(

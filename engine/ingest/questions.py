@@ -5,7 +5,7 @@ from typing import Literal
 
 from engine.errors import TieoutError
 
-Option = Literal["order", "decimal", "amount", "sign", "minor_units", "sheet"]
+Option = Literal["order", "decimal", "amount", "sign", "minor_units", "sheet", "leave_out"]
 
 _HOW_TO_ANSWER: dict[Option, str] = {
     "order": "Choose with {flags}, or give the field a `format` in the template, such as '%d/%m/%Y'.",
@@ -13,6 +13,7 @@ _HOW_TO_ANSWER: dict[Option, str] = {
     "amount": "Choose with --amount, or in a template: {answers}.",
     "sign": "Choose with --sign, or with the field's `sign` in a template: {answers}.",
     "minor_units": "Give the decimals with --minor-units, or `minor_units` in a template: {answers}.",
+    "leave_out": "Say which to leave out with --leave-out, or with `file.keep` in a template: {answers}.",
     "sheet": "Choose with --sheet, or with `file.sheet` in the template: {answers}.",
 }
 

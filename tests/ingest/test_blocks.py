@@ -10,11 +10,10 @@ from engine.ingest.blocks import read_in_blocks
 from engine.ingest.fields import end_to_end
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import read_source
-from engine.ingest.suggest.template import suggest_template
 from engine.rules.load import checked_template
 from tests.ingest.suggest.test_layouts import READ
 from tests.ingest.test_properties import as_delimited, ledger, lines_of
-from tests.reading import LEDGER, file_of, template_of, workbook
+from tests.reading import LEDGER, file_of, suggest_template, template_of, workbook
 
 HEADER = "Date;Amount;Note\n"
 

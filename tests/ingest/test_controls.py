@@ -20,6 +20,19 @@ ROWS = "Date,Details,Amount\n2026-03-02,a,10.00\n2026-03-02,b,-4.00\n2026-03-03,
         ("", "Number of records,,4", [1]),
         ("Opening balance,100.00\n", "2026-03-03,Closing balance,107.00", [0]),
         ("Opening balance: 100.00\nClosing balance: 127.00\n", "", [20]),
+        ("Total amount:,7.00\n", "", [0]),
+        ("Total amount:,9.50\nNumber of transactions:,4\n\n", "", [2.5, 1]),
+        ("Takings\nTotal: EUR 9.50\n", "", [2.5]),
+        (",Summe,8.00\n", "", [1]),
+        ("合计：8.00\n", "", [1]),
+        ("Payout total,8.00\n", "", [1]),
+        ("Sales report - Total 8.00\n", "", [1]),
+        ("Total credits,Total debits\n12.00,4.00\n\n", "", [1, 0]),
+        ("Total: 3 transactions\nTotals for March 2026\nTotal fees,0.30\nTotal amount due,93.00\n", "", []),
+        ("Total credit limit,500.00\nTotal Energies Ltd,4417\nTotal pages,1\n", "", []),
+        ("", "2026-03-03,Total for 2026-03-03,7.00", [0]),
+        ("", ",North Total,7.00", [0]),
+        ("", "2026-03-03,Saldo disponível do dia,", []),
         ("Previous balance,100.00,New balance,93.00\n", "", [0]),
     ],
 )
@@ -27,6 +40,21 @@ def test_a_file_is_held_to_its_own_figures(above, below, expected):
     reading = read(above + ROWS + below)
     assert reading.proofs[0].rows == 3
     assert gaps(reading) == expected
+
+
+@pytest.mark.parametrize(
+    ("total", "expected"), [("150.00", [0]), ("145.50", []), ("4.50", []), ("155.00", [5])]
+)
+def test_a_total_above_the_header_may_be_of_another_column(total, expected):
+    rows = "Date,Amount,Net\n2026-03-02,100.00,97.00\n2026-03-02,50.00,48.50\n"
+    assert gaps(read(f"Total,{total}\n\n{rows}")) == expected
+
+
+def test_a_total_above_the_header_is_of_the_currency_that_it_names():
+    text = (
+        "Total EUR,5.00\nTotal USD,8.00\n\nDate,Amount,Currency\n2026-03-02,5.00,EUR\n2026-03-02,7.00,USD\n"
+    )
+    assert gaps(inspected(text)) == [0, 1]
 
 
 def test_a_dated_total_and_an_undated_payee_are_rows():

@@ -8,8 +8,8 @@ from typing import TypeVar
 from engine.errors import UsageError
 from engine.ingest.headers import folded
 from engine.ingest.questions import OpenQuestionError
-from engine.ingest.suggest import signs, words
-from engine.ingest.suggest.balances import Movement, movements
+from engine.ingest.suggest import directions, senses, signs, words
+from engine.ingest.suggest.balances import Movement, balances_of, movements
 from engine.ingest.suggest.candidates import Candidate, OneColumn, TwoColumns, is_written_negative, numbers_of
 from engine.ingest.suggest.profiles import Profile
 from engine.ingest.table import Table
@@ -24,6 +24,7 @@ class Finding:
     amount: Candidate
     reason: str
     balance: Profile | None = None
+    fee: Profile | None = None  # where the balance moves by the amount less this
 
 
 def find_amount(table: Table, profiles: Sequence[Profile], answers: Mapping[str, str]) -> Finding | None:
@@ -37,21 +38,32 @@ def find_amount(table: Table, profiles: Sequence[Profile], answers: Mapping[str,
         candidates = [*_pairs(quantities), *(OneColumn(p) for p in quantities if _could_be_amount(p))]
     if "sign" in answers:
         return _with_answered_sign(file, candidates, quantities, profiles, answers["sign"])
-    if proved := _by_balance(file, candidates, list(movements(quantities)), flags, _is_card(table)):
-        return proved
-    found = (
-        Finding(candidates[0], "As chosen.")
-        if "amount" in answers
-        else _by_headers(file, candidates, profiles)
-    )
-    return found and _with_sign(file, found, flags)
+    found = _by_balance(file, candidates, list(movements(quantities)), flags, senses.is_card(table))
+    if "amount" in answers and isinstance(candidates[0], TwoColumns):
+        return Finding(
+            candidates[0], "As chosen.", found.balance if found and found.amount == candidates[0] else None
+        )
+    if found is None:
+        chosen = Finding(candidates[0], "As chosen.") if "amount" in answers else None
+        found = chosen or _by_headers(file, candidates, profiles)
+        found = found and _with_sign(table, found, flags, profiles)
+    elif found.balance and (numbers_of(found.balance) <= 0).all():
+        # A ledger writes Dr after the cash that it holds, as a bank does after an overdraft.
+        senses.check_sense(table, found.amount, profiles)
+    return _with_fee(found, quantities) if found and "amount" not in answers else found
 
 
-def _is_card(table: Table) -> bool:
-    top = [cell for key in table.grid.keys for cell in table.titles[key].drop_nulls()]
-    return any(
-        not words.CARD.isdisjoint(words.tokens(text)) for text in [*top, *(c.name for c in table.columns)]
-    )
+def _with_fee(found: Finding, quantities: list[Profile]) -> Finding:
+    """Some banks charge a fee on the row's own line, and their balance moves by both."""
+    if not isinstance(found.amount, OneColumn):
+        return found
+    values, fees = found.amount.values, [p for p in quantities if p.says(words.FEE) and p.sample]
+    for move in movements([p for p in quantities if p.says(words.BALANCE)] if fees else []):
+        for fee in fees:
+            if move.agreement(values - numbers_of(fee).abs().fill_null(0)) > move.agreement(values):
+                reason = f"The running balance in {move.balance.name!r} moves by it, less {fee.name!r}."
+                return Finding(found.amount, reason, move.balance, fee)
+    return found
 
 
 def _as_answered(file: str, profiles: Sequence[Profile], answer: str) -> Candidate:
@@ -100,7 +112,9 @@ def _rank(profile: Profile) -> int:
     if profile.says(words.AMOUNT):
         plain = [part for part in words.tokens(profile.name) if part not in ("transaction", "txn")]
         return 3 if len(plain) == 1 and plain[0] in words.AMOUNT else 2
-    return 2 if profile.says(words.LESSER_AMOUNT) else 0
+    if profile.says(words.LESSER_AMOUNT):
+        return 2
+    return int(profile.says(words.PRICE))  # It may be for one of several.
 
 
 def _could_be_amount(profile: Profile) -> bool:
@@ -112,6 +126,9 @@ def _side(profile: Profile) -> int:
     if _rank(profile) < 0 or profile.is_identifiers or profile.says(words.CARD):
         return 0
     parts = words.tokens(profile.name)
+    # In 'Receipts (Dr)' and 'Payments (Cr)' the plain word counts, and Dr and Cr are a ledger's.
+    if profile.says(words.PAID_IN - {"in"}) != profile.says(words.PAID_OUT):
+        return -1 if profile.says(words.PAID_OUT) else 1
     is_in = profile.says(words.CREDIT - {"in"}) or (
         parts[-1:] == ("in",) or parts[:2] in (("paid", "in"), ("money", "in"))
     )
@@ -124,18 +141,20 @@ def _pairs(quantities: Sequence[Profile]) -> Iterator[TwoColumns]:
     used = {profile: (numbers_of(profile) != 0).fill_null(False) for profile in usable}
     for one, other in combinations(usable, 2):
         both, either = (used[one] & used[other]).sum(), (used[one] | used[other]).sum()
-        take_turns = (
-            both == 0 and used[one].any() and used[other].any() and either >= _LEAST_COVER * len(used[one])
-        )
+        # The first line and the last may be balances, which fill neither.
+        rows = len(used[one]) - sum(not (used[one][at] or used[other][at]) for at in (0, -1) if either)
+        take_turns = both == 0 and used[one].any() and used[other].any() and either >= _LEAST_COVER * rows
         if take_turns or _side(one) * _side(other) == -1:
-            is_in = (_side(one) - _side(other)) or (is_written_negative(other) - is_written_negative(one))
-            yield TwoColumns(one, other) if is_in >= 0 else TwoColumns(other, one)
+            yield TwoColumns(one, other) if _leaning(one) >= _leaning(other) else TwoColumns(other, one)
+
+
+def _leaning(profile: Profile) -> tuple[int, bool, bool]:
+    """How much a column seems to be the money in. Of 'Receipts (Dr)' and 'Payments (Cr)', it is the first."""
+    return _side(profile), profile.says(words.PAID_IN - {"in"}), not is_written_negative(profile)
 
 
 def _is_oriented(pair: TwoColumns) -> bool:
-    return _side(pair.money_in) != _side(pair.money_out) or is_written_negative(
-        pair.money_out
-    ) > is_written_negative(pair.money_in)
+    return _leaning(pair.money_in) != _leaning(pair.money_out)
 
 
 def _reversed(candidate: Candidate) -> Candidate:
@@ -160,11 +179,13 @@ def _by_balance(
     tried = [(reading, at, move) for c, move in sized for at, reading in enumerate(_readings(c, move, flags))]
     if not tried:
         return None
-    reading, _, move = max(tried, key=lambda t: (t[2].agreement(t[0].values), -t[1], _is_signed(t[0])))
+    reading, _, move = max(
+        tried, key=lambda t: (t[2].agreement(t[0].values), _cover(t[0]), -t[1], _is_signed(t[0]))
+    )
     agreement = move.agreement(reading.values)
     lacks_signs = not _goes_both_ways(reading) and agreement < move.agreement(reading.values, by_size=True)
     if lacks_signs and isinstance(reading, OneColumn) and not _is_signed(reading):
-        signs.check_unsigned(file, reading.profile, flags)
+        directions.check_unsigned(file, reading.profile, flags)
         question = f"No amount has a sign, but the balance in {move.balance.name!r} rises and falls by them."
         raise signs.sign_question(file, reading.profile, question)
     if not agreement:
@@ -229,8 +250,12 @@ def _by_headers(file: str, candidates: list[Candidate], profiles: Sequence[Profi
     return Finding(OneColumn(unreadable[0]), "Its header says so.") if unreadable else None
 
 
-def _is_full(candidate: OneColumn) -> bool:
-    return (candidate.values != 0).sum() >= _LEAST_COVER * len(candidate.values)
+def _cover(candidate: Candidate) -> int:
+    return int((candidate.values != 0).sum())
+
+
+def _is_full(candidate: Candidate) -> bool:
+    return _cover(candidate) >= _LEAST_COVER * len(candidate.values)
 
 
 def _of_pairs(file: str, pairs: list[TwoColumns], singles: list[OneColumn]) -> Finding:
@@ -241,7 +266,7 @@ def _of_pairs(file: str, pairs: list[TwoColumns], singles: list[OneColumn]) -> F
     ]
     if len(pairs) > 1:
         raise _which(file, pairs)
-    if rivals and (pairs[0].values != 0).sum() < _LEAST_COVER * len(pairs[0].values):
+    if rivals and not _is_full(pairs[0]):
         raise _which(file, [*rivals, *pairs])
     if not _is_oriented(pairs[0]):
         question = "Each row fills one of two columns, and nothing shows which is money in."
@@ -277,10 +302,26 @@ def _which(file: str, candidates: Sequence[Candidate]) -> OpenQuestionError:
     return OpenQuestionError(file, None, "amount", names, "More than one column could be the amount.")
 
 
-def _with_sign(file: str, found: Finding, flags: list[Profile]) -> Finding:
-    if isinstance(found.amount, TwoColumns):
-        return found
-    if flagged := signs.by_flags(found.amount.profile, flags):
-        return replace(found, amount=flagged)
-    signs.check_unsigned(file, found.amount.profile, flags)
-    return found
+def _with_sign(table: Table, found: Finding, flags: list[Profile], profiles: Sequence[Profile]) -> Finding:
+    """With no running balance, the opening and closing balances may still show the signs."""
+    amount, changes = found.amount, [] if senses.is_card(table) else balances_of(table).changes
+    if isinstance(amount, OneColumn):
+        amount = signs.by_flags(amount.profile, flags) or _by_unknown_flags(table, amount, flags, changes)
+    if (other := senses.in_the_other_sense(amount)) and senses.comes_to(other, changes):
+        return Finding(other, "The closing balance shows that a debit is money in, as in a cash book.")
+    if not senses.comes_to(amount, changes) or min(balances_of(table).closings) < 0:
+        senses.check_sense(table, amount, profiles)
+    sense = " A debit is money out, as on a bank's statement." if other else ""
+    return replace(found, amount=amount, reason=found.reason + sense)
+
+
+def _by_unknown_flags(
+    table: Table, amount: OneColumn, flags: list[Profile], changes: list[float]
+) -> OneColumn:
+    if not directions.is_unsigned(amount.profile) or senses.comes_to(amount, changes):
+        return amount
+    totals = [float(total) for total in amount.profile.footers[-1:]]
+    if flagged := directions.by_change(amount.profile, flags, changes or totals):
+        return flagged
+    directions.check_unsigned(table.file, amount.profile, flags)
+    return amount

@@ -1,4 +1,4 @@
-"""A running balance as evidence: it moves by the amount, and so shows the amount's columns and signs."""
+"""A balance as evidence: it moves by the amount, and so shows the amount's columns and signs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,31 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.ingest.stated import stated_balances
 from engine.ingest.suggest import words
 from engine.ingest.suggest.candidates import numbers_of
 from engine.ingest.suggest.profiles import Profile
+from engine.ingest.table import Table
 
 _SAMPLE_ROWS = 2000
 _LEAST_AGREEMENT = 0.6
-_TOLERANCE = 0.0004  # under half of the smallest coin
+TOLERANCE = 0.0004  # under half of the smallest coin
+
+
+@dataclass(frozen=True)
+class Balances:
+    """What a table's opening and closing balances could be. Either may be missing."""
+
+    openings: list[float]
+    closings: list[float]
+
+    @property
+    def changes(self) -> list[float]:
+        return [closing - opening for opening in self.openings for closing in self.closings]
+
+
+def balances_of(table: Table) -> Balances:
+    return Balances(*(list(map(float, figures)) for figures in stated_balances(table)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +44,7 @@ class Movement:
     def agreement(self, amounts: pl.Series, by_size: bool = False) -> float:
         """The share of its moves that the amounts explain, or 0 where that could be chance."""
         moved, found = self.moved, amounts.head(_SAMPLE_ROWS).fill_null(0).to_numpy()
-        agrees = np.abs(np.abs(moved) - np.abs(found) if by_size else moved - found) < _TOLERANCE
+        agrees = np.abs(np.abs(moved) - np.abs(found) if by_size else moved - found) < TOLERANCE
         steps = ~np.isnan(moved) & ((moved != 0) | (found != 0))
         share = float((agrees & steps).sum() / max(steps.sum(), 1))
         sizes = set(np.abs(found[agrees & steps]))

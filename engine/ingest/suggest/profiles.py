@@ -1,5 +1,6 @@
 """What each column of a table holds, judged on the lines that look like rows."""
 
+import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -21,6 +22,7 @@ _SAMPLE_CELLS = 60
 _LEAST_SHARE = 0.5
 _MOST = 0.75
 _ID_DIGITS = 9
+_CODE = re.compile("[A-Z]{1,2}-?[0-9]+")  # R16 is a receipt, and not sixteen rand.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +85,11 @@ class Profile:
             words.AMOUNT | words.LESSER_AMOUNT
         ):
             return True
+        if self.sample and not self.says(words.LESSER_AMOUNT) and all(map(_CODE.fullmatch, self.sample)):
+            return True
         if not self.is_whole_numbers or self.numbers is None:
             return False
-        counts_up = len(self.numbers) > 1 and (self.numbers.diff().drop_nulls() == 1).all()
+        counts_up = len(self.numbers) > 1 and (self.numbers.sort().diff().drop_nulls() == 1).all()
         is_code = self.filled.str.contains(rf"^0[0-9]|[0-9]{{{_ID_DIGITS}}}").any()
         return bool(counts_up or is_code or self.says(words.NOT_A_QUANTITY))
 

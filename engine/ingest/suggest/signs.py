@@ -18,20 +18,20 @@ _MOST_FLAGS = 25
 
 
 def flag_columns(profiles: Sequence[Profile]) -> list[Profile]:
-    return sorted(filter(_may_be_flags, profiles), key=lambda profile: not _is_named_sign(profile))
+    return sorted(filter(_may_be_flags, profiles), key=lambda profile: not is_named_sign(profile))
 
 
 def _may_be_flags(profile: Profile) -> bool:
     if not 0 < len(set(profile.sample)) <= _MOST_FLAGS or profile.distinct > _MOST_FLAGS or profile.is_dates:
         return False
     # "Card type: Debit" says how a customer paid, and not which way the money went.
-    is_other = profile.says(words.MEANS_OF_PAYMENT) or not (
+    is_other = words.is_about_the_means(profile.name) or not (
         profile.numbers is None or profile.is_whole_numbers
     )
     return profile.says(words.SIGN) or not is_other
 
 
-def _is_named_sign(profile: Profile) -> bool:
+def is_named_sign(profile: Profile) -> bool:
     """Headed 'Dr/Cr', or 'Is debit' over yes and no."""
     sides = profile.says(words.DEBIT) + profile.says(words.CREDIT - {"in"})
     is_yes_or_no = {cell.lower() for cell in profile.sample} <= {"true", "false", "y", "n", "yes", "no"}
@@ -52,7 +52,7 @@ def _names_its_flags(profile: Profile) -> bool:
 def by_flags(amount: Profile, columns: Sequence[Profile]) -> OneColumn | None:
     """The reading that a column of known flags, such as Dr and Cr, gives to the amount."""
     numbers = numbers_of(amount)
-    for flags in sorted(columns, key=lambda flags: (not _is_named_sign(flags), not flags.follows(amount))):
+    for flags in sorted(columns, key=lambda flags: (not is_named_sign(flags), not flags.follows(amount))):
         negative = _negative_flags(flags, flags.text.filter(numbers != 0))
         if negative is None:
             continue
@@ -85,7 +85,7 @@ def _negative_flags(flags: Profile, text: pl.Series) -> tuple[str, ...] | None:
     if not (outs or ins) or is_known.sum() < (0.9 if outs and ins else 1) * len(text):
         return None
     is_plain = all(folded(flag) in ("cr", "dr", "credit", "debit", "dbit", "crdt") for flag in found)
-    if not ((outs and ins) or is_plain or _is_named_sign(flags)):
+    if not ((outs and ins) or is_plain or is_named_sign(flags)):
         return None  # A column that is all "S" or all "C" is as likely a status.
     if not outs:  # Where only credits are marked, the unmarked are debits.
         return ("",) if text.has_nulls() else ("D", "DR", "DEBIT")
@@ -97,39 +97,17 @@ def _is_of(flag: str, side: words.Words) -> bool:
     return folded(flag) in side or side.issuperset(words.tokens(flag) or [""])
 
 
-def check_unsigned(file: str, amount: Profile, columns: Sequence[Profile]) -> None:
-    """Amounts with no minus among them may still go both ways, if another column says so."""
-    numbers = numbers_of(amount)
-    if (numbers < 0).any() or not (numbers > 0).any() or (OneColumn(amount).values < 0).any():
-        return
-    for flags in columns:
-        found = flags.text.filter(numbers != 0).drop_nulls().unique().sort().to_list()
-        outs = [
-            flag
-            for flag in found
-            if _reads_as_money_out(flag) and not flags.says(words.DESCRIPTION | words.PARTY)
-        ]
-        if len(found) > len(outs) > 0 or (_is_named_sign(flags) and len(found) > 1):
-            choices = [",".join(outs)] if outs else found
-            question = (
-                f"No amount has a sign, but the column {flags.name!r} seems to say which are money out."
-            )
-            answers = [*(f"{flags.name}={choice}" for choice in choices), AS_WRITTEN]
-            raise OpenQuestionError(file, amount.name, "sign", answers, question)
-    if amount.says(words.DEBIT) and not amount.says(words.CREDIT):
-        raise sign_question(
-            file, amount, "The amounts are positive, but the header says that they are money out."
-        )
-
-
-def _reads_as_money_out(flag: str) -> bool:
-    parts = words.tokens(flag)
-    telling = [part for part in parts if len(part) > 3 or not part.isascii()]
-    return not words.OUT_FLAGS.isdisjoint(telling) and words.CARD.isdisjoint(parts)
-
-
 def sign_question(file: str, amount: Profile, question: str) -> OpenQuestionError:
     return OpenQuestionError(file, amount.name, "sign", [AS_WRITTEN, REVERSED], question)
+
+
+def _flags_in(answer: str, flags: Profile) -> tuple[str, ...]:
+    """A flag that the column lacks is a slip, and would leave money out as money in."""
+    named = (answer,) if answer in flags.text else tuple(answer.split(","))
+    if not is_flagged(flags.text, named).any() and not words.DIRECTIONS.issuperset(map(folded, named)):
+        found = ", ".join(map(repr, flags.filled.unique().sort().head(_MOST_FLAGS)))
+        raise UsageError(f"The column {flags.name!r} has no {answer!r}. It has {found}.")
+    return named
 
 
 def as_answered(amount: Profile, profiles: Sequence[Profile], answer: str) -> OneColumn:
@@ -138,7 +116,7 @@ def as_answered(amount: Profile, profiles: Sequence[Profile], answer: str) -> On
     name, _, negative = answer.rpartition("=")
     for flags in profiles:
         if name and folded(flags.name) == folded(name):
-            return OneColumn(amount, flags=flags, negative=tuple(negative.split(",")))
+            return OneColumn(amount, flags=flags, negative=_flags_in(negative, flags))
     raise UsageError(
         f"The sign {answer!r} is not understood. Give {AS_WRITTEN}, {REVERSED}, or one of the file's "
         "columns with its flags for money out, as in Type=Refund,Fee."

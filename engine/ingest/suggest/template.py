@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from engine.errors import UsageError
-from engine.ingest.dates import DAY_FIRST, MONTH_FIRST, ORDERS
+from engine.ingest.dates import ORDERS
 from engine.ingest.fields import line_with
 from engine.ingest.numbers import MARKS, settle_mark
 from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import members
 from engine.ingest.reading import InputFile
-from engine.ingest.suggest import roles
+from engine.ingest.suggest import ends, roles
 from engine.ingest.suggest.amounts import Finding, find_amount
-from engine.ingest.suggest.candidates import money_field
+from engine.ingest.suggest.candidates import OneColumn, money_field
 from engine.ingest.suggest.profiles import Profile, profiles_of
 from engine.ingest.suggest.signs import AS_WRITTEN
 from engine.ingest.table import Column, Table, find_table
@@ -22,21 +22,12 @@ from engine.rules.template import BUILT_IN_TYPES, Layout
 
 Answers = Mapping[str, str]
 
-_ALLOWED = {"order": ORDERS, "decimal": MARKS, "minor_units": ("0", "1", "2", "3", "4")}
-
-
-def suggest_template(
-    file: InputFile,
-    day_first: bool | None = None,
-    decimal: str | None = None,
-    *,
-    answers: Answers | None = None,
-    others: bool = False,
-) -> Document:
-    """`answers` settles earlier questions, by their option. With `others`, every column gets a field."""
-    given = {"order": {True: DAY_FIRST, False: MONTH_FIRST, None: None}[day_first], "decimal": decimal}
-    answers = {option: answer for option, answer in given.items() if answer} | dict(answers or {})
-    return template_for(first_table(file, answers.get("sheet")), answers, others)
+_ALLOWED = {
+    "order": ORDERS,
+    "decimal": MARKS,
+    "minor_units": ("0", "1", "2", "3", "4"),
+    "leave_out": tuple(ends.ENDS),
+}
 
 
 def first_table(file: InputFile, sheet: str | None = None) -> Table:
@@ -45,15 +36,20 @@ def first_table(file: InputFile, sheet: str | None = None) -> Table:
 
 
 def template_for(table: Table, answers: Answers, others: bool = False) -> Document:
+    """`answers` settles earlier questions, by their option. With `others`, every column gets a field."""
     for option, allowed in _ALLOWED.items():
         if answers.get(option, allowed[0]) not in allowed:
             raise UsageError(
                 f"The {option} cannot be {answers[option]!r}. Give {' or '.join(map(repr, allowed))}."
             )
-    fields = _statement_fields(table) if table.grid.is_statement else _table_fields(table, answers)
+    fields, left = (
+        (_statement_fields(table), None) if table.grid.is_statement else _table_fields(table, answers)
+    )
     if others or not fields:
         fields |= _other_fields(table.columns, fields)
     layout = _layout(table, answers)
+    if left:
+        fields[ends.FIELD], layout["keep"] = left.field(), [left.keep()]
     name = _slug(PurePosixPath(table.file).stem) or "source"
     return {
         "name": name,
@@ -78,11 +74,32 @@ def _statement_fields(table: Table) -> Document:
     return {column.name: kind(column.name) | {"columns": [column.name]} for column in table.columns}
 
 
-def _table_fields(table: Table, answers: Answers) -> Document:
-    profiles = profiles_of(table, answers.get("decimal"))
+def _table_fields(table: Table, answers: Answers) -> tuple[Document, ends.LeftOut | None]:
+    """Lines that turn out to be balances have skewed the evidence, so it is weighed again without them."""
+    profiles, answer = profiles_of(table, answers.get("decimal")), answers.get("leave_out")
+    try:
+        found = _amount(table, profiles, answers)
+        left = ends.left_out(table, found.amount, profiles, answer) if found else None
+    except OpenQuestionError as question:
+        # A column may seem to hold directions only because the lines at its ends are of another kind.
+        unsigned = [OneColumn(p) for p in profiles if question.option == "sign" and p.name == question.column]
+        if not (left := ends.left_out(table, unsigned[0], profiles, answer) if unsigned else None):
+            raise
+    if left:
+        table = left.taken_from(table)
+        profiles = profiles_of(table, answers.get("decimal"))
+        found = _amount(table, profiles, answers)
+    return _fields_of(table, profiles, found, answers), left
+
+
+def _amount(table: Table, profiles: list[Profile], answers: Answers) -> Finding | None:
+    parts = roles.date_parts(profiles).values()
+    return find_amount(table, [p for p in profiles if p not in parts], answers)
+
+
+def _fields_of(table: Table, profiles: list[Profile], found: Finding | None, answers: Answers) -> Document:
     dates = roles.date_column(profiles)
     parts = {} if dates else roles.date_parts(profiles)
-    found = find_amount(table, [p for p in profiles if p not in parts.values()], answers)
     fields = {"txn_date": _date_field(table, dates, answers.get("order"))} if dates else _date_from(parts)
     if found:
         fields |= _money_fields(table, found, profiles, answers, dates)
@@ -130,6 +147,13 @@ def _money_fields(
             raise _asked(doubt, table, profile) from None
     if answers.get("sign") == AS_WRITTEN and "columns" in fields["amount"]:
         fields["amount"].setdefault("unsigned", "positive")
+    if found.fee:
+        net = {"type": "money", "derive": {"op": "sum", "of": ["gross", "-fee"]}}
+        fields = {
+            "amount": net,
+            "gross": fields["amount"],
+            "fee": money_field(found.fee) | {"steps": [{"op": "abs"}]},
+        }
     fields["amount"]["description"] = found.reason
     if found.balance and _is_clean(found.balance):
         fields["balance"] = money_field(found.balance) | {"optional": True}
@@ -145,19 +169,14 @@ def _is_clean(profile: Profile) -> bool:
 
 
 def _check_units(table: Table, amount: Profile, dates: Profile | None) -> int:
-    """A gateway's API gives Unix times and amounts in cents, and says neither."""
-    is_from_api = (
-        table.grid.format in ("json", "ndjson")
-        and dates
-        and dates.sample
-        and dates.is_whole_numbers
-        and len(dates.sample[0]) > 8
+    """A gateway's API and a card processor's file give amounts in cents, and do not say so."""
+    has_unix_times = dates and dates.sample and dates.is_whole_numbers and len(dates.sample[0]) > 8
+    is_from_api = table.grid.format in ("json", "ndjson") and (
+        has_unix_times or amount.name.endswith(".value")
     )
-    if (
-        is_from_api
-        and not amount.filled.str.contains("[.,]").any()
-        and "minor_units" not in money_field(amount)
-    ):
+    is_padded = any(re.fullmatch(r"-?00[0-9]{6,}", cell) for cell in amount.sample)
+    is_whole = (is_from_api or is_padded) and not amount.filled.str.contains("[.,]").any()
+    if is_whole and "minor_units" not in money_field(amount):
         question = "The amounts are whole numbers, as a gateway writes cents."
         raise OpenQuestionError(table.file, amount.name, "minor_units", ["2", "0"], question)
     return 0

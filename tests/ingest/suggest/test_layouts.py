@@ -4,12 +4,12 @@ from decimal import Decimal
 
 import pytest
 
+from engine.errors import UsageError
 from engine.ingest.inspection import inspect_file
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import read_source
-from engine.ingest.suggest.template import suggest_template
 from engine.rules.load import checked_template
-from tests.reading import column, file_of, gaps, inspected, read
+from tests.reading import column, file_of, gaps, inspected, read, suggest_template
 
 READ = {
     "headers in an unknown language, settled by the balance": ("-40 250 -10.5", """
@@ -250,7 +250,7 @@ READ = {
         |19000002|15.03.2026|       50,00 |EUR  |
         |*       |          |     1.200,00-|EUR  |
     """),
-    "an account that is ruled off, with its balances in its totals": ("-500 200", """
+    "an account that is ruled off, with its balances in its totals": ("500 -200", """
         Date,Particulars,Vch No.,Debit,Credit
         1-Mar-26,Opening Balance,,1000.00,
         2-Mar-26,Sales,1,500.00,
@@ -258,6 +258,103 @@ READ = {
         ,,,1500.00,200.00
         ,Closing Balance,,,1300.00
         ,,,1500.00,1500.00
+    """),
+    "unknown flags, settled by the opening and closing balances": ("-40 210 -10.5", """
+        Opening balance;100,00
+        Closing balance;259,50
+
+        Kuupäev;Summa;Suund
+        13.03.2026;40,00;Välja
+        14.03.2026;210,00;Sisse
+        15.03.2026;10,50;Välja
+    """),
+    "unknown flags, settled by the total": ("-40 210 -10.5", """
+        Date,Amount,Code
+        2026-03-13,40.00,T
+        2026-03-14,210.00,J
+        2026-03-15,10.50,T
+        Total,159.50,
+    """),
+    "columns of few values that are no directions": ("10 20 30 40", """
+        Date,Outlet,Cashier,Paid by,Till,Type,Ccy,Amount
+        2026-03-13,North,Ann,Cash,T1,Order,EUR,10.00
+        2026-03-13,South,Bob,Visa,T2,Invoice,EUR,20.00
+        2026-03-14,North,Ann,Cash,T1,Order,EUR,30.00
+        2026-03-14,South,Bob,Visa,T2,Order,EUR,40.00
+    """),
+    "an id for each row": ("5 7", "Transaction ID,Amount\nGA,5.00\nGB,7.00\n"),
+    "debit and credit as ways to pay": ("10 20", """
+        Data;Forma de pagamento;Valor
+        13/03/2026;Crédito;10,00
+        14/03/2026;Débito;20,00
+    """),
+    "unknown balance lines that repeat the running balance": ("-40 250", """
+        Päev;Selgitus;Summa;Seis
+        01.03.2026;Algseis;100,00;100,00
+        13.03.2026;Pood;-40,00;60,00
+        14.03.2026;Palk;250,00;310,00
+        31.03.2026;Lõppseis;310,00;310,00
+    """),
+    "the same, newest first and with a line for each day": ("250 -5 -40", """
+        Date,Details,Amount,Balance
+        2026-03-14,Päeva seis,305.00,305.00
+        2026-03-14,Palk,250.00,305.00
+        2026-03-13,Päeva seis,55.00,55.00
+        2026-03-13,Kohv,-5.00,55.00
+        2026-03-13,Pood,-40.00,60.00
+        2026-03-01,Algseis,100.00,100.00
+    """),
+    "an opening line that speaks of a balance, and has it": ("8500 -100", """
+        Fecha,Concepto,Retiros,Depósitos,Saldo
+        01/03/2026,SALDO DEL MES ANTERIOR,,1000.00,1000.00
+        13/03/2026,SPEI RECIBIDO,,8500.00,9500.00
+        14/03/2026,COMISION,100.00,,9400.00
+    """),
+    "end lines that speak of a balance, and add up": ("1000 -130", """
+        Data,Histórico,Valor
+        28/02/2026,Saldo em conta 28/02,500.00
+        13/03/2026,Pix,1000.00
+        14/03/2026,Boleto,-130.00
+        31/03/2026,Saldo em conta 31/03,1370.00
+    """),
+    "a new account, which is swept at the end": ("1000 -40 -20 -940", """
+        Date,Description,Amount,Balance
+        2026-03-13,Initial deposit,1000.00,1000.00
+        2026-03-14,Grocer,-40.00,960.00
+        2026-03-15,Fuel,-20.00,940.00
+        2026-03-16,Head office,-940.00,0.00
+    """),
+    "a cash book with receipts and payments": ("500 -200", """
+        Date,Particulars,Receipts (Dr),Payments (Cr)
+        2026-03-13,a,500.00,
+        2026-03-14,b,,200.00
+    """),
+    "a cash book, settled by its opening and closing balances": ("500 -200", """
+        Opening balance,1000.00
+        Closing balance,1300.00
+
+        Date,Text,Debit,Credit
+        2026-03-13,a,500.00,
+        2026-03-14,b,,200.00
+    """),
+    "a bank's debits, beside a ledger balance": ("-500 200", """
+        Ledger balance,700.00
+
+        Date,Particulars,Debit,Credit
+        2026-03-13,Rent,500.00,
+        2026-03-14,Cash deposit,,200.00
+    """),
+    "a side whose only row is the oldest": ("-33 -800 2000", """
+        Time,Paid In,Withdrawn,Balance
+        2026-03-15 10:00,,-33.00,2167.00
+        2026-03-14 10:00,,-800.00,2200.00
+        2026-03-13 10:00,2000.00,,3000.00
+    """),
+    "a fee that moves the balance too": ("1000 -110 -5", """
+        Date,Description,Amount,Fees,Balance
+        2026-03-13,Salary,1000.00,,1500.00
+        2026-03-14,ATM,-100.00,-10.00,1390.00
+        2026-03-15,Shop,-5.00,,1385.00
     """),
     "one column": ("1234.5 -20", "Amount\n1,234.50\n-20.00\n"),
     "records inside an envelope": ("-4.5 10", """
@@ -322,6 +419,128 @@ ASKED = {
         [{"date": "2026-03-02", "amount": 5.5, "is_debit": true},
          {"date": "2026-03-03", "amount": 6.5, "is_debit": false}]
     """),
+    "directions in unknown words": ("sign", "Suund=Välja", "-40 210 -10.5", """
+        Kuupäev;Summa;Suund
+        13.03.2026;40,00;Välja
+        14.03.2026;210,00;Sisse
+        15.03.2026;10,50;Välja
+    """),
+    "directions in codes, with no header": ("sign", "B=T", "30 -5 -2", """
+        2026-03-13,J,30.00
+        2026-03-14,T,5.00
+        2026-03-15,T,2.00
+    """),
+    "posting keys": ("sign", "Posting Key=50", "10 -3", """
+        Date,Posting Key,Amount
+        2026-03-13,40,10.00
+        2026-03-14,50,3.00
+    """),
+    "three kinds, of which two are money out": ("sign", "Typ=Nákup,Poplatek", "9 -3 -1", """
+        Datum;Typ;Částka
+        13.03.2026;Vklad;9,00
+        14.03.2026;Nákup;3,00
+        15.03.2026;Poplatek;1,00
+    """),
+    "a cheque beside a deposit": ("sign", "Type=Cheque", "5 -2 -1", """
+        Date,Type,Amount
+        2026-03-13,Deposit,5.00
+        2026-03-14,Cheque,2.00
+        2026-03-15,Cheque,1.00
+    """),
+    "a first row with no reference": ("leave_out", "first", "-1 -2 -4 -8", """
+        Date,Ref,Details,Amount
+        2026-03-01,,Algseis,900.00
+        2026-03-13,81,Pood,-1.00
+        2026-03-14,85,Kohv,-2.00
+        2026-03-15,88,Pood,-4.00
+        2026-03-16,89,Buss,-8.00
+    """),
+    "a book, by its chart of accounts": ("amount", "Debit - Credit", "12 -4", """
+        Date,Account,Debit,Credit
+        2026-03-02,1010 Checking,12.00,
+        2026-03-05,1010 Checking,,4.00
+    """),
+    "two categories": ("sign", "Category=Meno", "5 -2 -1", """
+        Date,Category,Amount
+        2026-03-13,Tulo,5.00
+        2026-03-14,Meno,2.00
+        2026-03-15,Meno,1.00
+    """),
+    "a credit note": ("sign", "Document=Credit Note", "100 -50", """
+        Date,Document,Amount
+        2026-03-13,Invoice,100.00
+        2026-03-14,Credit Note,50.00
+    """),
+    "narrations that begin with their direction": ("sign", "Narration=Withdrawal ATM", "5 -1", """
+        Date,Narration,Amount
+        2026-03-13,Deposit branch,5.00
+        2026-03-14,Withdrawal ATM,1.00
+    """),
+    "debit and credit beside card schemes": ("sign", "as-written", "10 20", """
+        Date,Brand,Type,Amount
+        2026-03-13,Visa,Debit,10.00
+        2026-03-14,Mastercard,Credit,20.00
+    """),
+    "a card whose purchases are positive": ("sign", "reversed", "-400 800 -4.5", """
+        Date,Description,Card Member,Amount
+        2026-03-13,AIRLINE,A,400.00
+        2026-03-14,ONLINE PAYMENT - THANK YOU,A,-800.00
+        2026-03-15,CAFE,A,4.50
+    """),
+    "a last row that is the sum of the others": ("leave_out", "both", "-600 550.1 -25.5", """
+        Päivä;Selite;Summa
+        01.03.2026;Edelliseltä kaudelta;1200,00
+        13.03.2026;Vuokra;-600,00
+        14.03.2026;Myynti;550,10
+        20.03.2026;Puhelin;-25,50
+        31.03.2026;Seuraavalle kaudelle;1124,60
+    """),
+    "a trailer record": ("leave_out", "last", "10.1 20.2 30.3", """
+        D,2026-03-13,10.10
+        D,2026-03-13,20.20
+        D,2026-03-13,30.30
+        T,2026-03-13,60.60
+    """),
+    "a first row whose amount is the balance": ("leave_out", "first", "-40 250", """
+        Date,Details,Amount,Balance
+        2026-03-01,Algseis,100.00,100.00
+        2026-03-13,Pood,-40.00,60.00
+        2026-03-14,Palk,250.00,310.00
+    """),
+    "a first row that speaks of a balance": ("leave_out", "none", "250 -40", """
+        Date,Details,Amount
+        2026-03-01,Balance for the kitchen,250.00
+        2026-03-14,Grocer,-40.00
+    """),
+    "a closing balance with no opening one": ("leave_out", "first", "-40", """
+        Date,Details,Amount
+        2026-03-01,Algseis,100.00
+        2026-03-13,Pood,-40.00
+        2026-03-31,Closing balance,60.00
+    """),
+    "a book, by its title": ("amount", "Debit - Credit", "12 -4", """
+        Bank Book
+        Date,Particulars,Debit,Credit
+        2026-03-02,a,12.00,
+        2026-03-05,b,,4.00
+    """),
+    "a book, by its narrations": ("amount", "Debit - Credit", "12 -4", """
+        Date,Details,Debit,Credit
+        2026-03-02,Cash sales,12.00,
+        2026-03-05,Rent,,4.00
+    """),
+    "a book whose running balance is a debit": ("amount", "Debit - Credit", "5 -2 3", """
+        Date,Vch No,Debit,Credit,Balance
+        2026-03-13,1,5.00,,15.00 Dr
+        2026-03-14,2,,2.00,13.00 Dr
+        2026-03-15,3,3.00,,16.00 Dr
+    """),
+    "a book with flags": ("sign", "S/H=H", "500 -238", """
+        Umsatz;S/H;Gegenkonto;Belegdatum
+        500,00;S;8400;13.03.2026
+        238,00;H;4210;14.03.2026
+    """),
+    "amounts padded with zeros": ("minor_units", "2", "10.50", "Date,Amount\n2026-03-13,000000001050\n"),
     "day or month": ("order", "month-first", "1", "Date,Amount\n03/04/2026,1\n"),
     "three days or three years": ("order", "year-first", "1 2", "Date,Amount\n26-03-14,1\n26-03-15,2\n"),
     "a gateway's whole numbers": ("minor_units", "2", "10.50", """
@@ -356,6 +575,22 @@ def test_a_doubt_is_asked_and_the_answer_is_pinned(layout):
     )
 
 
+def test_a_balance_line_stays_out_next_month():
+    template = suggest_template(file_of(READ["end lines that speak of a balance, and add up"][1]))
+    april = "Data,Histórico,Valor\n01/04/2026,Saldo em conta 01/04,9.00\n13/04/2026,Pix,5.00\n"
+    assert_amounts(read(april, **as_arguments(template)), "5")
+
+
+def test_a_flag_that_the_column_lacks_is_refused():
+    with pytest.raises(UsageError, match="has no 'Valla'"):
+        inspected(ASKED["directions in unknown words"][3], sign="Suund=Valla")
+
+
+def test_failed_payments_are_pointed_out():
+    (warning,) = inspected("Date,Amount,Status\n2026-03-13,5,paid\n2026-03-14,7,Failed\n").proofs[0].warnings
+    assert "1 row(s) whose 'Status' is 'Failed'" in warning
+
+
 def as_arguments(document):
     return {"fields": document["fields"], **document.get("file", {})}
 
@@ -383,6 +618,10 @@ def test_fields_are_named_and_other_columns_are_offered():
 def test_currencies_written_in_the_cells_are_not_added_together():
     reading = inspected("Date,Amount\n2026-03-02,USD 5.00\n2026-03-03,€7.00\n")
     assert reading.proofs[0].totals == {"EUR": 7, "USD": 5}
+
+
+def test_numbered_records_are_not_rand():
+    assert "amount" not in inspected("Record,Class\nR1,RN\nR7,EN\nR3,RN\n").rows.columns
 
 
 def test_a_register_has_no_amount():

@@ -1,0 +1,119 @@
+"""Whose books a file is. A debit is money out on a bank's statement, and money in in a cash book."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from engine.ingest.headers import folded
+from engine.ingest.questions import OpenQuestionError
+from engine.ingest.suggest import signs, words
+from engine.ingest.suggest.balances import TOLERANCE
+from engine.ingest.suggest.candidates import Candidate, OneColumn, TwoColumns, is_written_negative, numbers_of
+from engine.ingest.suggest.profiles import Profile
+from engine.ingest.table import Table
+
+_SAMPLE_ROWS = 500
+_BOOK_TITLE = re.compile(
+    r"(?i)(?:cash|bank|day) ?book|\bledger\b(?! bal)|\bjournal\b|\bgl\b|^account transactions$|kassenbuch"
+    r"|kassabuch|kontoblatt|hauptbuch|sachkonto|grand.livre|libro.(?:mayor|diario|de.caja)|livro.(?:caixa|razão)"
+    r"|prima.nota|mastrino|kasboek|grootboek|huvudbok|buku.(?:kas|besar)|muavin|карточка.сч|日记账|明细账|出納帳|元帳"
+)
+_BOOK_HEADER = re.compile(
+    r"^(?:vch|voucher(?:type|no|num)|journal|gl(?:acc|code)|ledger(?!bal)|nominal(?:code|acc)|contra(?:acc|$)|lf$"
+    r"|gegenkonto|sachkonto|ecriture|asiento|poliza|postingkey)"
+)
+_BOOK_ACCOUNT = re.compile(r"[0-9]{3,6}[\s·:-]+[^\W\d]{3}")  # as in a chart of accounts
+_TAKEN_IN = r"(?i)\b(?:sales|takings|receipts?|received|receivable|deposit(?:ed)?)\b"
+_PAID_AWAY = r"(?i)\b(?:rent|wages|purchases?|paid|supplier|payable|spend|expenses?|charges|withdrawal)\b"
+_CARD_PAID_OFF = r"(?i)payment.{0,12}thank|payment received|zahlung.{0,12}dank|paiement.{0,12}merci"
+
+
+def is_card(table: Table) -> bool:
+    texts = [*_titles(table), *(column.name for column in table.columns)]
+    return any(not words.CARD.isdisjoint(words.tokens(text)) for text in texts)
+
+
+def _titles(table: Table) -> list[str]:
+    return [cell.strip() for key in table.grid.keys for cell in table.titles[key].drop_nulls()]
+
+
+def in_the_other_sense(amount: Candidate) -> Candidate | None:
+    """The amount with its debits as money in, if only the words debit and credit made them money out."""
+    if isinstance(amount, TwoColumns):
+        is_plain = any(side.says(words.PAID_OUT | words.PAID_IN - {"in"}) for side in amount.profiles)
+        is_by_words = amount.money_out.says(words.DEBIT) and not is_written_negative(amount.money_out)
+        return TwoColumns(amount.money_out, amount.money_in) if is_by_words and not is_plain else None
+    if amount.flags is None or not words.BOOKED_DEBIT.issuperset(map(folded, amount.negative)):
+        return None
+    credits = tuple(sorted(set(amount.flags.filled.unique()) - set(amount.negative))) or ("C", "CR", "CREDIT")
+    return OneColumn(amount.profile, flags=amount.flags, negative=credits)
+
+
+def comes_to(amount: Candidate, changes: Collection[float]) -> bool:
+    return any(abs(change) > TOLERANCE > abs(float(amount.values.sum()) - change) for change in changes)
+
+
+def check_sense(table: Table, amount: Candidate, profiles: Sequence[Profile]) -> None:
+    """For an amount whose sign no balance has shown."""
+    if (other := in_the_other_sense(amount)) and (cause := _sign_of_a_book(table, amount, profiles)):
+        question = (
+            f"This seems to be a cash book or a ledger ({cause}), where a debit is money in. "
+            "On a bank's statement it is money out, and no balance shows which holds here."
+        )
+        answers = [_answer(other), _answer(amount)]
+        if isinstance(other, TwoColumns):
+            raise OpenQuestionError(table.file, None, "amount", answers, question)
+        raise OpenQuestionError(table.file, amount.name, "sign", answers, question)
+    if isinstance(amount, OneColumn):
+        _check_card_kinds(table.file, amount, profiles)
+        _check_card_payments(table.file, amount, profiles)
+
+
+def _answer(amount: Candidate) -> str:
+    if isinstance(amount, OneColumn) and amount.flags:
+        return f"{amount.flags.name}={','.join(amount.negative)}"
+    return amount.name
+
+
+def _sign_of_a_book(table: Table, amount: Candidate, profiles: Sequence[Profile]) -> str | None:
+    titles = [*_titles(table), table.grid.sheet, PurePosixPath(table.file).stem.replace("_", " ")]
+    for title in filter(_BOOK_TITLE.search, titles):
+        return f"it is called {title!r}"
+    for column in (column for column in table.columns if _BOOK_HEADER.search(folded(column.name))):
+        return f"it has the column {column.name!r}"
+    for profile in (p for p in profiles if folded(p.name) == "account" and p.sample):
+        if all(map(_BOOK_ACCOUNT.match, profile.sample)):
+            return f"it has the account {profile.sample[0]!r}"
+    agree, differ = (
+        _count(profiles, amount.values > 0, ins) + _count(profiles, amount.values < 0, outs)
+        for ins, outs in ((_TAKEN_IN, _PAID_AWAY), (_PAID_AWAY, _TAKEN_IN))
+    )
+    return "its debits read as receipts, or its credits as payments" if differ > max(2 * agree, 1) else None
+
+
+def _count(profiles: Sequence[Profile], rows: pl.Series, pattern: str) -> int:
+    """How many of the first such rows have the pattern in a cell."""
+    at = rows.arg_true().head(_SAMPLE_ROWS)
+    found = [p.text.gather(at).str.contains(pattern) for p in profiles if p.numbers is None]
+    return int(pl.select(pl.any_horizontal(False, *found).sum()).item())
+
+
+def _check_card_kinds(file: str, amount: OneColumn, profiles: Sequence[Profile]) -> None:
+    """In a list of takings by Visa and Mastercard, debit and credit are likelier to be kinds of card."""
+    if amount.flags is None or signs.is_named_sign(amount.flags):
+        return
+    are_kinds = {folded(flag) for flag in amount.flags.sample} <= words.CARD_KINDS
+    if are_kinds and any(p.sample and words.SCHEMES.issuperset(map(folded, p.sample)) for p in profiles):
+        question = f"The column {amount.flags.name!r} may say the kind of card, or which rows are money out."
+        raise OpenQuestionError(file, amount.name, "sign", [signs.AS_WRITTEN, _answer(amount)], question)
+
+
+def _check_card_payments(file: str, amount: OneColumn, profiles: Sequence[Profile]) -> None:
+    """Some card issuers write purchases as positive, and the payment that settles them as negative."""
+    numbers = numbers_of(amount.profile)
+    is_plain = amount == OneColumn(amount.profile) and (numbers > 0).sum() > (numbers < 0).sum()
+    if is_plain and _count(profiles, numbers < 0, _CARD_PAID_OFF):
+        question = "The payments to this card are negative, so its purchases would count as money in."
+        raise signs.sign_question(file, amount.profile, question)

@@ -233,6 +233,7 @@ def test_hospital_group():
     assert ("H16 H17", "-", "matched", "cancelled") in outcomes(result, "card_receipts")
     # A credit that nobody claims, short cash, a receipt with no charge, and a charge that nobody settled.
     assert items(result) == ["B10", "B4 H13", "H14", "T8"]
+    assert result.summary["status"] == "completed"  # A bank's credit with no batch number is no bad data.
 
 
 @pytest.mark.parametrize("name", ["card_3way", "payroll_to_register", "hospital_group"])

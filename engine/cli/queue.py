@@ -181,5 +181,5 @@ def _print_decisions(found: "Decision | list[Decision]", as_json: bool) -> None:
         )
         for d in (found if isinstance(found, list) else [found])
     )
-    headers = ("Decision", "Kind", "Items", "Rows", "Standing", "When", "By", "Reason", "")
+    headers = ("Decision", "Kind", "Items", "Rows", "Standing", "When", "By", "Reason", "Owner or file")
     print_json(found) if as_json else print_table(headers, lines)

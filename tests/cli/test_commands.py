@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -222,6 +223,14 @@ def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs" / "command-line.md").read_text("utf-8")
     commands = typer.main.get_command(application()).commands
     assert [name for name in commands if f"`tieout {name}" not in manual] == []
+
+
+def test_every_error_code_is_in_the_manual():
+    manual = (ROOT / "docs" / "command-line.md").read_text("utf-8")
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "engine").rglob("*.py"))
+    codes = re.findall(r'^    code = "(\w+)"', source, re.MULTILINE)
+    assert "USAGE" in codes
+    assert [code for code in codes if f"`{code}`" not in manual] == []
 
 
 def test_no_command_prints_a_full_card_number(tieout):

@@ -30,8 +30,10 @@ def decimal_text(amount: Decimal) -> str:
     return format(amount if amount else abs(amount), "f")
 
 
-def rate_pct(part: float, whole: float) -> float:
-    """To one decimal, and never 100 while something is left."""
+def rate_pct(part: float, whole: float) -> float | None:
+    """To one decimal, and never 100 while something is left, or where there was nothing to match."""
+    if not whole:
+        return None
     return 100.0 if part >= whole else min(round(100 * max(part, 0) / whole, 1), 99.9)
 
 

@@ -162,7 +162,7 @@ def aging_bars(items: pl.DataFrame, currency: str) -> go.Figure:
 
 def trend_lines(runs: Sequence[tuple[Any, Document]], words: Wording) -> go.Figure:
     """Each stage's match rate over (day, summary) pairs. A point's value is its run's id."""
-    points: dict[str, list[tuple[str, float, str]]] = {}
+    points: dict[str, list[tuple[str, float | None, str]]] = {}
     for day, summary in sorted(runs, key=lambda run: str(run[0])):
         for stage in summary["stages"]:
             points.setdefault(stage["stage"], []).append(

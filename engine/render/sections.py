@@ -58,7 +58,7 @@ def _sides(stage: Document, words: Wording) -> Iterator[Document]:
 def _counts(line: Document) -> Document:
     counts = {status: line[status] for status in STATUSES}
     in_play = sum(counts.values()) - counts["filtered"]
-    return counts | {"match_rate_pct": rate_pct(counts["matched"], in_play) if in_play else None}
+    return counts | {"match_rate_pct": rate_pct(counts["matched"], in_play)}
 
 
 def by_tier(result: Result, words: Wording) -> pl.DataFrame:

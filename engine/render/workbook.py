@@ -49,7 +49,9 @@ def _listings(dossier: Dossier) -> Iterator[Sheet]:
 
 def _headlines(dossier: Dossier) -> Iterator[str]:
     summary, left = dossier.result.summary, dossier.items.filter(state="open")
-    yield f"{summary['totals']['match_rate_pct']}% of rows matched. Still open: {sections.worth(left)}."
+    rate = summary["totals"]["match_rate_pct"]
+    matched = "There were no rows to match" if rate is None else f"{rate}% of rows matched"
+    yield f"{matched}. Still open: {sections.worth(left)}."
     if left.height:
         late = pl.col("timing") == "overdue"
         overdue, waiting = sections.worth(left.filter(late)), sections.worth(left.filter(~late))

@@ -109,3 +109,8 @@ def test_one_stages_own_file_gap_leaves_the_default_on_for_other_files():
         "gates"
     ]
     assert [(gate["file"], gate["passed"]) for gate in gates] == [("a", True), ("c", False)]
+
+
+def test_files_with_no_rows_have_no_match_rate():
+    summary = reconcile(dict.fromkeys("ab", "id,reference,amount\n"), stage({"keys": ["reference"]})).summary
+    assert (summary["totals"]["match_rate_pct"], summary["stages"][0]["match_rate_pct"]) == (None, None)

@@ -1,7 +1,7 @@
 """Every command, and the one handler that turns errors into text and exit codes."""
 
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
@@ -11,48 +11,60 @@ from engine.cli.printing import print_json, say, warn
 from engine.errors import TieoutError, UsageError
 from engine.version import __version__
 
-# Each command or group in the order of --help, with the module of engine.cli that has it and its name there.
+# Under each heading of --help: a command or group, and where in engine.cli it is.
 COMMANDS = {
-    "app": ("workbench", "workbench"),
-    "demo": ("runs", "demo"),
-    "run": ("run", "run"),
-    "match": ("match", "match"),
-    "inspect": ("inspect", "inspect"),
-    "validate": ("validate", "validate"),
-    "report": ("report", "report"),
-    "journal": ("report", "journal"),
-    "audit": ("audit", "audit"),
-    "verify": ("audit", "verify"),
-    "notebook": ("audit", "notebook"),
-    "queue": ("queue", "queue"),
-    "decide": ("queue", "decide"),
-    "undo": ("queue", "undo"),
-    "decisions": ("queue", "decisions"),
-    "attachment": ("queue", "attachment"),
-    "tune": ("tune", "tune"),
-    "chance": ("tune", "chance"),
-    "changes": ("changes", "changes"),
-    "back-test": ("changes", "back_test"),
-    "why-not": ("explain", "why_not"),
-    "causes": ("explain", "causes"),
-    "profile": ("profile", "profile"),
-    "log": ("log", "log"),
-    "check": ("log", "check"),
-    "purge": ("log", "purge"),
-    "backup": ("log", "backup"),
-    "serve": ("serve", "serve"),
-    "roll-ups": ("roll_ups", "roll_ups"),
-    "runs": ("runs", "runs"),
-    "period": ("period", "period"),
-    "worksheet": ("report", "worksheet"),
-    "rules": ("documents", "rules"),
-    "templates": ("documents", "templates"),
-    "maps": ("documents", "maps"),
-    "positions": ("positions", "positions"),
-    "jobs": ("jobs", "jobs"),
-    "tenants": ("team", "tenants"),
-    "members": ("team", "members"),
-    "tokens": ("team", "tokens"),
+    "Reconcile": {
+        "app": "workbench:workbench",
+        "demo": "runs:demo",
+        "run": "run:run",
+        "match": "match:match",
+        "inspect": "inspect:inspect",
+        "validate": "validate:validate",
+        "runs": "runs:runs",
+    },
+    "Work the exceptions": {
+        "queue": "queue:queue",
+        "why-not": "explain:why_not",
+        "causes": "explain:causes",
+        "decide": "queue:decide",
+        "undo": "queue:undo",
+        "decisions": "queue:decisions",
+        "attachment": "queue:attachment",
+        "worksheet": "report:worksheet",
+    },
+    "Tune": {
+        "tune": "tune:tune",
+        "chance": "tune:chance",
+        "changes": "changes:changes",
+        "back-test": "changes:back_test",
+    },
+    "Report and audit": {
+        "report": "report:report",
+        "journal": "report:journal",
+        "period": "period:period",
+        "audit": "audit:audit",
+        "verify": "audit:verify",
+        "notebook": "audit:notebook",
+        "log": "log:log",
+    },
+    "The store": {
+        "rules": "documents:rules",
+        "templates": "documents:templates",
+        "maps": "documents:maps",
+        "profile": "profile:profile",
+        "roll-ups": "roll_ups:roll_ups",
+        "check": "log:check",
+        "backup": "log:backup",
+        "purge": "log:purge",
+    },
+    "A team": {
+        "tenants": "team:tenants",
+        "members": "team:members",
+        "tokens": "team:tokens",
+        "jobs": "jobs:jobs",
+        "positions": "positions:positions",
+        "serve": "serve:serve",
+    },
 }
 
 
@@ -60,10 +72,12 @@ def application(wanted: str = "") -> typer.Typer:
     """With only the wanted command if there is one, since loading the rest would slow every start."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(tieout)
-    for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        module, attribute = COMMANDS[name]
-        command = getattr(import_module(f"engine.cli.{module}"), attribute)
-        app.add_typer(command) if isinstance(command, typer.Typer) else app.command(name)(command)
+    listed = [(heading, *each) for heading, commands in COMMANDS.items() for each in commands.items()]
+    for heading, name, place in [each for each in listed if each[1] == wanted] or listed:
+        if isinstance(command := resolve_name(f"engine.cli.{place}"), typer.Typer):
+            app.add_typer(command, rich_help_panel=heading)
+        else:
+            app.command(name, rich_help_panel=heading)(command)
     return app
 
 

@@ -16,14 +16,14 @@ NUMBER_CELL_DIGITS = 15
 _EDGE_CELLS = 100
 
 
-def frame_of_rows(rows: Sequence[Sequence[Any]], first_line: int = 1) -> pl.DataFrame:
+def frame_of_rows(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
     widths = set(map(len, rows))
     columns = (
         zip_longest(*rows)
         if len(widths) > 1
         else (list(map(itemgetter(n), rows)) for n in range(sum(widths)))
     )
-    return frame_of([cells_of(column) for column in columns], numbered(len(rows), first_line))
+    return frame_of([cells_of(column) for column in columns], numbered(len(rows)))
 
 
 def cells_of(values: Sequence[Any]) -> Cells:

@@ -10,7 +10,7 @@ from engine.errors import UnreadableFileError
 from engine.ingest.dates import DateStyle, days_in, order_of, read_dates, settle_order, swapped_day
 from engine.ingest.grid import Cells, cells_at
 from engine.ingest.headers import folded
-from engine.ingest.numbers import read_numbers, settle_mark
+from engine.ingest.numbers import read_numbers, scale_of, settle_mark
 from engine.ingest.questions import UnsettledError
 from engine.ingest.reading import LINE, problem, problem_column
 from engine.ingest.steps import PADDING, ValueMaps, after_sign_steps, after_text_steps, trimmed
@@ -164,21 +164,17 @@ def _adjusted(found: _Parsed, frame: pl.DataFrame, table: Table, field: Field) -
         found = _signed(found, frame[flags.key], flags.name, field.sign)
     values = found.values
     if field.minor_units:
-        wider = values.cast(pl.Decimal(38, min(scale_of(values) + field.minor_units, 19)))
+        wider = values.cast(pl.Decimal(38, min(scale_of([values]) + field.minor_units, 19)))
         values = wider * Decimal(10) ** -field.minor_units
     if field.decimals is not None:
         values = values.round(field.decimals, mode="half_away_from_zero").cast(pl.Decimal(38, field.decimals))
     return replace(found, values=after_sign_steps(values, field))
 
 
-def scale_of(values: pl.Series) -> int:
-    return values.dtype.scale if isinstance(values.dtype, pl.Decimal) else 0
-
-
 def end_to_end(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """The frames one under another, with every decimal that any of them has."""
     numeric = [name for name, dtype in frames[0].schema.items() if isinstance(dtype, pl.Decimal)]
-    dtypes = {name: pl.Decimal(38, max(scale_of(frame[name]) for frame in frames)) for name in numeric}
+    dtypes = {name: pl.Decimal(38, scale_of(frame[name] for frame in frames)) for name in numeric}
     aligned = [
         frame.with_columns(frame[name].cast(dtype) for name, dtype in dtypes.items()) for frame in frames
     ]
@@ -209,7 +205,7 @@ def _on_one_scale(frame: pl.DataFrame, names: Iterable[str]) -> list[pl.Expr]:
     columns = [frame[name] for name in names]
     if not isinstance(columns[0].dtype, pl.Decimal):
         return [pl.lit(column) for column in columns]
-    return [pl.lit(column).cast(pl.Decimal(38, max(map(scale_of, columns)))) for column in columns]
+    return [pl.lit(column).cast(pl.Decimal(38, scale_of(columns))) for column in columns]
 
 
 def _first_problem(frame: pl.DataFrame, derive: Derive) -> pl.Expr:

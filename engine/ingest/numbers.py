@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -102,6 +103,11 @@ def read_numbers(cells: Cells, mark: str | None, unsigned: str = "positive") -> 
     if cells.is_number is not None and mark == ",":
         plain = _plain(cells.text, ".", unsigned).zip_with(cells.is_number, plain)
     return _decimals(plain)
+
+
+def scale_of(columns: Iterable[pl.Series]) -> int:
+    """The most decimals that any of the columns has."""
+    return max((column.dtype.scale for column in columns if isinstance(column.dtype, pl.Decimal)), default=0)
 
 
 def _as_they_stand(text: pl.Series) -> pl.Series | None:

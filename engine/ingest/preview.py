@@ -1,4 +1,4 @@
-"""A look at a file before it is read: its headers and first lines, and which templates it suits."""
+"""A look at a file before it is read: its headers, and which templates it suits."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,21 +10,10 @@ from engine.ingest.formats.detect import read_grids
 from engine.ingest.grid import Grid
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import members, read_source
-from engine.ingest.reading import LINE, InputFile
+from engine.ingest.reading import InputFile
 from engine.ingest.steps import ValueMaps, looked_up, values_of
 from engine.ingest.table import find_table, table_among, wanted_columns
 from engine.rules.template import Layout, Template
-
-_PREVIEW_LINES = 20
-
-
-@dataclass(frozen=True)
-class Preview:
-    format: str
-    sheet: str
-    header_line: int | None
-    headers: tuple[str, ...]
-    lines: pl.DataFrame  # LINE, and the cells as they are written under each header
 
 
 @dataclass(frozen=True)
@@ -43,16 +32,8 @@ class Fit:
         )
 
 
-def preview(
-    file: InputFile, template: Template | None = None, sheet: str | None = None, lines: int = _PREVIEW_LINES
-) -> Preview:
-    layout, fields = (template.layout, template.fields) if template else (Layout(), {})
-    table = find_table(next(members([file])), replace(layout, sheet=sheet or layout.sheet), fields)
-    shown = table.body.head(lines).select(
-        LINE, *(pl.col(c.key).alias(c.name) for c in table.columns if c.name != LINE)
-    )
-    headers = tuple(column.name for column in table.columns)
-    return Preview(table.grid.format, table.grid.sheet, next(iter(table.header[LINE]), None), headers, shown)
+def headers_of(file: InputFile) -> list[str]:
+    return [column.name for column in find_table(next(members([file])), Layout(), {}).columns]
 
 
 def fits(file: InputFile, templates: Mapping[str, Template]) -> dict[str, Fit]:

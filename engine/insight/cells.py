@@ -15,7 +15,6 @@ from engine.match.assignment import Floats
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
 from engine.match.conditions import amount_holds, date_holds
-from engine.match.days import days_between
 from engine.match.items import Items
 from engine.match.matches import Matches, from_pairs
 from engine.match.reasons import differing
@@ -104,7 +103,7 @@ def _from_one_search(
     pairs = _Tally(np.ones(len(left), np.int64), doubt, gap, currency)
     alone, level = lone(found), _levels(found, tiers)
     # Lone pairs that pass and fail together are counted together, by the first of them.
-    apart = days_between(contest.a.business_day[left], contest.b.business_day[right])
+    apart = contest.window_days_apart(left, right)
     sure = np.flatnonzero(alone)
     if board.stage.compare:
         sure = sure[_agreeing(board, from_pairs(contest, left[sure], right[sure]))]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
 
 import polars as pl
 
 from engine.match.board import Board
+from engine.pipeline.boards import kept_apart
 from engine.pipeline.columns import ROW
 from engine.pipeline.manifest import Pairing
 from engine.pipeline.result import Result
@@ -52,8 +52,7 @@ class Leftovers:
             return
         in_a, in_b = (self._places(board, s, {key for p in pairings for key in getattr(p, s)}) for s in SIDES)
         for pairing in pairings:
-            a, b = [in_a[k] for k in pairing.a if k in in_a], [in_b[k] for k in pairing.b if k in in_b]
-            yield from product(a, b) if pairing.a and pairing.b else combinations(a + b, 2)
+            yield from kept_apart(pairing, in_a, in_b)
 
     def _places(self, board: Board, side: SideName, keys: set[str]) -> dict[str, int]:
         named = self.rows.filter(pl.col("key").is_in(keys), stage=board.stage.name, side=side)

@@ -13,7 +13,7 @@ from engine.insight.decoys import Decoy
 from engine.match.arrays import Ints, Mask, least
 from engine.match.assignment import Floats
 from engine.match.candidates import Candidates
-from engine.match.days import NO_DAY, days_between
+from engine.match.days import NO_DAY
 
 ROUNDS = 60
 FIRST_TRUST = 10.0
@@ -69,7 +69,7 @@ def lone(candidates: Candidates) -> Mask:
 def _classes(candidates: Candidates) -> Ints:
     contest, left, right = candidates.contest, candidates.left, candidates.right
     gap = abs(contest.difference(left, right)).astype(float)
-    days = days_between(contest.a.business_day[left], contest.b.business_day[right])
+    days = contest.window_days_apart(left, right)
     return np.searchsorted(GAP_EDGES, gap, "right") * DAYS + np.searchsorted(DAY_EDGES, days, "right")
 
 

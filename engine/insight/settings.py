@@ -13,7 +13,7 @@ from engine.match.arrays import Mask
 from engine.match.assignment import Floats
 from engine.match.board import Board
 from engine.match.candidates import FEW_PAIRS_PER_ITEM, find_candidates, search
-from engine.match.days import days_between, distance
+from engine.match.days import distance
 from engine.match.tiers import common, contest_for
 from engine.rules.document import Document
 from engine.rules.ruleset import RuleSet
@@ -120,7 +120,7 @@ def _differences(board: Board, tier: Tier, open_rows: Mask) -> tuple[Floats, Flo
     contest, left, right = found.contest, found.left, found.right
     gaps = abs(contest.difference(left, right)).astype(float)
     hundredth = np.maximum(abs(contest.a.amount[left]).astype(float), 1) / 100
-    days = distance(days_between(contest.a.business_day[left], contest.b.business_day[right]))
+    days = distance(contest.window_days_apart(left, right))
     return gaps / (hundredth if unit_of(tier) == "pct" else 10**board.scale), days.astype(float)
 
 

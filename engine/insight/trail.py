@@ -26,7 +26,8 @@ def amount_in(text: str) -> Decimal | None:
 def mentions(rows: pl.DataFrame, text: str, texts: list[str], amounts: list[str]) -> pl.Expr:
     """Whether any of the texts holds this text, in either case, or any of the amounts is it."""
     pattern, amount = f"(?i){pl.escape_regex(text)}", amount_in(text)
-    held = [pl.col(name).str.contains(pattern) for name in texts if rows.schema[name] == pl.String]
+    columns = (rows[name] for name in texts if rows.schema[name] == pl.String)
+    held = [pl.col(c.name).str.contains(pattern) for c in columns if (c.str.len_bytes() >= len(text)).any()]
     equal = [] if amount is None else [pl.col(name).abs() == amount for name in amounts]
     return pl.any_horizontal(pl.repeat(False, pl.len()), *held, *equal).fill_null(False)
 

@@ -20,11 +20,6 @@ SAFE_INT64 = 2**61
 DEFAULT_MINOR_DIGITS = 2
 
 
-def scale_of(columns: Iterable[pl.Series]) -> int:
-    """The most decimals that any of the columns has."""
-    return max((column.dtype.scale for column in columns if isinstance(column.dtype, pl.Decimal)), default=0)
-
-
 def to_units(amounts: pl.Series, scale: int) -> Ints:
     """A blank becomes zero."""
     units = amounts.cast(pl.Decimal(38, scale)).to_physical().fill_null(0)

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from engine.ingest.filters import passes
+from engine.ingest.numbers import scale_of
 from engine.ingest.reading import problem, problem_column
-from engine.match.amounts import minor_digits, minor_units, scale_of, to_units, with_room_for
+from engine.match.amounts import minor_digits, minor_units, to_units, with_room_for
 from engine.match.arrays import (
     EMPTY,
     NONE,

@@ -35,6 +35,10 @@ class Contest:
     def days_apart(self, left: Ints, right: Ints) -> Ints:
         return days_between(self.a.day[left], self.b.day[right])
 
+    def window_days_apart(self, left: Ints, right: Ints) -> Ints:
+        """In the days that the tier counts, which may be business days."""
+        return days_between(self.a.business_day[left], self.b.business_day[right])
+
 
 def amount_range(board: Board, tier: Tier, amount: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """The least and the most that B may be, for these amounts of A. Not for a tolerance of `any`."""
@@ -68,7 +72,7 @@ def amount_holds(contest: Contest, left: Ints, right: Ints) -> Mask:
 def date_holds(contest: Contest, left: Ints, right: Ints) -> Mask:
     if (window := contest.tier.window) is None:
         return np.ones(len(left), bool)
-    apart = days_between(contest.a.business_day[left], contest.b.business_day[right])
+    apart = contest.window_days_apart(left, right)
     return np.asarray((apart != NO_DAY) & (window.earliest <= apart) & (apart <= window.latest))
 
 

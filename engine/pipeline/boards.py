@@ -64,7 +64,7 @@ def with_pairings(board: Board, pairings: Iterable[Pairing], keys: Callable[[Sid
     in_a = _positions(keys("a"), [key for pairing in pairings for key in pairing.a], 0)
     in_b = _positions(keys("b"), [key for pairing in pairings for key in pairing.b], board.a.height)
     pins = ([*map(in_a.get, p.a), *map(in_b.get, p.b)] for p in reversed(pairings) if p.kind == "pin")
-    forbidden = (pair for p in pairings if p.kind == "forbid" for pair in _kept_apart(p, in_a, in_b))
+    forbidden = (pair for p in pairings if p.kind == "forbid" for pair in kept_apart(p, in_a, in_b))
     return replace(board, pins=tuple(_standing(board, pins)), forbidden=tuple(forbidden))
 
 
@@ -80,7 +80,7 @@ def _positions(keys: pl.Series, named: list[str], first: int) -> dict[str, int]:
     return dict(zip(found["key"], found["index"], strict=True))
 
 
-def _kept_apart(pairing: Pairing, in_a: dict[str, int], in_b: dict[str, int]) -> Iterator[tuple[int, int]]:
+def kept_apart(pairing: Pairing, in_a: dict[str, int], in_b: dict[str, int]) -> Iterator[tuple[int, int]]:
     """A rejected offset names rows of one side only, and keeps those from each other."""
     a, b = [in_a[key] for key in pairing.a if key in in_a], [in_b[key] for key in pairing.b if key in in_b]
     return product(a, b) if pairing.a and pairing.b else combinations(a + b, 2)

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from engine.ingest.filters import passes
+from engine.ingest.numbers import scale_of
 from engine.ingest.reading import problem
-from engine.match.amounts import charge, from_units, minor_digits, minor_units, scale_of, to_units
+from engine.match.amounts import charge, from_units, minor_digits, minor_units, to_units
 from engine.match.arrays import as_ints
 from engine.match.board import CURRENCY, currency_codes, written_currencies
 from engine.pipeline.columns import ENTERS, OVERLAP, SET_ASIDE, optional, stacked

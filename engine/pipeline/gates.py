@@ -86,7 +86,7 @@ def _measures(gate: Gate, rule_set: RuleSet, cards: Mapping[str, Scorecard]) -> 
         for measure, value in card.items():
             metric, _, currency = measure.partition(":")
             if metric == gate.metric and gate.stage in (None, stage):
-                text = f"{shown(measure, value)} {currency}".strip()
+                text = f"{currency} {shown(measure, value)}".strip()
                 label = rule_set.stage(stage).label or stage
                 message = f"{metric} is {text} in {label}, and may be at most {decimal_text(gate.max)}."
                 yield _result(gate, value, shown(measure, value), message) | {

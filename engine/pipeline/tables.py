@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import pairwise
-from typing import Literal
 
 import polars as pl
 
+from engine.ingest.numbers import scale_of
 from engine.ingest.reading import FILE, LINE
-from engine.match.amounts import scale_of
 from engine.pipeline.columns import optional, stacked
 from engine.pipeline.items import EXCEPTION, OPEN
 from engine.pipeline.result import Result
@@ -35,8 +34,8 @@ TRAILING = (
 )
 
 
-def rows_table(result: Result, detail: Literal["all", "exceptions"] = "all") -> pl.DataFrame:
-    return pl.concat(rows_in_blocks(result, detail))
+def rows_table(result: Result) -> pl.DataFrame:
+    return pl.concat(rows_in_blocks(result, "all"))
 
 
 def rows_in_blocks(result: Result, detail: str) -> Iterator[pl.DataFrame]:

@@ -60,9 +60,9 @@ def tally(flow: Flow, stage: Stage, side: SideName, first_place: int) -> Tally:
     parts = (
         classes,
         inputs,
-        lines.group_by("date", "status", "brought").len("rows"),
+        lines.lazy().group_by("date", "status", "brought").len("rows").collect(engine="streaming"),
         lost.group_by("date", "currency").agg(pl.col("amount").sum()),
-        lines.group_by("location", "status").len("rows"),
+        lines.lazy().group_by("location", "status").len("rows").collect(engine="streaming"),
         lost.group_by("location", "currency").agg(pl.col("amount").sum()),
     )
     return Tally(*(part.with_columns(side=pl.lit(side)) for part in parts))

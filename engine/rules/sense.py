@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from engine.rules.document import Document, did_you_mean
 from engine.rules.filters import filter_problems
 from engine.rules.ruleset import RateCardCheck, RuleSet, Side, Stage, SumCheck
-from engine.rules.template import Field
+from engine.rules.template import NUMERIC, Field
 from engine.rules.tier import GROUPED_SIDES, MODES, SIDES, FieldPair, SideName, Tier, plug_ins
 
 Problems = Iterator[str]
-NUMERIC = ("money", "number")
 
 # Each of these options means something in these modes alone.
 MODES_OF_OPTION = {

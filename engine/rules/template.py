@@ -18,9 +18,9 @@ UNIX_SECONDS = "%s"
 SIGN_STEPS = ("abs", "negate")
 BUILT_IN_TYPES = {"amount": "money", "txn_date": "date", "currency": "text"}
 
-_NUMERIC = ("money", "number")
+NUMERIC = ("money", "number")
 _TYPES_OF_OPTION = {
-    **dict.fromkeys(("decimal", "decimals", "minor_units", "sign", "unsigned"), _NUMERIC),
+    **dict.fromkeys(("decimal", "decimals", "minor_units", "sign", "unsigned"), NUMERIC),
     **dict.fromkeys(("format", "timezone"), ("date",)),
     **dict.fromkeys(("pattern", "case_sensitive"), ("text",)),
 }
@@ -103,7 +103,7 @@ class Field:
 
     @property
     def is_numeric(self) -> bool:
-        return self.type in _NUMERIC
+        return self.type in NUMERIC
 
 
 @dataclass(frozen=True)

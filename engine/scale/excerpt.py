@@ -17,7 +17,7 @@ from engine.rules.calendar import Calendar
 from engine.rules.tier import SIDES, SideName, other
 from engine.scale.blocks import Blocks, PartFlow, own_rows
 from engine.scale.cluster import packed, unpacked
-from engine.scale.kin import families, in_families, may_have_keys
+from engine.scale.kin import families, kin_in, may_have_keys
 
 T = TypeVar("T")
 
@@ -119,7 +119,6 @@ def _wanted(keys: Collection[str], rivals: list[int], flow: Flow) -> pl.Series:
 
 
 def _extract(flow: Flow, kinships: np.ndarray) -> tuple[bytes, dict[str, bytes]]:
-    rows = own_rows(flow).with_row_index(ROW, flow.first_row).filter(in_families(flow, kinships))
-    rows = rows.drop(pl.selectors.starts_with(OWN))
+    rows = kin_in(flow, kinships).drop(pl.selectors.starts_with(OWN))
     taken = pl.col("row").is_in(rows[ROW].implode())
     return packed(rows), {stage: packed(outcomes.filter(taken)) for stage, outcomes in flow.outcomes.items()}

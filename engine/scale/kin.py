@@ -32,7 +32,7 @@ def _kinships(wanted: Wanted, flow: Flow) -> np.ndarray:
     return kinship(own_rows(flow).filter(wanted(flow))).unique().to_numpy()
 
 
-def in_families(flow: Flow, kinships: np.ndarray) -> pl.Series:
+def _in_families(flow: Flow, kinships: np.ndarray) -> pl.Series:
     return kinship(own_rows(flow)).is_in(pl.Series(kinships).implode())
 
 
@@ -48,9 +48,9 @@ def rows_named(blocks: Blocks, source: str, keys: Collection[str]) -> dict[int, 
     """The keys that some row of the source has, by its position."""
     if not keys:
         return {}
-    kin = stacked(blocks.each(source, _kin, families(blocks, source, partial(may_have_keys, keys))))
+    kin = stacked(blocks.each(source, kin_in, families(blocks, source, partial(may_have_keys, keys))))
     return {row: key for row, key in zip(kin[ROW], row_keys(kin), strict=True) if key in keys}
 
 
-def _kin(flow: Flow, kinships: np.ndarray) -> pl.DataFrame:
-    return own_rows(flow).with_row_index(ROW, flow.first_row).filter(in_families(flow, kinships))
+def kin_in(flow: Flow, kinships: np.ndarray) -> pl.DataFrame:
+    return own_rows(flow).with_row_index(ROW, flow.first_row).filter(_in_families(flow, kinships))

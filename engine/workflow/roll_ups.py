@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from engine.errors import UsageError
-from engine.ingest.preview import preview
+from engine.ingest.preview import headers_of
 from engine.ingest.read import read_source
 from engine.ingest.reading import InputFile
 from engine.insight.roll_up import RollUps, location_key
@@ -36,7 +36,7 @@ def save_roll_ups(caller: Caller, roll_ups: RollUps) -> None:
 
 def roll_ups_in(file: InputFile) -> RollUps:
     """The first column has the locations. Each other column is a level, named by its header."""
-    headers = preview(file).headers
+    headers = headers_of(file)
     if len(headers) < 2:
         raise UsageError(f"{file.name} needs a column of locations, and one for each level, such as Cluster.")
     fields = {f"column_{place}": {"columns": [header]} for place, header in enumerate(headers)}

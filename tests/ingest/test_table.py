@@ -1,7 +1,7 @@
 import pytest
 
 from engine.errors import UnreadableFileError
-from engine.ingest.preview import fits, preview, unmapped_values
+from engine.ingest.preview import fits, headers_of, unmapped_values
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.table import MissingColumnError
 from tests.reading import LEDGER, column, file_of, inspected, read, template_of, workbook
@@ -73,10 +73,8 @@ def test_sheets_that_are_alike_are_asked_about():
         read(book, sheet="May")
 
 
-def test_a_preview_shows_the_cells_as_written():
-    shown = preview(file_of("Takings\nDate;Amount\n03/04/2026;1.234\n"))
-    assert (shown.header_line, shown.headers) == (2, ("Date", "Amount"))
-    assert shown.lines.rows() == [(3, "03/04/2026", "1.234")]
+def test_headers_are_found_without_reading_the_values():
+    assert headers_of(file_of("Takings\nDate;Amount\n03/04/2026;1.234\n")) == ["Date", "Amount"]
 
 
 def test_the_template_that_reads_most_of_a_file_fits_it_best():

@@ -15,7 +15,7 @@ from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.overlap import seen_before
 from engine.pipeline.run import read_sources, run
-from engine.pipeline.tables import exceptions_table, rows_table
+from engine.pipeline.tables import exceptions_table, rows_in_blocks, rows_table
 from engine.rules.load import load_rule_set
 from engine.scale.room import FileOnDisk
 from engine.scale.run import OnCluster
@@ -37,7 +37,7 @@ def partitioned(cluster, manifest, rows=12, block_bytes=400, progress=None):
 def assert_same(found, expected):
     assert found.summary == expected.summary
     assert_frame_equal(rows_table(found), rows_table(expected))
-    assert_frame_equal(rows_table(found, "exceptions"), rows_table(expected, "exceptions"))
+    assert_frame_equal(*(pl.concat(rows_in_blocks(each, "exceptions")) for each in (found, expected)))
     assert_frame_equal(exceptions_table(found), exceptions_table(expected))
     assert_frame_equal(found.findings, expected.findings)
     columns = ["stage", "side", "row", "item", "at_stake", "due"]

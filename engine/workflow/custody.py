@@ -63,7 +63,7 @@ def open_book(caller: Caller, statement: Statement) -> int:
             return 0
         if last_event(books):
             raise ConflictError("The book has positions already. Compare the file with it, and apply that.")
-        return _post(books, statement, holdings, "opening")
+        return _post(books, statement, holdings.with_columns(previous=pl.lit(None, pl.Int64)), "opening")
 
 
 def apply_corrections(caller: Caller, statement: Statement, seen: int | None = None) -> Deltas:
@@ -75,7 +75,7 @@ def apply_corrections(caller: Caller, statement: Statement, seen: int | None = N
             raise UsageError("The book is empty. Load it from your own records first.")
         if _applied(books, statement.file):
             return before
-        targets = before.rows.filter(TO_CORRECT).select("instrument", quantity="custodian")
+        targets = before.rows.filter(TO_CORRECT).select("instrument", previous="book", quantity="custodian")
         corrected = _post(books, statement, targets, "custodian")
         after = _deltas(books, statement.file, holdings)
         return Deltas(after.rows, after.agreeing, after.cursor, corrected)
@@ -92,8 +92,9 @@ def close_missing(
         missing = _deltas(books, statement.file, holdings, seen).rows.filter(status="missing")
         if unknown := sorted(set(instruments) - set(missing["instrument"])):
             raise UsageError(f"{unknown[0]!r} is not a position that {statement.file.name} leaves out.")
-        targets = missing.filter(pl.col("instrument").is_in(instruments))
-        closed = _post(books, statement, targets.select("instrument", quantity=pl.lit(0, pl.Int64)), "closed")
+        named = missing.filter(pl.col("instrument").is_in(instruments))
+        targets = named.select("instrument", previous="book", quantity=pl.lit(0, pl.Int64))
+        closed = _post(books, statement, targets, "closed")
         if closed < targets.height:
             raise ConflictError("One of these has been closed once on this file's word. Use a newer file.")
         books.log("positions.closed", changes=closed, reason=reason)

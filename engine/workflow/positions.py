@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from engine.errors import UsageError
 from engine.store.books import Books
-from engine.store.positions import BOOK, book_of, last_event, post
+from engine.store.positions import book_of, last_event, post
 from engine.store.tables import PositionEvent
 from engine.workflow.access import Caller, Role, reading, writing
 
@@ -51,7 +51,9 @@ def correct_position(caller: Caller, correction: Correction) -> PositionChanged:
     """A trade id that has been used changes nothing, and gives the event that it made the first time."""
     asked = _checked(correction)
     with writing(caller, Role.ANALYST) as books:
-        change_positions(books, pl.DataFrame([vars(asked)]), origin="correction")
+        held = book_of(books, [asked.instrument]).rename({"quantity": "previous"})
+        change = pl.DataFrame([vars(asked)]).join(held, on="instrument", how="left")
+        change_positions(books, change, origin="correction")
         return _event(books.find(PositionEvent, PositionEvent.trade_id == asked.trade_id)[0])
 
 
@@ -72,15 +74,13 @@ def latest_cursor(caller: Caller) -> int:
 
 
 def change_positions(books: Books, corrections: pl.DataFrame, **source: str | None) -> int:
-    """Makes the corrections whose trade ids are new, and says how many. A file is recorded anyway."""
-    used: list[str] = []
-    held = [BOOK.to_frame()]
-    for some in corrections.iter_slices(LOOKED_UP_AT_ONCE):
-        used += _used(books, some["trade_id"].to_list())
-        held.append(book_of(books, some["instrument"].to_list()))
-    changes = corrections.filter(~pl.col("trade_id").is_in(used)).join(
-        pl.concat(held).rename({"quantity": "previous"}), on="instrument", how="left", maintain_order="left"
-    )
+    """Makes the corrections whose trade ids are new, and says how many. A file is recorded anyway.
+
+    Each has `previous`, its position as this transaction read it, which is null for a new instrument.
+    """
+    slices = corrections.iter_slices(LOOKED_UP_AT_ONCE)
+    used = [trade_id for some in slices for trade_id in _used(books, some["trade_id"].to_list())]
+    changes = corrections.filter(~pl.col("trade_id").is_in(used))
     if changes.height or source.get("file"):
         post(books, changes, **source)
     return changes.height

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from engine.cli import exits
 from engine.cli.inputs import RunId
 from engine.cli.options import Json, StoreOptions, with_store
-from engine.cli.printing import print_json, say, warn
+from engine.cli.printing import print_done, print_json, warn
 from engine.cli.report import FullCards, OutFile, check_ending
 from engine.errors import NotFoundError, UsageError
 
@@ -41,7 +41,7 @@ def audit(
         print_json({"error": failure}) if as_json else warn(f"{error.code}: {error}")
         raise Exit(exits.VERIFICATION_FAILED) from None
     told = f"Wrote {out}. Start with audit.html.\nIts seal, to be handed over separately, is {seal}."
-    print_json({"path": str(out), "seal": seal}) if as_json else say(told)
+    print_done(told, {"path": str(out), "seal": seal}, as_json)
 
 
 @with_store
@@ -63,7 +63,7 @@ def verify(
 
         verdict = verify_run(store.caller(), run)
     told = "\n  ".join([HEADLINES[verdict.status], *verdict.problems, *verdict.notes])
-    print_json({"ok": verdict.ok, **asdict(verdict)}) if as_json else say(told)
+    print_done(told, {"ok": verdict.ok, **asdict(verdict)}, as_json)
     if not verdict.ok:
         raise Exit(exits.VERIFICATION_FAILED)
 
@@ -83,7 +83,7 @@ def notebook(
 
     check_ending(out, ".ipynb", ".html")
     run_notebook(store.caller(), name, dict(map(_parameter, given or ())), out)
-    print_json({"path": str(out)}) if as_json else say(f"Wrote {out}.")
+    print_done(f"Wrote {out}.", {"path": str(out)}, as_json)
 
 
 def _parameter(given: str) -> tuple[str, object]:

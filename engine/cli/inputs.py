@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,15 @@ def parse_day(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise BadParameter(f"{text!r} is not a day like 2026-03-31.") from None
+
+
+def parse_amount(text: str) -> Decimal:
+    try:
+        if (amount := Decimal(text)).is_finite() and abs(amount.adjusted()) < 20:
+            return amount
+    except InvalidOperation:
+        pass
+    raise BadParameter(f"{text!r} is not an amount like 25.00.")
 
 
 RuleSetName = Annotated[str, Argument(metavar="RULESET", help="A rule set's file, or a stored one's name.")]

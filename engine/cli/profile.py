@@ -2,23 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Option
 
+from engine.cli.inputs import parse_amount
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table
 from engine.errors import UsageError
-
-
-def parse_amount(text: str) -> Decimal:
-    try:
-        if (amount := Decimal(text)).is_finite() and abs(amount.adjusted()) < 20:
-            return amount
-    except InvalidOperation:
-        pass
-    raise BadParameter(f"{text!r} is not an amount like 25.00.")
 
 
 @with_store

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import Argument, Option
 
-from engine.cli.inputs import RunId, read_file
+from engine.cli.inputs import RunId, parse_amount, read_file
 from engine.cli.options import Json, Limit, Reason, StoreOptions, with_store
-from engine.cli.printing import print_json, print_table, say, when
-from engine.cli.profile import parse_amount
+from engine.cli.printing import print_done, print_json, print_table, say, when
 from engine.cli.saving import write_new
 from engine.workflow.kinds import Kind
 
@@ -109,7 +108,7 @@ def decide(
     )
     if preview:
         covered = decisions.preview(caller, loaded.run.id, request)
-        print_json(covered) if as_json else say(_previewed(covered))
+        print_done(_previewed(covered), covered, as_json)
     else:
         _print_decisions(decisions.decide(caller, loaded.run.id, request), as_json)
 

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Argument, BadParameter, Option
 
-from engine.cli.inputs import Day, Files, RunId, named_rule_set, read_files
+from engine.cli.inputs import Day, Files, RunId, named_rule_set, parse_amount, read_files
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.printing import print_json, print_table, say, warn
-from engine.cli.profile import parse_amount
 from engine.cli.saving import write_document
 from engine.errors import UsageError
 

@@ -105,11 +105,13 @@ def about_the_amounts(
     """A summary above the header also adds up other columns, such as fees, and things that no column has."""
     column, sizes = table.column(amount.columns), set(map(abs, column_sums))
     own = set(re.findall(r"\w+", column.name.lower() if column else ""))
-    has_charges = any(re.search(labels.CHARGES, column.name) for column in table.columns)
+    headers = " ".join(column.name for column in table.columns)
+    # What is paid over is less the charges. Only a column of net amounts can prove it.
+    lacks_net = re.search(labels.CHARGES, headers) and not re.search(labels.NET, headers)
 
     def is_of_something_else(total: Stated) -> bool:
         is_of_a_part = not own.issuperset(re.findall(labels.PART_OF_THE_ROWS, total.words.lower()))
-        is_less_charges = has_charges and re.search(labels.PAID_OVER, total.words) is not None
+        is_less_charges = bool(lacks_net and re.search(labels.PAID_OVER, total.words))
         # The sum of one column, or of one less another.
         is_of_columns = any(
             f and abs(f) + less in sizes for f in total.figures for less in {Decimal(0), *sizes}

@@ -79,6 +79,7 @@ TOTAL_IN_TITLE = f"{TOTAL}|{_TOTAL_AFTER_A_NAME}|" + _cell(
 PART_OF_THE_ROWS = r"\b(?:fees?|refunds?|charges|purchases|tax|vat|gst|tip|due|owe|apr|ytd|mtd|net|year)\b"
 PAID_OVER = r"(?i)payout|deposit\b|deposited|settle|received"
 CHARGES = r"(?i)fee|commission|charge|mdr"
+NET = r"(?i)\bnet"
 OF_RECORDS = r"(?i)\b(?:rows|records|transactions|entries|items|lines|payments)\b|^\w+: *[0-9]+$"
 MONEY_IN = r"(?i)\b(?:cr[ée]dit\w*|deposits?|receipts|income|(?:money|paid) in|haben|einnahmen|abonos)\b"
 MONEY_OUT = r"(?i)\b(?:d[ée]bit\w*|withdrawals?|expenses|(?:money|paid) out|soll|ausgaben|cargos)\b"

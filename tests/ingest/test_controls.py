@@ -50,6 +50,12 @@ def test_a_total_above_the_header_may_be_of_another_column(total, expected):
     assert gaps(read(f"Total,{total}\n\n{rows}")) == expected
 
 
+def test_a_payout_is_proved_only_by_net_amounts():
+    text = "Payout total,95.00\n\nDate,{},Fee,Tax\n2026-03-02,97.00,1.50,0.50\n"
+    assert gaps(inspected(text.format("Amount"))) == []
+    assert gaps(inspected(text.format("Net"))) == [-2]
+
+
 def test_a_total_above_the_header_is_of_the_currency_that_it_names():
     text = (
         "Total EUR,5.00\nTotal USD,8.00\n\nDate,Amount,Currency\n2026-03-02,5.00,EUR\n2026-03-02,7.00,USD\n"

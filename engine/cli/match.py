@@ -1,6 +1,5 @@
 """`tieout match`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,7 @@ from engine.cli.inspect import DayFirst, DecimalMark, MinorUnits, MonthFirst, Ye
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.printing import say
 from engine.cli.results import Detail, Format, Out, deliver, progress_bar
-from engine.errors import UsageError
+from engine.cli.saving import write_document
 
 if TYPE_CHECKING:
     from engine.insight.proposal.propose import Proposal
@@ -46,6 +45,7 @@ def match(
     amount: PerFile = None,
     sign: PerFile = None,
     sheet: PerFile = None,
+    leave_out: PerFile = None,
 ) -> None:
     """Reconcile two files with no rule set: propose one from their values, and run it."""
     from engine.insight.proposal.propose import propose
@@ -59,10 +59,11 @@ def match(
         from engine.render.exports import check_folder
 
         check_folder(out, table_format, [a, b])
-    proposal = propose(*files["a"], *files["b"], answers | _by_source(amount=amount, sign=sign, sheet=sheet))
+    answers |= _by_source(amount=amount, sign=sign, sheet=sheet, leave_out=leave_out)
+    proposal = propose(*files["a"], *files["b"], answers)
     rule_set = rule_set_from(proposal.document)
     if save_rules:
-        _keep(proposal, save_rules)
+        write_document(save_rules, proposal.document)
     with progress_bar() as progress:
         if dry_run:
             result = run(Manifest(rule_set, files, day), progress)
@@ -83,17 +84,6 @@ def _by_source(**options: list[str] | None) -> dict[str, str]:
             source = answer[:2] if answer.startswith(("a:", "b:")) else ""
             answers[source + option] = answer.removeprefix(source)
     return answers
-
-
-def _keep(proposal: "Proposal", path: Path) -> None:
-    """A rule set that someone has edited since is not overwritten."""
-    content = (json.dumps(proposal.document, indent=2, ensure_ascii=False) + "\n").encode()
-    try:
-        if path.is_file() and path.read_bytes() not in (b"", content):
-            raise UsageError(f"{path} already exists, and is not this proposal. Choose another name.")
-        path.write_bytes(content)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _describe(proposal: "Proposal") -> None:

@@ -1,6 +1,6 @@
 """A source while its rule set is being proposed: a template that is still growing, and its rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,16 +12,17 @@ from engine.ingest.dates import order_of
 from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import read_source
 from engine.ingest.reading import InputFile, problem
-from engine.ingest.steps import ValueMaps
+from engine.ingest.steps import ValueMaps, after_text_steps
 from engine.ingest.suggest import words
 from engine.ingest.suggest.candidates import money_field, numbers_of
 from engine.ingest.suggest.profiles import Profile, profiles_of
 from engine.ingest.suggest.roles import date_field
 from engine.ingest.suggest.template import Answers, first_table, template_for
 from engine.ingest.table import Table
+from engine.ingest.usable import unusable
 from engine.match.arrays import map_at_once
 from engine.rules.document import Document
-from engine.rules.template import template_from
+from engine.rules.template import Field, Step, template_from
 
 PROFILED_LINES = 2_000
 SAMPLED_ROWS = 4_000
@@ -42,7 +43,7 @@ class Draft:
     source: str
     template: Document
     rows: pl.DataFrame
-    waiting: Mapping[str, Callable[[pl.DataFrame], pl.Series]] = field(default_factory=dict)
+    waiting: Mapping[str, Field] = field(default_factory=dict)
 
     @property
     def fields(self) -> Mapping[str, Document]:
@@ -82,20 +83,34 @@ class Draft:
     def header(self, name: str) -> str:
         return str(self.fields[name].get("columns", [name])[0])
 
-    def with_field(
-        self, name: str, document: Document, values: Callable[[pl.DataFrame], pl.Series]
-    ) -> "Draft":
+    def with_field(self, name: str, document: Document, origin: Field) -> "Draft":
         """Its values wait until they are needed, by when most rows may have been matched without them."""
         template = self.template | {"fields": {**self.fields, name: document}}
-        return replace(self, template=template, waiting={**self.waiting, name: values})
+        return replace(self, template=template, waiting={**self.waiting, name: origin})
 
     def completed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Several forms of a name start with one costly step, which is taken once."""
+        starts = list({(origin.name, origin.steps[:1]) for origin in self.waiting.values()})
+
+        def begin(start: tuple[str, tuple[Step, ...]]) -> pl.Series:
+            return after_text_steps(rows[start[0]], Field(start[0], steps=start[1]), {})
+
+        begun = dict(zip(starts, map_at_once(rows.height, begin, starts), strict=True))
         return rows.with_columns(
-            map_at_once(rows.height, lambda name: self.waiting[name](rows).alias(name), [*self.waiting])
+            compared(begun[origin.name, origin.steps[:1]], origin, steps_taken=1).alias(name)
+            for name, origin in self.waiting.items()
         )
 
     def filled_in(self) -> "Draft":
         return replace(self, rows=self.completed(self.rows), waiting={})
+
+
+def compared(text: pl.Series, origin: Field, steps_taken: int = 0) -> pl.Series:
+    """As the matcher will compare it after the field's steps."""
+    values = after_text_steps(text, replace(origin, steps=origin.steps[steps_taken:]), {})
+    if origin.steps and (why := unusable(values, origin)) is not None:
+        values = values.set(why.is_not_null(), None)
+    return values.str.to_uppercase()
 
 
 def draft_of(source: str, file: InputFile, answers: Answers) -> Draft:

@@ -5,9 +5,7 @@ from dataclasses import dataclass, fields
 
 import polars as pl
 
-from engine.ingest.steps import after_text_steps
-from engine.ingest.usable import unusable
-from engine.insight.proposal.drafts import Draft
+from engine.insight.proposal.drafts import Draft, compared
 from engine.rules.document import Document
 from engine.rules.template import Field, Step
 
@@ -31,12 +29,7 @@ class Form:
         return any(step.op == "extract" for step in self.steps)
 
     def values(self, rows: pl.DataFrame) -> pl.Series:
-        """As the matcher will compare them."""
-        field = Field(self.field, steps=self.steps)
-        values = after_text_steps(rows[self.field], field, {})
-        if self.steps and (why := unusable(values, field)) is not None:
-            values = values.set(why.is_not_null(), None)
-        return values.str.to_uppercase()
+        return compared(rows[self.field], Field(self.field, steps=self.steps))
 
     def added_to(self, draft: Draft, name: str) -> tuple[Draft, str]:
         """The draft with a field in this form, and the field's name. `id` names rows, and is no key."""
@@ -48,7 +41,7 @@ class Form:
         document = {key: own[key] for key in _ORIGINS if key in own} or {"columns": [self.field]}
         if steps := [*own.get("steps", ()), *map(_document, self.steps)]:
             document["steps"] = steps
-        return draft.with_field(name, document, self.values), name
+        return draft.with_field(name, document, Field(self.field, steps=self.steps)), name
 
 
 def _document(step: Step) -> Document:

@@ -164,23 +164,21 @@ def _without_a_key(relation: Relation) -> Iterator[Rung]:
     yield from _despite_references(relation) if relation.references else ()
     yield from _subsets(relation)
     if relation.stems:
-        yield _with_a_difference(relation, "start of name", _keys(relation.stems))
+        yield _with_a_difference(relation, "name", _keys(relation.stems))
 
 
 def _by_name(relation: Relation, charge: str, fee: Document) -> Iterator[Rung]:
-    """A party's equal payments must be paired all at once, with any that the bank left without a name.
-
-    One that is left out takes its partner's place away, and each later one is then paired one off.
-    """
-    rivalry = f"names{charge}"
     for name, likeness in _likenesses(relation):
-        yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=rivalry)
-    if relation.stems:
-        variants = _dated(relation, {"unless_different": [_entry(relation.stems)]} | fee)
-        yield Rung(f"the same name or none{charge}", variants, may_match=False, rivalry=rivalry)
+        yield Rung(name + charge, _dated(relation, likeness | fee), rivalry=f"names{charge}")
 
 
 def _likenesses(relation: Relation) -> Iterator[tuple[str, Document]]:
+    """A party's equal payments are best paired all at once, with any that the bank left without a name.
+
+    If one line is left out, its entry takes the next line, and the rest of the run is paired one off.
+    """
+    if relation.stems:
+        yield "the same name or none", {"unless_different": [_entry(relation.stems)]}
     yield from ((title, _keys(pair)) for title, pair in relation.name_keys.items())
     for names, least in product(filter(None, [relation.names]), SHARED_WORDS):
         yield f"{least:.0%} of words", _text(names, "tokens", min=least)
@@ -196,7 +194,7 @@ def _batches(relation: Relation) -> Iterator[Rung]:
 
 
 def _subsets(relation: Relation) -> Iterator[Rung]:
-    """In a large file too many rows share a word of a name, so its start is tried as well."""
+    """In a large file too many rows share a word of a name, so it is tried as a key as well."""
     named = [_text(names, "tokens", min=SHARED_WORDS[-1]) for names in filter(None, [relation.names])]
     named += map(_keys, list(relation.name_keys.values())[:2])
     for side in SIDES:
@@ -211,7 +209,7 @@ def _subsets(relation: Relation) -> Iterator[Rung]:
 
 def _despite_references(relation: Relation) -> Iterator[Rung]:
     """A reference may be mistyped, or be some other number in the narration."""
-    likenesses = {"start of name": _keys(relation.stems)} if relation.stems else {}
+    likenesses = {"name": _keys(relation.stems)} if relation.stems else {}
     likenesses |= {"amount and date": {}} if relation.lag and relation.has_varied_amounts else {}
     for (name, likeness), (charge, fee) in product(likenesses.items(), _charges(relation)):
         variants = tuple(likeness | fee | window for window in _windows(relation))

@@ -50,20 +50,19 @@ def propose(a: InputFile, b: InputFile, answers: Answers | None = None) -> Propo
 def _settled_by(
     theirs: Draft, source: str, file: InputFile, question: OpenQuestionError, answers: Answers
 ) -> Proposal:
-    """Of a gross and a net column, the amount is the one that the other file has. Else it is asked."""
-    for column in question.answers if _are_columns(question) else ():
-        own = draft_of(source, file, {**answers, f"{source}:amount": column})
+    """Of a gross and a net column, the amount is the one that the other file has. Else it is asked.
+
+    Debits and credits pair alike whichever is money in, so they are read in the other file's sense.
+    """
+    for answer in question.answers if theirs.amounts else ():
+        own = draft_of(source, file, {**answers, f"{source}:amount": answer})
         proposal = propose_between(*sorted((own, theirs), key=lambda draft: draft.source))
         (stage,) = proposal.document["stages"]
         side = next(side for side in (stage["side_a"], stage["side_b"]) if side["source"] == source)
-        if "amount" not in side and theirs.amounts and stage["tiers"][0].get("enabled", True):
+        is_reversed = " - " in answer and stage["side_a"].get("negate") != stage["side_b"].get("negate")
+        if "amount" not in side and not is_reversed and stage["tiers"][0].get("enabled", True):
             return proposal
     raise question
-
-
-def _are_columns(question: OpenQuestionError) -> bool:
-    """The other file cannot say which of two columns is money in, since its own sign may be the opposite."""
-    return not any(" - " in answer for answer in question.answers)
 
 
 def propose_between(a: Draft, b: Draft) -> Proposal:

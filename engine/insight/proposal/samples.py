@@ -28,7 +28,7 @@ class Samples:
     def for_tier(self, tier: Tier) -> Board:
         is_plain = tier.mode in ("one_to_one", "offset") and not (tier.fee or tier.tolerance.value)
         rows = SAMPLED_TO_SUGGEST if tier.outcome == "suggested" else SAMPLED_ROWS
-        if self.board.size < 2 * SAMPLED_ROWS or not (tier.keys or is_plain):
+        if self.board.size < 2 * rows or not (tier.keys or is_plain):
             return self.board
         key = tier.keys[0] if tier.keys else None
         if (key, rows) not in self._drawn:

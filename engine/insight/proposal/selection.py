@@ -10,17 +10,20 @@ import polars as pl
 from engine.insight.proposal.ladder import Rung, keyed_rungs, keyless_rungs
 from engine.insight.proposal.relation import Relation
 from engine.insight.proposal.samples import Samples, part_of
-from engine.insight.proposal.trials import Trial, is_affordable, trials_of
+from engine.insight.proposal.trials import Trial, is_affordable, share_of_look_alikes, trials_of
 from engine.insight.recommend import OUTRIGHT_CHANCE
 from engine.match.arrays import map_at_once, marked
 from engine.match.board import Board
 from engine.match.tiers import match_tier
+from engine.rules.document import Document
 from engine.rules.ruleset import Side, Stage
 from engine.rules.template import template_from
 from engine.rules.tier import SIDES, Fee, Tier, tier_from
 
 # Decoys that find nothing among a few rows do not show that there is nothing to find.
 UNSEEN_CHANCE = 0.02
+HOPELESS_CHANCE = 0.05  # No narrower window makes a name that is this often wrong safe.
+MAX_LOOK_ALIKES = 0.25
 LEAST_COVER = 0.3  # of the shorter file, before any row is matched outright with no reference
 ROWS_PER_MATCH_WORTH_A_TIER = 5_000
 NEARLY_AS_GOOD = 0.98
@@ -81,17 +84,46 @@ def _board(relation: Relation, *frames: pl.DataFrame) -> Board:
 
 
 def _match(climb: _Climb, rungs: Sequence[Rung]) -> None:
-    """Look-alikes are left to later tiers, unless they share a reference and so are copies of one payment."""
+    first_rivals: dict[str, Trial] = {}
     for rung in (rung for rung in rungs if rung.may_match):
-        handlings = [*([{}] if rung.has_reference else []), {"on_ambiguous": "defer"}]
-        variants = [
-            {"name": rung.name} | variant | handling | {"outcome": "matched"}
-            for variant in rung.variants
-            for handling in handlings
-        ]
-        trials = trials_of(climb.samples, variants, climb.least_matches)
-        if trial := next((trial for trial in trials if _is_safe(climb, rung, trial)), None):
+        variants = _outright_variants(rung)
+        while trial := _first_safe(climb, rung, variants, first_rivals.get(rung.rivalry)):
             climb.keep(trial)
+            if rung.rivalry:
+                first_rivals.setdefault(rung.rivalry, trial)
+            # A second key may tell apart the rows that share a reference, as a sale and its declined attempt.
+            has_left_some = rung.has_reference and "on_ambiguous" in trial.tier
+            variants = variants[variants.index(trial.tier) + 1 :] if has_left_some else []
+
+
+def _outright_variants(rung: Rung) -> list[Document]:
+    """Look-alikes are left to later tiers, unless they share a reference and so are copies of one payment."""
+    handlings = [*([{}] if rung.has_reference else []), {"on_ambiguous": "defer"}]
+    return [
+        {"name": rung.name} | variant | handling | {"outcome": "matched"}
+        for variant in rung.variants
+        for handling in handlings
+    ]
+
+
+def _first_safe(climb: _Climb, rung: Rung, variants: list[Document], rival: Trial | None) -> Trial | None:
+    for trial in trials_of(climb.samples, variants, climb.least_matches):
+        if _is_safe(climb, rung, trial) and not (rival and _splits_a_run(climb, trial, rival)):
+            return trial
+        if rung.rivalry and trial.chance.share > HOPELESS_CHANCE:
+            break
+    return None
+
+
+def _splits_a_run(climb: _Climb, trial: Trial, earlier: Trial) -> bool:
+    """One of a party's equal payments may stand alone only because the bank spelt the others another way.
+
+    Decoys are too few to show that risk in a small tier.
+    """
+    if OUTRIGHT_CHANCE * trial.chance.matches >= 1:
+        return False
+    tier, rival = tier_from(trial.tier), tier_from(earlier.tier)
+    return share_of_look_alikes(climb.samples.board, tier, rival) > MAX_LOOK_ALIKES
 
 
 def _is_safe(climb: _Climb, rung: Rung, trial: Trial) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.insight.chance import Chance, chance_among, chance_matches
 from engine.insight.decoys import DECOYS
+from engine.insight.odds import lone
 from engine.insight.proposal.samples import Samples
 from engine.match.arrays import Ints, first_equal
 from engine.match.board import Board
@@ -62,6 +63,17 @@ def _of_pairs(board: Board, tier: Tier, least_matches: float) -> Chance | None:
     candidates = find_candidates(contest_for(board, tier, board.eligible))
     decoys = DECOYS_OF_FEW_ROWS if board.size <= FEW_ROWS else DECOYS
     return chance_among(candidates, decoys) if len(candidates.left) >= least_matches else None
+
+
+def share_of_look_alikes(board: Board, tier: Tier, earlier: Tier) -> float:
+    """How many of the rows that it matches have several candidates as the earlier tier compares names."""
+    contest = contest_for(board, replace(earlier, window=tier.window), board.eligible)
+    candidates = find_candidates(contest)
+    tangled = candidates.where(~lone(candidates))
+    a = contest.a.row[np.isin(tangled.twin_a, tangled.left)]
+    b = contest.b.row[np.isin(tangled.twin_b, tangled.right)]
+    rows = match_tier(board, tier, board.eligible).matches.rows
+    return float(np.isin(rows, np.concatenate([a, b])).sum() / max(len(rows), 1))
 
 
 def is_affordable(board: Board, tier: Tier) -> bool:

@@ -92,7 +92,7 @@ def two_shops(rng, rows):
 
 
 def cash_book(rng, rows):
-    """No shared reference, and a book written up from the bank: weekly wages, fares, and towns in the text."""
+    """No shared reference, and a book written up from the bank: weekly wages, fares, towns in the text."""
     books, days, lost = Books(), period(rng, rng.choice((28, 56))), rng.uniform(0.01, 0.04)
     towns, shops = [word(rng).upper() for _ in range(6)], parties(rng, 6 + rows // 15)
     fares, delay = {shop: cents(rng, 1_200, 0.3) for shop in shops[::4]}, rng.uniform(0.5, 2)

@@ -190,3 +190,17 @@ def test_ids_that_only_count_rows_match_nothing_outright_at_one_price():
 def test_shared_references_whose_amounts_all_differ_are_mismatches():
     bank = table("id,date,amount,Doc", lambda n, x, day: f"b{n},{day},{x * 100:.2f},INV-00{reference(n)}")
     assert outcomes(LEDGER, bank) == sorted(f"AMOUNT_MISMATCH a{n} b{n}" for n in range(12))
+
+
+def test_a_ledgers_debits_are_read_in_the_sense_of_the_other_file():
+    book = table(
+        "id,Journal,date,Debit,Credit,ref",
+        lambda n, x, day: f"b{n},CB,{day},{f'{x:.2f},' if n % 3 else f',{x:.2f}'},{reference(n)}",
+    )
+    bank = table(
+        "id,date,amount,ref", lambda n, x, day: f"a{n},{day},{x if n % 3 else -x:.2f},{reference(n)}"
+    )
+    with pytest.raises(OpenQuestionError, match="Debit - Credit"):
+        propose(book, book)
+    assert stage_of(bank, book)["side_b"] == {"source": "b"}
+    assert outcomes(bank, book) == all_matched()

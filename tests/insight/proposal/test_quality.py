@@ -7,7 +7,15 @@ from tests.benchmarks.labelled.score import Score, labelled, pairs_of, score
 
 
 @pytest.mark.parametrize(
-    "kind", [*kinds.KINDS, later_kinds.takings, later_kinds.two_shops], ids=lambda kind: kind.__name__
+    "kind",
+    [
+        *kinds.KINDS,
+        later_kinds.takings,
+        later_kinds.two_shops,
+        later_kinds.cash_book,
+        later_kinds.supplier_statement,
+    ],
+    ids=lambda kind: kind.__name__,
 )
 def test_each_kind_meets_the_targets(kind):
     found = score(labelled(kind, rows=120, seed=1))

@@ -18,8 +18,6 @@ from pages.widgets.runs import run_name
 from pages.widgets.table import Column, table
 from pages.widgets.text import section
 
-Measures = dict[tuple[str, str], Decimal]
-
 
 def show_comparison(caller: Caller, run: Run) -> None:
     runs = {each.id: each for each in list_runs(caller, run.rule_set, replaced=True) if each.id != run.id}

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.ingest.reading import InputFile
 from engine.pipeline.result import Result
-from engine.render.wording import counted, plain
+from engine.render.wording import plain
 from engine.workflow.access import Caller
 from engine.workflow.decided import decided_rows, list_decisions, load_attachment
 from engine.workflow.runs import Run, load_result
@@ -100,10 +100,9 @@ def _worksheet(caller: Caller, run: Run) -> None:
     download("Download the worksheet", run, "worksheet.xlsx", lambda: worksheet(caller, run.id, place))
     if upload := st.file_uploader("A filled-in worksheet", type="xlsx"):
         imported = import_worksheet(caller, InputFile(upload.name, upload.getvalue()))
-        made = f"{counted(imported.answered, 'answer')} made {counted(len(imported.decisions), 'decision')}."
         skipped = [f"{len(imported.skipped):,} changed nothing:", *imported.skipped[:SKIPS_LISTED]]
         tell(
-            "\n".join([made, *(skipped if imported.skipped else [])]),
+            "\n".join([imported.sentence, *(skipped if imported.skipped else [])]),
             "warning" if imported.skipped else "good",
         )
         close_dialog()

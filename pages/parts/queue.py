@@ -45,7 +45,7 @@ def show_queue(result: Result, worklist: Worklist, toolbar: DeltaGenerator) -> N
     left, right = st.columns([10, 11])
     with left:
         narrowing = replace(narrowing, cause=_causes(worklist, narrowing, words))
-        picked, everything = _items(worklist, narrowing, words)
+        picked, everything = _items(worklist, narrowing)
     with right:
         if everything:
             show_several(worklist, worklist.items[items_within(worklist, narrowing)])
@@ -136,7 +136,7 @@ def _fix(run_id: str, fix: Fix) -> None:
         close_dialog()
 
 
-def _items(worklist: Worklist, narrowing: Narrowing, words: Wording) -> tuple[Picked, bool]:
+def _items(worklist: Worklist, narrowing: Narrowing) -> tuple[Picked, bool]:
     """What is picked, and whether every item that passes the filters is."""
     among, scope = items_within(worklist, narrowing), (worklist.queue.run.id, narrowing)
     if st.session_state.get("ticks since") != last_decision():

@@ -11,6 +11,7 @@ import streamlit as st
 from engine.render.tier_words import DATE_OPERATORS, OPERATORS
 from engine.render.wording import Wording
 from engine.rules.filters import Filter
+from engine.rules.template import NUMERIC
 from engine.rules.tier import SIDES, SideName
 from pages.widgets.inputs import (
     BARE,
@@ -29,7 +30,6 @@ from pages.widgets.slots import Slot
 
 Types = Mapping[str, str]  # of each field, by its name
 
-NUMERIC = ("money", "number")
 _ORDERING, _LISTS, _BLANKS = ("gt", "ge", "lt", "le"), ("in", "not_in"), ("blank", "not_blank")
 
 

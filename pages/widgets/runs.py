@@ -24,9 +24,9 @@ BEHIND = {
 }
 
 
-def run_heading(caller: Caller, title: str, about: str = "") -> Run:
+def run_heading(caller: Caller, title: str) -> Run:
     """The page's title, with the list of runs beside it. With no run to show, the page ends here."""
-    row, runs = heading(title, about), {run.id: run for run in list_runs(caller, limit=LISTED_RUNS)}
+    row, runs = heading(title), {run.id: run for run in list_runs(caller, limit=LISTED_RUNS)}
     if not runs:
         _nothing_yet()
     wanted = remembered_run() or next(iter(runs))

@@ -200,6 +200,6 @@ def test_an_item_is_assigned_and_given_evidence_from_the_menu(caller):
 def test_a_worksheet_that_comes_back_unanswered_decides_nothing(caller):
     run = stored(caller)
     page = click(open_page("exceptions", view="decisions"), "Worksheet")
-    assert "0 answers made 0 decisions." in shown(
+    assert "No line of the worksheet is filled in" in shown(
         drop(page, InputFile("back.xlsx", worksheet(caller, run.id)))
     )

@@ -7,8 +7,9 @@ import streamlit as st
 from engine.rules.document import Document
 from engine.rules.editing import unused_name
 from engine.rules.ruleset import RateCardCheck
+from engine.rules.template import NUMERIC
 from pages.parts.rules.desk import Desk
-from pages.widgets.conditions import NUMERIC, fee_form, field_options, filters_form, sum_form
+from pages.widgets.conditions import fee_form, field_options, filters_form, sum_form
 from pages.widgets.inputs import (
     day_box,
     legend,

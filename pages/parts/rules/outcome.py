@@ -10,6 +10,7 @@ from engine.pipeline.tables import exceptions_table
 from engine.render.wording import Wording, counted, moneys, plain
 from engine.rules.document import Document
 from pages.widgets.address import switch
+from pages.widgets.headlines import percent
 from pages.widgets.notices import notice
 from pages.widgets.pairs import pairs_table
 from pages.widgets.table import Column, table
@@ -82,7 +83,7 @@ def _exceptions(trial: Trial, words: Wording) -> None:
 def _headlines(summary: Document) -> dict[str, str]:
     totals = summary["totals"]
     return {
-        "Rows matched": f"{totals['match_rate_pct'] or 0}%",
+        "Rows matched": percent(totals["match_rate_pct"]),
         "Suggested": counted(totals["suggested"], "row"),
         "Exceptions": counted(totals["exception"], "row"),
         "Discrepancy": moneys(totals["total_discrepancy"]).replace("; ", "\n"),

@@ -8,12 +8,13 @@ from engine.render.diagram import stage_diagram
 from engine.render.tier_words import feed_words, side_sentence
 from engine.rules.editing import add_stage, rename_stage
 from engine.rules.ruleset import Feed, Output, Stage
+from engine.rules.template import NUMERIC
 from engine.rules.tier import SIDES, SideName
 from pages.parts.rules.desk import Desk
 from pages.parts.rules.suggest import ask_for_tiers, suggest_tiers
 from pages.parts.rules.tiers import tiers_part
 from pages.widgets.address import set_address, switch
-from pages.widgets.conditions import NUMERIC, field_options, filters_form, pairs_form, types_of
+from pages.widgets.conditions import field_options, filters_form, pairs_form, types_of
 from pages.widgets.edits import lasting_choice
 from pages.widgets.inputs import (
     BARE,

@@ -1,6 +1,5 @@
 """A dry run of the rule set as it stands in the forms, and its first real run."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 
 import streamlit as st
@@ -13,6 +12,7 @@ from engine.rules.ruleset import RuleSet
 from engine.workflow.documents import value_maps
 from engine.workflow.reconcile import dry_run, start_run
 from engine.workflow.runs import load_result
+from engine.workflow.submission import Files
 from engine.workflow.templates import template_key
 from pages.parts.rules.desk import Desk, save_rule_set
 from pages.parts.rules.outcome import Trial, show_trial, trial_of
@@ -23,8 +23,6 @@ from pages.widgets.notices import notice, problems_shown
 from pages.widgets.samples import drop_one, latest_run, run_files, samples
 from pages.widgets.text import section, text
 from pages.widgets.work import finished, start
-
-Files = Mapping[str, Sequence[InputFile]]
 
 
 def trial_view(desk: Desk) -> None:

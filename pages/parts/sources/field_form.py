@@ -11,10 +11,10 @@ from engine.errors import UsageError
 from engine.ingest.reading import own_column
 from engine.rules.document import Document
 from engine.rules.editing import rename_field, set_type, short_name
-from engine.rules.template import UNIX_SECONDS
+from engine.rules.template import NUMERIC, UNIX_SECONDS
 from pages.parts.sources.bench import Bench
 from pages.parts.sources.steps import steps_form
-from pages.widgets.conditions import NUMERIC, field_options, sum_form, texts_box
+from pages.widgets.conditions import field_options, sum_form, texts_box
 from pages.widgets.inputs import (
     as_options,
     number_box,

@@ -9,9 +9,8 @@ from engine.ingest.inspection import answered
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.reading import LINE, FileProof
 from engine.render.wording import counted, money, moneys
-from engine.rules.template import template_from
+from engine.rules.template import NUMERIC, template_from
 from pages.parts.sources.bench import Bench
-from pages.widgets.conditions import NUMERIC
 from pages.widgets.notices import notice
 from pages.widgets.questions import ask
 from pages.widgets.table import Column, table, value_text

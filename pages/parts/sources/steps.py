@@ -8,10 +8,9 @@ from engine.ingest.sample import values_past_step
 from engine.render.document_words import STEPS
 from engine.render.wording import plain
 from engine.rules.document import Document
-from engine.rules.template import SIGN_STEPS, template_from
+from engine.rules.template import NUMERIC, SIGN_STEPS, template_from
 from pages.parts.sources.bench import Bench
 from pages.widgets.address import set_address
-from pages.widgets.conditions import NUMERIC
 from pages.widgets.inputs import (
     BARE,
     control,

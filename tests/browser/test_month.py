@@ -96,9 +96,12 @@ def test_two_unknown_files_give_a_result_in_three_clicks(page, tmp_path):
 def test_decisions_are_made_undone_and_kept_by_a_rerun_then_signed_and_packed(caller, page, tmp_path):
     stored(caller)
     visit(page, "/exceptions?view=hand")
+    drawn = rows_of(page, "hand-b").first.element_handle()
     for side, row in (("a", "a3"), ("b", "b3")):
         rows_of(page, f"hand-{side}").filter(has_text=row).get_by_role("checkbox").check()
     expect(main_of(page)).to_contain_text("Difference -0.50")
+    settle(page)
+    assert drawn.evaluate("row => row.isConnected"), "a redraw would lose a click that is half made"
     press(page, "Match")
     fill(page, "Reason", "Bank charge")
     press(page, "Match")

@@ -161,7 +161,7 @@ def _on_documents(owner):
     yield from ((VIEWER, documents.list_documents, kind) for kind in ("rule_set", "value_map", "template"))
     yield VIEWER, documents.document_versions, "rule_set", "ledgers"
     yield VIEWER, documents.load_document, "rule_set", "ledgers", 1
-    yield VIEWER, documents.stored_rule_set, "ledgers", 1
+    yield VIEWER, documents.stored_rule_set, "ledgers"
     yield VIEWER, documents.checked_rule_set, rules.document
     yield VIEWER, intake.proofs_of, rules, "a", file_of(ANYONES["a"])
     yield VIEWER, intake.name_for, rules.document

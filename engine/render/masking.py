@@ -27,7 +27,9 @@ _GROUPED = (
     rf"[0-9]{{4}}(?:{_GAP}[0-9]{{4}}){{2}}{_GAP}[0-9]{{1,4}}|[0-9]{{4}}{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}}"
 )
 _LONG_GROUPED = rf"[0-9]{{4}}(?:{_GAP}[0-9]{{4}}){{3}}{_GAP}[0-9]{{1,3}}"
-_SUSPECT = rf"(?:^|[^0-9])[2-68][0-9]{{3}}(?:{_GAP}?[0-9]){{9}}"
+# A number cell keeps 15 digits of 16. The lost one is the check digit, which anyone can work out again.
+_IN_A_NUMBER_CELL = r"\b[2-68]\.[0-9]{14}E\+15\b"
+_SUSPECT = rf"(?:^|[^0-9])[2-68][0-9]{{3}}(?:{_GAP}?[0-9]){{9}}|{_IN_A_NUMBER_CELL}"
 _STRETCH = rf"(?:[A-Za-z]+[^A-Za-z0-9]{{0,3}})?[0-9](?:{_GAP}?[0-9]){{12,}}"
 # A hash, a long fraction, or an IBAN.
 _NO_CARD = (
@@ -76,7 +78,8 @@ def card_numbers(column: pl.Series) -> pl.Series:
     named_card = bool(re.search(_NAMES_A_CARD, column.name))
     if _NAMES_AN_ID.search(column.name) and not named_card:
         texts = texts.filter(~texts.str.contains(f"^[0-9]{{{LONGEST_USUAL + 1},}}$"))
-    numbers = _numbers(texts.filter(texts.str.contains(_SUSPECT)))
+    suspects = texts.filter(texts.str.contains(_SUSPECT))
+    numbers = _numbers(suspects)
     numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]), first=pl.col("digits").str.head(1))
     # One id in ten passes the check digit by chance, and every card does.
     family = ["length", "word", "grouped"]
@@ -86,7 +89,8 @@ def card_numbers(column: pl.Series) -> pl.Series:
     )
     ids = ids.filter(~pl.col("word").str.contains(_NAMES_A_CARD), not named_card)
     cards = numbers.filter("valid").join(ids, on=[*family, "first"], how="anti")
-    return cards.filter(pl.col("digits").str.contains(_ISSUED))["written"].unique().sort()
+    issued = cards.filter(pl.col("digits").str.contains(_ISSUED))["written"]
+    return issued.append(_in_number_cells(suspects)).unique().sort()
 
 
 def mask_of(written: str, middle: str = "") -> str:
@@ -107,9 +111,15 @@ def _masked_column(column: pl.Series) -> pl.Series:
 
 
 def _masks(cards: pl.Series) -> pl.Series:
-    parts = cards.str.extract_groups(rf"^((?:\D?\d){{{FIRST_SHOWN}}})(.*?)((?:\d\D?){{{LAST_SHOWN}}})$")
+    parts = cards.str.extract_groups(rf"^((?:\D?\d){{{FIRST_SHOWN}}})(.*?)((?:\d\D*){{{LAST_SHOWN}}})$")
     first, middle, last = parts.struct.unnest()
     return first + middle.str.replace_all(r"\d", "*") + last
+
+
+def _in_number_cells(texts: pl.Series) -> pl.Series:
+    written = texts.filter(texts.str.contains("E+15", literal=True)).str.extract_all(_IN_A_NUMBER_CELL)
+    found = written.explode().drop_nulls()
+    return found.filter(found.str.replace_many([".", "E+15"], ["", "0"]).str.contains(_ISSUED))
 
 
 def _numbers(texts: pl.Series) -> pl.DataFrame:

@@ -8,8 +8,10 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,24 +21,25 @@ from openpyxl.cell import WriteOnlyCell
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from engine.errors import TieoutError
-from engine.ingest.formats.detect import read_grids
-from engine.ingest.grid import Grid
+from engine.ingest.cells import cells_from, shown
 from engine.ingest.read import members
 from engine.ingest.reading import InputFile
-from engine.ingest.text import decoded
 from engine.pipeline.carry import as_file
 from engine.pipeline.digest import digest
 from engine.pipeline.manifest import Manifest, manifest_from
 from engine.pipeline.result import Result
 from engine.pipeline.run import run
-from engine.render.masking import card_numbers, mask_of
+from engine.render.file_text import all_text, is_parquet, is_workbook, texts_of, unread_in_archive
+from engine.render.masking import LONGEST, SHORTEST, card_numbers, mask_of
 from engine.rules.document import Document
 from engine.rules.template import Layout
 
 # Stars are plainest. Zeros keep a number's length for a template that takes its digits or checks its shape.
 FILLERS = ("*", "0")
 ENCODINGS = ("utf-8", "latin-1", "utf-16-le", "utf-16-be")
-WORKBOOKS = ("xlsx", "xls", "xlsb", "ods")
+# What a file may put inside a number: a gap in any spelling, a line's end, an MT940 subfield's mark.
+_BREAK = rb"[\0\s\xc2\xa0-]|\\u00[aA]0|&nbsp;|&#160;|&#x[aA]0;|\?[0-9]{2}"
+_BROKEN_NUMBER = re.compile(rb"[0-9](?:(?:%b)*+[0-9]){%d,}" % (_BREAK, SHORTEST - 1))
 
 Masks = Mapping[str, str]
 
@@ -58,9 +61,10 @@ def redacted(manifest: Manifest, result: Result) -> Redacted:
     if not (cards := _cards_in(manifest, result)):
         return Redacted(manifest, {}, {})
     for filler in FILLERS:
-        copy = _with_masks(manifest, _masks_for(cards, filler))
-        if _replays(copy, manifest.sha256, result):
-            return copy
+        with suppress(TieoutError):  # Stars can make a file unreadable, as in a JSON number.
+            copy = _with_masks(manifest, _masks_for(cards, filler))
+            if _replays(copy, manifest.sha256, result):
+                return copy
     raise MaskingError(
         "This run's rules depend on the hidden digits of card numbers, so masked inputs do not "
         "replay to the same outcomes. Its pack needs --full-card-numbers, and is then card data."
@@ -82,34 +86,25 @@ def _swapped(text: pl.Series, masks: Masks) -> pl.Series:
     )
 
 
-def _texts(rows: pl.DataFrame) -> Iterator[pl.Series]:
-    return (column for column in rows if column.dtype == pl.String)
+def _holds_a_card(columns: Iterable[pl.Series], masks: Masks) -> bool:
+    cards = [card for card, mask in masks.items() if card != mask]
+    return bool(cards) and any(column.str.contains_any(cards).any() for column in columns)
 
 
 def _cards_in(manifest: Manifest, result: Result) -> set[str]:
-    """Rows are judged by their named columns. Titles, other sheets and unread fields are searched too."""
-    columns = [column for rows in result.source_rows.values() for column in _texts(rows)]
+    """Rows are judged by their named columns. Whatever else the files hold is searched too."""
+    columns = [column for rows in result.source_rows.values() for column in texts_of(rows)]
     cards = {card for column in columns for card in card_numbers(column)}
     elsewhere = [
-        column for file in manifest.seen.values() for column in _texts(pl.read_parquet(file.content))
+        column for file in manifest.seen.values() for column in texts_of(pl.read_parquet(file.content))
     ]
     for source, files in manifest.files.items():
         layout = manifest.rule_set.sources[source].template.layout
-        elsewhere += [column for file in members(files) for column in _all_text(file, layout)]
+        elsewhere += [column for file in members(files) for column in all_text(file, layout)]
+        elsewhere += [column for file in files for column in unread_in_archive(file)]
     suspects = list({card for column in elsewhere for card in card_numbers(column)} - cards)
     judged = (column.str.extract_many(suspects, overlapping=True).explode() for column in columns if suspects)
     return cards | (set(suspects) - {number for found in judged for number in found})
-
-
-def _grids(file: InputFile, layout: Layout) -> list[Grid]:
-    return read_grids(file, replace(layout, sheet=None))
-
-
-def _all_text(file: InputFile, layout: Layout) -> Iterator[pl.Series]:
-    for grid in _grids(file, layout):
-        yield from _texts(grid.cells)
-        if grid.is_statement:
-            yield pl.Series(decoded(file).splitlines(), dtype=pl.String)
 
 
 def _masks_for(cards: set[str], filler: str) -> Masks:
@@ -137,9 +132,7 @@ def _with_masks(manifest: Manifest, masks: Masks) -> Redacted:
             kept(file, copy) for file in given for copy in _copies(file, layout, masks)
         ]
     for part, by_source in (("brought", manifest.brought), ("seen", manifest.seen)):
-        document[part] = {
-            source: kept(file, _masked_parquet(file, masks)) for source, file in by_source.items()
-        }
+        document[part] = {source: kept(file, _masked_rows(file, masks)) for source, file in by_source.items()}
     return Redacted(manifest_from(document, files), masks, originals)
 
 
@@ -147,16 +140,20 @@ def _copies(file: InputFile, layout: Layout, masks: Masks) -> list[InputFile]:
     """A file with no card in it stays as it is. An archive that has one is unpacked."""
     inside = list(members([file]))
     copies = [_masked_file(member, layout, masks) for member in inside]
-    return [file] if copies == inside else copies
+    is_clean = copies == inside and not _holds_a_card(unread_in_archive(file), masks)
+    return [file] if is_clean else copies
 
 
 def _masked_file(file: InputFile, layout: Layout, masks: Masks) -> InputFile:
-    if not any(column.str.contains_any(list(masks)).any() for column in _all_text(file, layout)):
+    file = InputFile(_swapped(pl.Series([file.name]), masks).item(), file.content)
+    if not _holds_a_card(all_text(file, layout), masks):
         return file
-    grid = _grids(file, layout)[0]
-    if grid.format in WORKBOOKS and file.content[:1] in (b"P", b"\xd0"):
+    if is_workbook(file):
         return _masked_workbook(file, masks)
-    return _masked_parquet(file, masks) if grid.format == "parquet" else _masked_bytes(file, masks)
+    if is_parquet(file):
+        return _masked_parquet(file, masks)
+    copy = _masked_bytes(file, masks)
+    return _masked_across_breaks(copy, masks) if _holds_a_card(all_text(copy, layout), masks) else copy
 
 
 def _masked_bytes(file: InputFile, masks: Masks) -> InputFile:
@@ -170,18 +167,50 @@ def _masked_bytes(file: InputFile, masks: Masks) -> InputFile:
     return InputFile(file.name, text.encode("latin-1"))
 
 
+def _masked_across_breaks(file: InputFile, masks: Masks) -> InputFile:
+    """For the few numbers that a file does not spell as they read, as when a statement wraps its lines."""
+    bare = {
+        re.sub(r"\D", "", card).encode(): re.sub(r"[^\d*]", "", mask).encode() for card, mask in masks.items()
+    }
+
+    def masked(found: re.Match[bytes]) -> bytes:
+        text = bytearray(found[0])
+        places = [each.start() for each in re.finditer(_BREAK + rb"|([0-9])", text) if each[1]]
+        digits = bytes(text[place] for place in places)
+        for start, length in product(range(len(digits)), range(SHORTEST, LONGEST + 1)):
+            for offset, character in enumerate(bare.get(digits[start : start + length], b"")):
+                text[places[start + offset]] = character
+        return bytes(text)
+
+    return InputFile(file.name, _BROKEN_NUMBER.sub(masked, file.content))
+
+
 def _masked_parquet(file: InputFile, masks: Masks) -> InputFile:
-    rows = pl.read_parquet(file.content)
-    texts = (column.cast(pl.String) for column in rows if not column.dtype.is_nested())
-    changed = [_swapped(text, masks) for text in texts if text.str.contains_any(list(masks)).any()]
-    return as_file(file.name, rows.with_columns(changed)) if changed else file
+    """The values alone, without the file's metadata."""
+    columns = [_masked_values(column, masks) for column in pl.read_parquet(file.content)]
+    return as_file(file.name, pl.DataFrame(columns))
+
+
+def _masked_rows(file: InputFile, masks: Masks) -> InputFile:
+    has_a_card = _holds_a_card(texts_of(pl.read_parquet(file.content)), masks)
+    return _masked_parquet(file, masks) if has_a_card else file
+
+
+def _masked_values(column: pl.Series, masks: Masks) -> pl.Series:
+    name = _swapped(pl.Series([column.name]), masks).item()
+    if column.dtype == pl.Struct:
+        fields = pl.DataFrame([_masked_values(each, masks) for each in column.struct.unnest()])
+        return fields.to_struct(name)
+    text = cells_from(column).text
+    return (_swapped(text, masks) if _holds_a_card([text], masks) else column).alias(name)
 
 
 def _masked_workbook(file: InputFile, masks: Masks) -> InputFile:
     """The cells' values in their places, and nothing else: a note or a pivot cache may hold cards too."""
     original, copy = CalamineWorkbook.from_filelike(io.BytesIO(file.content)), Workbook(write_only=True)
     for about in original.sheets_metadata:
-        sheet = copy.create_sheet(re.sub(r"[\[\]:*?/\\]", " ", about.name))
+        name = _swapped(pl.Series([about.name]), masks).item()
+        sheet = copy.create_sheet(re.sub(r"[\[\]:*?/\\]", " ", name))
         sheet.sheet_state = "visible" if about.visible == SheetVisibleEnum.Visible else "hidden"
         cells = original.get_sheet_by_name(about.name, load_merged_cells=False)
         rows = cells.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
@@ -194,7 +223,7 @@ def _masked_workbook(file: InputFile, masks: Masks) -> InputFile:
 
 
 def _as_text(value: object) -> str:
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+    return shown(value) if isinstance(value, float) else str(value)
 
 
 def _cell(sheet: Any, value: Any) -> Any:
@@ -205,11 +234,6 @@ def _cell(sheet: Any, value: Any) -> Any:
 
 
 def _replays(copy: Redacted, manifest_sha256: str, result: Result) -> bool:
-    try:
-        replayed = run(copy.manifest)
-    except TieoutError:
-        return False
-    full = [card for card, mask in copy.masks.items() if card != mask]
-    columns = (column for rows in replayed.source_rows.values() for column in _texts(rows))
-    leaks = full and any(column.str.contains_any(full).any() for column in columns)
+    replayed = run(copy.manifest)
+    leaks = _holds_a_card((c for rows in replayed.source_rows.values() for c in texts_of(rows)), copy.masks)
     return not leaks and digest(manifest_sha256, replayed.outcomes) == result.summary["digest"]

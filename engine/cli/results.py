@@ -94,6 +94,6 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
         print_table(("Stage", "Reason", "Rows"), reasons)
     totals = summary["totals"]
     say(f"\nMatched      {rate(totals['match_rate_pct']) or 'no rows'}")
-    say(f"Open items   {totals['open_items']:,}")
+    say(f"Items raised {totals['open_items']:,}")
     say(f"Discrepancy  {moneys(totals['total_discrepancy'])}")
     say(f"Run          {summary['run_id'] or 'not stored'}")

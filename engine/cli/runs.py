@@ -78,7 +78,7 @@ def demo(store: StoreOptions, as_json: Json = False) -> None:
         loaded = load_demo(store.caller(), progress)
     _print_runs(loaded, as_json)
     if not as_json:
-        say("\nOpen it with `tieout app`, or see what is open with `tieout queue latest`.")
+        say("Open the demo with `tieout app`.")
 
 
 def _print_runs(found: Sequence["Run"], as_json: bool) -> None:
@@ -89,8 +89,19 @@ def _print_runs(found: Sequence["Run"], as_json: bool) -> None:
     elif not found:
         say("There are no runs. Make one with `tieout run`, or load the demo with `tieout demo`.")
     else:
-        headers = ("Run", "Rule set", "Day", "Revision", "State", "Matched", "Open", "Discrepancy", "By")
+        headers = (
+            "Run",
+            "Rule set",
+            "Day",
+            "Revision",
+            "State",
+            "Matched",
+            "Items raised",
+            "Discrepancy",
+            "By",
+        )
         print_table(headers, map(_line, found))
+        say("\nThe figures include items since settled. `tieout queue RUN` lists those that are still open.")
 
 
 def _line(run: "Run") -> tuple[object, ...]:

@@ -155,6 +155,10 @@ def run_record(books: Books, run_id: str) -> RunRecord:
     found = books.session.exec(newest.limit(1) if run_id == "latest" else named).all()
     if len(found) > 1:
         raise NotFoundError(f"More than one run starts with {run_id!r}. Give more of its id.")
+    if not found and run_id == "latest":
+        raise NotFoundError(
+            "There is no run yet. Make one with `tieout run`, or load some with `tieout demo`."
+        )
     if not found:
         raise NotFoundError(f"There is no run {run_id!r}. `tieout runs list` shows those that there are.")
     return found[0]

@@ -23,7 +23,7 @@ def book_of(books: Books, instruments: Sequence[str] | None = None) -> pl.DataFr
         col(Position.tenant) == books.tenant.name
     )
     named = query if instruments is None else query.where(col(Position.instrument).in_(instruments))
-    found = books.session.connection().execute(named)
+    found = books.session.connection().execute(named).all()
     return pl.DataFrame(list(map(tuple, found)), BOOK, orient="row").sort("instrument")
 
 

@@ -7,7 +7,17 @@ import polars as pl
 
 from engine.errors import UsageError
 from engine.ingest.reading import InputFile, field_names, problem_column
-from engine.pipeline.columns import DUPLICATE, ENTERS, KEY, OVERLAP, ROW, carried_prefix, place, stacked
+from engine.pipeline.columns import (
+    ALIKE,
+    DUPLICATE,
+    ENTERS,
+    KEY,
+    OVERLAP,
+    ROW,
+    carried_prefix,
+    place,
+    stacked,
+)
 from engine.pipeline.items import still_open
 from engine.pipeline.keys import row_keys
 from engine.pipeline.result import Result
@@ -47,7 +57,7 @@ def _handed_on(result: Result, lines: Lines, source: str, closed: Collection[str
     own = [
         name
         for name in rows.columns
-        if name not in (ENTERS, DUPLICATE, OVERLAP) and not name.startswith(":carried:")
+        if name not in (ENTERS, DUPLICATE, OVERLAP, ALIKE) and not name.startswith(":carried:")
     ]
     handed = rows.select(own).with_columns(row_keys(rows).alias(KEY))[entries[ROW]].hstack(entries.drop(ROW))
     return handed.filter(~pl.col(KEY).is_in(pl.Series(list(closed), dtype=pl.String).implode()))

@@ -6,13 +6,12 @@ equal by chance, as two fares on one day are, so there a whole stretch of the fi
 
 from collections.abc import Collection, Iterable
 
-import numpy as np
 import polars as pl
 
 from engine.ingest.reading import FileProof, InputFile, Reading, field_names
 from engine.match.arrays import Mask
 from engine.pipeline.carry import as_file
-from engine.pipeline.columns import ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked
+from engine.pipeline.columns import ALIKE, ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked
 from engine.pipeline.keys import fingerprint, has_id, row_keys
 
 ROWS_BEYOND_CHANCE = 3
@@ -48,19 +47,21 @@ def with_overlaps(reading: Reading, seen: InputFile | None, kept: Collection[str
     rows = reading.rows
     if not may_overlap(reading, seen):
         return rows
-    repeat = repeats(prints_of(rows), prints_seen(seen), reading.proofs)
-    if not repeat.any():
-        return rows
-    rows = set_aside(rows, repeat)
-    return kept_after_all(rows, row_keys(rows).is_in(list(kept)).to_numpy()) if kept else rows
+    rows = with_repeats(rows, repeats(prints_of(rows), prints_seen(seen), reading.proofs))
+    overruled = kept and OVERLAP in rows.columns
+    return kept_after_all(rows, row_keys(rows).is_in(list(kept)).to_numpy()) if overruled else rows
 
 
 def may_overlap(reading: Reading, seen: InputFile | None) -> bool:
     return seen is not None or len(reading.proofs) > 1
 
 
-def set_aside(rows: pl.DataFrame, repeat: Mask) -> pl.DataFrame:
-    return rows.with_columns(pl.when(pl.Series(repeat)).then(pl.lit(SET_ASIDE)).alias(OVERLAP))
+def with_repeats(rows: pl.DataFrame, flags: pl.DataFrame) -> pl.DataFrame:
+    """`flags` is what `repeats` gave for these rows."""
+    return rows.with_columns(
+        pl.when(flag).then(pl.lit(SET_ASIDE)).alias(OVERLAP) if flag.name == OVERLAP else flag
+        for flag in flags
+    )
 
 
 def kept_after_all(rows: pl.DataFrame, real: Mask) -> pl.DataFrame:
@@ -74,15 +75,17 @@ def prints_seen(seen: InputFile | None) -> pl.DataFrame:
     )
 
 
-def repeats(prints: pl.DataFrame, known: pl.DataFrame, proofs: Iterable[FileProof]) -> Mask:
-    """Each file in turn is set against what was known before it."""
-    repeat, start, given = np.zeros(prints.height, bool), 0, set[str]()
+def repeats(prints: pl.DataFrame, known: pl.DataFrame, proofs: Iterable[FileProof]) -> pl.DataFrame:
+    """Flags under OVERLAP and ALIKE, where any row has one. Each file is set against what came before it."""
+    parts, start, given = [], 0, set[str]()
     for proof in proofs:
         own = prints.slice(start, proof.rows)
-        repeat[start : start + proof.rows] = found = _repeats(own, known) | (proof.sha256 in given)
+        again, sure = _repeats(own, known)
+        sure |= proof.sha256 in given
+        parts.append(pl.DataFrame({OVERLAP: sure, ALIKE: again & ~sure}))
         given.add(proof.sha256)
-        known, start = pl.concat([known, own.filter(~found).select(known.columns)]), start + proof.rows
-    return repeat
+        known, start = pl.concat([known, own.filter(~sure).select(known.columns)]), start + proof.rows
+    return pl.DataFrame([flag for flag in pl.concat(parts) if flag.any()])
 
 
 def prints_of(rows: pl.DataFrame) -> pl.DataFrame:
@@ -90,18 +93,14 @@ def prints_of(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(print=fingerprint(rows), day=day, has_id=has_id(rows))
 
 
-def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> Mask:
-    """A file with three copies of a row that was seen twice has two repeats and one new row."""
+def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Which rows were seen before, and which of those surely. Of three copies seen twice, one is new."""
     copies = own.join(known.group_by("print").len("before"), on="print", how="left", maintain_order="left")
     lines = copies.with_columns(again=pl.int_range(pl.len()).over("print") < pl.col("before").fill_null(0))
     redelivered = lines.join(
         _redelivered_days(lines, known), on="day", how="left", nulls_equal=True, maintain_order="left"
     )
-    return (
-        redelivered.select(pl.col("again") & (pl.col("has_id") | pl.col("agrees").fill_null(False)))
-        .to_series()
-        .to_numpy()
-    )
+    return lines["again"], lines["again"] & (lines["has_id"] | redelivered["agrees"].fill_null(False))
 
 
 def _redelivered_days(lines: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:

@@ -20,6 +20,12 @@ from engine.rules.document import Document
 from engine.rules.tier import SIDES
 from engine.version import __version__
 
+OVERLAP_WARNINGS = {
+    "set_aside": "Rows of {source} that an earlier file already gave are set aside as filtered: {count:,}.",
+    "alike": "Rows of {source} that have no id and equal rows of an earlier file count as new: {count:,}. "
+    "Too little of their day is repeated to show an overlap. If they are repeats, ignore them in the queue.",
+}
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -75,9 +81,10 @@ def summarise(manifest: Manifest, figures: Figures) -> Document:
 def _warnings(manifest: Manifest, figures: Figures) -> list[str]:
     proofs = [proof for source in figures.proofs.values() for proof in source]
     overlaps = (
-        f"Rows of {source} that an earlier file already gave are set aside as filtered: {count:,}."
+        sentence.format(source=source, count=counts[name])
+        for name, sentence in OVERLAP_WARNINGS.items()
         for source, counts in figures.counts.items()
-        if (count := counts["set_aside"])
+        if counts[name]
     )
     of_files = (warning for proof in proofs for warning in proof.warnings)
     return [*of_files, *date_warnings(proofs, manifest.day), *overlaps, *figures.warnings]

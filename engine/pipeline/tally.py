@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 import polars as pl
 
-from engine.pipeline.columns import ENTERS, OVERLAP, SET_ASIDE, optional, stacked
+from engine.pipeline.columns import ALIKE, ENTERS, OVERLAP, SET_ASIDE, optional, stacked
 from engine.pipeline.flow import Flow
 from engine.rules.ruleset import Stage
 from engine.rules.tier import SIDES, SideName
@@ -80,8 +80,10 @@ def _counted_before(flow: Flow, stage: Stage, side: SideName) -> pl.Expr:
 
 
 def source_counts(rows: pl.DataFrame) -> dict[str, int]:
-    brought = rows[ENTERS].count() if ENTERS in rows.columns else 0
-    set_aside = (
-        rows.select(optional(rows, OVERLAP).eq(SET_ASIDE).sum()).item() if OVERLAP in rows.columns else 0
+    counts = rows.select(
+        rows=pl.len(),
+        brought_forward=optional(rows, ENTERS).count(),
+        set_aside=optional(rows, OVERLAP).eq(SET_ASIDE).sum(),
+        alike=optional(rows, ALIKE, pl.Boolean).sum(),
     )
-    return {"rows": rows.height, "brought_forward": brought, "set_aside": set_aside}
+    return counts.row(0, named=True)

@@ -10,12 +10,11 @@ import polars as pl
 
 from engine.ingest.blocks import read_in_blocks
 from engine.ingest.reading import OWN, FileProof, InputFile, Reading, field_names
-from engine.match.arrays import Mask
 from engine.pipeline.carry import check_entries, with_brought
-from engine.pipeline.columns import stacked
+from engine.pipeline.columns import OVERLAP, stacked
 from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
-from engine.pipeline.overlap import kept_after_all, may_overlap, prints_of, prints_seen, repeats, set_aside
+from engine.pipeline.overlap import kept_after_all, may_overlap, prints_of, prints_seen, repeats, with_repeats
 from engine.scale.blocks import Block, Blocks, own_rows
 from engine.scale.cluster import Cluster, Handle, packed, unpacked
 from engine.scale.kin import rows_named
@@ -68,7 +67,7 @@ def _outline(content: bytes) -> tuple[pl.DataFrame, int, pl.DataFrame]:
 def source_blocks(cluster: Cluster, manifest: Manifest, source: str, reading: BlockReading) -> list[Block]:
     """They all have the same columns, with as many decimals as any of them needs."""
     repeat = _repeats(cluster, reading, manifest.seen.get(source))
-    layout = set_aside(reading.layout, repeat[:0]) if repeat.any() else reading.layout
+    layout = with_repeats(reading.layout, repeat.clear())
     brought = with_brought(layout, manifest.brought.get(source))
     check_entries(manifest.rule_set, {source: brought})
     starts = list(accumulate(reading.heights, initial=0))
@@ -80,16 +79,16 @@ def source_blocks(cluster: Cluster, manifest: Manifest, source: str, reading: Bl
         )
         for rows, start, end in zip(reading.blocks, starts, starts[1:], strict=False)
     ]
-    if repeat.any():
+    if OVERLAP in repeat.columns:
         whole = Blocks(cluster, manifest.rule_set, {source: blocks})
         if real := list(rows_named(whole, source, manifest.kept.get(source, ()))):
             blocks = [replace(block, rows=whole.start(block, _overruled, real)) for block in blocks]
     return [Block(source, 0, cluster.start(partial(packed, brought))), *blocks] if brought.height else blocks
 
 
-def _repeats(cluster: Cluster, reading: BlockReading, seen: InputFile | None) -> Mask:
+def _repeats(cluster: Cluster, reading: BlockReading, seen: InputFile | None) -> pl.DataFrame:
     if not may_overlap(reading, seen):
-        return np.zeros(0, bool)
+        return pl.DataFrame()
     return repeats(
         pl.concat(cluster.each(_short_prints, reading.blocks)), _shortened(prints_seen(seen)), reading.proofs
     )
@@ -105,9 +104,9 @@ def _shortened(prints: pl.DataFrame) -> pl.DataFrame:
     return prints.with_columns(high * pl.lit(2**64, pl.UInt128) + low)
 
 
-def _conformed(layout: pl.DataFrame, repeat: Mask, content: bytes) -> bytes:
-    rows = set_aside(unpacked(content), repeat) if repeat.any() else unpacked(content)
-    return content if rows.schema == layout.schema and not repeat.any() else packed(stacked([layout, rows]))
+def _conformed(layout: pl.DataFrame, repeat: pl.DataFrame, content: bytes) -> bytes:
+    rows = with_repeats(unpacked(content), repeat)
+    return content if rows.schema == layout.schema and not repeat.width else packed(stacked([layout, rows]))
 
 
 def _overruled(flow: Flow, real: list[int]) -> bytes:

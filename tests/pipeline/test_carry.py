@@ -77,15 +77,19 @@ def test_they_count_once_though_the_template_has_gained_a_field(friday):
     assert in_words(run(replace(manifest, seen={"till": seen}))) == ["MISSING_IN_B t9", "filtered t2"]
 
 
-def set_aside(*files, kept=()):
-    """The amounts set aside from files of `day:amount` rows that have no ids."""
+def overlapping(*files, kept=()):
+    """A run on files of `day:amount` rows that have no ids."""
     header = "txn_date,amount\n"
     texts = [
         header + "".join(f"2026-05-0{row.replace(':', ',')}.00\n" for row in file.split()) for file in files
     ]
     rule_set = rules_of({"a": header, "b": header}, stage({}))
     given = {"a": tuple(map(file_of, texts)), "b": (file_of(header),)}
-    result = run(Manifest(rule_set, given, kept={"a": kept}))
+    return run(Manifest(rule_set, given, kept={"a": kept}))
+
+
+def set_aside(*files, kept=()):
+    result = overlapping(*files, kept=kept)
     aside = result.outcomes["s"].filter(status="filtered")
     return [int(amount) for amount in aside["amount"]], row_keys(result.source_rows["a"]).gather(aside["row"])
 
@@ -110,6 +114,12 @@ def set_aside(*files, kept=()):
 )
 def test_overlapping_files_without_ids(files, amounts):
     assert set_aside(*files)[0] == amounts
+
+
+def test_rows_that_may_be_repeats_count_and_the_run_says_so():
+    warnings = overlapping("1:4 1:5 1:6 1:7", "1:4 1:5 1:8 2:9").summary["warnings"]
+    assert any("equal rows of an earlier file count as new: 2." in each for each in warnings)
+    assert not any("count as new" in each for each in overlapping("1:4 1:5", "1:6 2:4").summary["warnings"])
 
 
 def test_a_person_can_say_that_a_repeat_is_real():

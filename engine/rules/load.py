@@ -36,7 +36,8 @@ def checked_template(document: Document) -> Template:
 
 def load_template(name_or_path: str | Path) -> Template:
     path = Path(name_or_path)
-    document = read_document(path) if path.is_file() else _from_library(str(name_or_path))
+    is_path = path.is_file() or path.suffix.lower() == ".json"
+    document = read_document(path) if is_path else _from_library(str(name_or_path))
     if document is None:
         raise NotFoundError(_no_template(str(name_or_path)))
     return checked_template(document)

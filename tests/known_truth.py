@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.chance import chance_matches
 from engine.match.tiers import match_tier
 from engine.pipeline.boards import board_for
 from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
-from engine.pipeline.run import read_sources, source_rows
+from engine.pipeline.run import source_rows
+from engine.pipeline.sources import read_sources
 from tests.ledgers import rules_of, stage
 
 HEADERS = "id,ref,amount,txn_date,note"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from textwrap import dedent
 
 import engine
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.tables import rows_table
 from engine.rules.load import rule_set_from
 

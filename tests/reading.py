@@ -6,9 +6,9 @@ from textwrap import dedent
 
 import openpyxl
 
+from engine.ingest.input_file import InputFile
 from engine.ingest.inspection import inspect_file
 from engine.ingest.read import read_source
-from engine.ingest.reading import InputFile
 from engine.ingest.suggest.template import first_table, template_for
 from engine.rules.load import checked_template
 

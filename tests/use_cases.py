@@ -7,7 +7,7 @@ from threading import Event
 
 import openpyxl
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.edits import Fix
 from engine.workflow import (
     custody,

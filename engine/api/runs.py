@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 from engine.api.bodies import limited
 from engine.api.callers import Asking
 from engine.errors import UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.memo import kept_with_first
 from engine.pipeline.tables import exceptions_table
 from engine.render.exports import masked_summary

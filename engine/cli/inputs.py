@@ -13,7 +13,7 @@ from engine.cli.options import StoreOptions
 from engine.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
-    from engine.ingest.reading import InputFile
+    from engine.ingest.input_file import InputFile
     from engine.rules.document import Document
     from engine.rules.ruleset import RuleSet
 
@@ -64,8 +64,8 @@ def read_files(files: Sequence[str] | None, on_disk: bool = False) -> dict[str, 
 
 def read_file(path: Path, on_disk: bool = False) -> "InputFile":
     """`on_disk` leaves the bytes where they are, for workers to read in blocks."""
+    from engine.ingest.input_file import InputFile
     from engine.ingest.limits import MAX_FILE_BYTES, check_limit
-    from engine.ingest.reading import InputFile
     from engine.scale.room import FileOnDisk
 
     name = path.name.encode(errors="replace").decode()

@@ -1,7 +1,8 @@
 """`tieout run`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +14,8 @@ from engine.cli.results import Detail, Format, Out, deliver, progress_bar
 from engine.errors import UsageError
 
 if TYPE_CHECKING:
-    from engine.ingest.reading import InputFile
+    from engine.ingest.input_file import InputFile
     from engine.pipeline.manifest import Manifest
-    from engine.pipeline.progress import OnProgress
-    from engine.pipeline.result import Result
     from engine.pipeline.run import Runner
 
 WITHOUT_HISTORY = (
@@ -46,35 +45,36 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Reconcile files by a rule set, and store the run."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from engine.scale.room import check_room
 
     paths = [path for _, path in source_paths(files)]
     if not scheduler:
         check_room(paths)
-    with ThreadPoolExecutor(1) as thread:  # Files are read and hashed while the libraries load.
-        reading = thread.submit(_hashed_files, files, on_disk=bool(scheduler))
+    # Loading libraries takes one core, so the files are read meanwhile on the others.
+    with ThreadPoolExecutor(1) as thread, ExitStack() as cluster:
+        hashing = thread.submit(_hashed_files, files, on_disk=bool(scheduler))
         from engine.pipeline.manifest import Manifest
-        from engine.render.exports import check_folder
+        from engine.pipeline.sources import read_sources
 
-        rule_set = named_rule_set(store, name)
-        manifest = Manifest(rule_set, reading.result(), day)
-    if out:
-        check_folder(out, table_format, [Path(name), *paths])
-    with _runner(scheduler, memory_limit, stores=not dry_run) as runner:
+        manifest = Manifest(named_rule_set(store, name), hashing.result(), day)
         with progress_bar() as progress:
-            if not dry_run:
-                result = _stored(store, manifest, account, progress, runner)
-            elif is_path(name) and not _needs_value_maps(manifest):
-                result = runner.run(manifest, progress, runner.read(manifest, progress), {})
-                result.summary["warnings"].extend([WITHOUT_HISTORY] if rule_set.carry_forward else [])
+            early = not scheduler and not _needs_value_maps(manifest)
+            reading = thread.submit(read_sources, manifest, progress) if early else None
+            from engine.render.exports import check_folder
+
+            if out:
+                check_folder(out, table_format, [Path(name), *paths])
+            runner = cluster.enter_context(_runner(scheduler, memory_limit, stores=not dry_run))
+            if dry_run and is_path(name) and not _needs_value_maps(manifest):
+                readings = reading.result() if reading else runner.read(manifest, progress)
+                result = runner.run(manifest, progress, readings, {})
+                result.summary["warnings"].extend([WITHOUT_HISTORY] * manifest.rule_set.carry_forward)
             else:
                 from engine.workflow import reconcile
 
-                result = reconcile.dry_run(
-                    store.caller(), rule_set, manifest.files, day, account, progress, runner
-                )
+                perform, caller = reconcile.dry_run if dry_run else reconcile.stored_run, store.caller()
+                given = manifest.rule_set, manifest.files, day, account
+                result = perform(caller, *given, progress, reading.result() if reading else None, runner)
         deliver(result, out, detail, table_format, as_json)
 
 
@@ -99,25 +99,6 @@ def _runner(scheduler: str | None, memory_limit: str | None, stores: bool) -> It
 
     with connected(scheduler, memory_limit) as cluster:
         yield OnCluster(cluster, own_columns=stores)
-
-
-def _stored(
-    store: StoreOptions, manifest: "Manifest", account: str, progress: "OnProgress | None", runner: "Runner"
-) -> "Result":
-    """Loading the store's libraries takes one core, so the files are read meanwhile on the others."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from engine.pipeline.run import IN_MEMORY
-
-    with ThreadPoolExecutor(1) as thread:
-        early = runner is IN_MEMORY and not _needs_value_maps(manifest)
-        reading = thread.submit(runner.read, manifest, progress) if early else None
-        from engine.workflow.reconcile import stored_run
-
-        caller, readings = store.caller(), reading.result() if reading else None
-    return stored_run(
-        caller, manifest.rule_set, manifest.files, manifest.day, account, progress, readings, runner
-    )
 
 
 def _needs_value_maps(manifest: "Manifest") -> bool:

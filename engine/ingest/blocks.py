@@ -17,12 +17,13 @@ from engine.ingest.formats.detect import check_cell_lengths, is_lines_of_text
 from engine.ingest.formats.spans import Each, Span, spans_of
 from engine.ingest.grid import Grid
 from engine.ingest.header_line import HEAD_LINES
+from engine.ingest.input_file import InputFile
 from engine.ingest.lines import anchors_of
 from engine.ingest.numbers import mark_evidence, mark_from
 from engine.ingest.proof import Tally, proof_of, tally_of
 from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import read_source
-from engine.ingest.reading import LINE, FileProof, InputFile, Reading
+from engine.ingest.reading import LINE, FileProof, Reading
 from engine.ingest.rows import Rows, published, rows_of
 from engine.ingest.steps import ValueMaps
 from engine.ingest.table import END_LINES, Table, Whole, check_columns, table_among, with_block

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from engine.errors import UsageError
 from engine.ingest.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from engine.ingest.fields import is_flagged
+from engine.ingest.input_file import InputFile
 from engine.ingest.read import combined, members, read_source, read_table
-from engine.ingest.reading import InputFile, Reading
+from engine.ingest.reading import Reading
 from engine.ingest.steps import ValueMaps
 from engine.ingest.suggest import words
 from engine.ingest.suggest.template import Answers, first_table, template_for

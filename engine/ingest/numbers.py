@@ -67,10 +67,18 @@ def settle_mark(written: pl.Series, pinned: str | None = None) -> str | None:
 
 
 def _is_contradicted(written: pl.Series, mark: str) -> bool:
+    if not _has_any(written, _other(mark)):
+        return False
     other = f"[{_other(mark)}]"
     with_other = written.filter(written.str.contains(_other(mark), literal=True))
     unlike_grouping = rf"{other}(?:[0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$"
-    return len(with_other) > 0 and bool(with_other.str.contains(unlike_grouping).any())
+    return bool(with_other.str.contains(unlike_grouping).any())
+
+
+def _has_any(text: pl.Series, characters: str) -> bool:
+    """One long text is searched several times as fast as many short ones."""
+    joined = (part.str.join("") for part in text.get_chunks())
+    return any(each.str.contains(f"[{characters}]").item() for each in joined)
 
 
 def mark_evidence(written: pl.Series) -> MarkEvidence:
@@ -116,7 +124,7 @@ def _as_they_stand(text: pl.Series) -> pl.Series | None:
         numbers = _decimals(cells)
         if numbers.null_count() > cells.null_count() + (cells == "").sum():
             return None
-    return None if text.str.contains_any(["e", "E"]).any() else numbers
+    return None if _has_any(text, "eE") else numbers
 
 
 def _decimals(plain: pl.Series) -> pl.Series:

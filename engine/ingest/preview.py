@@ -8,9 +8,9 @@ import polars as pl
 from engine.errors import UnreadableFileError
 from engine.ingest.formats.detect import read_grids
 from engine.ingest.grid import Grid
+from engine.ingest.input_file import InputFile
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import members, read_source
-from engine.ingest.reading import InputFile
 from engine.ingest.steps import ValueMaps, looked_up, values_of
 from engine.ingest.table import find_table, table_among, wanted_columns
 from engine.rules.template import Layout, Template

@@ -7,9 +7,10 @@ from engine.errors import UsageError
 from engine.ingest.fields import end_to_end
 from engine.ingest.formats.archives import unpacked
 from engine.ingest.formats.parquet import parquet_of
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_FILE_BYTES, check_limit
 from engine.ingest.proof import proof_of, tally_of
-from engine.ingest.reading import InputFile, Reading
+from engine.ingest.reading import Reading
 from engine.ingest.rows import published, rows_of
 from engine.ingest.steps import ValueMaps
 from engine.ingest.table import Table, check_columns, find_table

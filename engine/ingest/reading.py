@@ -12,11 +12,9 @@
 - `own_column(header)`, a String, for each of the file's own columns.
 """
 
-import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 
 import polars as pl
 
@@ -43,16 +41,6 @@ def problem(rows: pl.DataFrame, field_name: str) -> pl.Expr:
     """What is wrong with the field on each row, or null."""
     name = problem_column(field_name)
     return pl.col(name) if name in rows.columns else pl.lit(None, pl.String)
-
-
-@dataclass(frozen=True)
-class InputFile:
-    name: str
-    content: bytes = field(repr=False)
-
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
 
 
 @dataclass(frozen=True)

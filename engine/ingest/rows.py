@@ -73,10 +73,10 @@ def _with_overlong_lines_marked(rows: pl.DataFrame, table: Table, fields: list[F
 def published(rows: pl.DataFrame, table: Table, template: Template) -> pl.DataFrame:
     """The rows as a `Reading` has them."""
     problems = [rows.get_column(problem_column(name), default=None) for name in template.fields]
-    return pl.DataFrame(
+    return rows.select(
         [
             *(rows[name] for name in template.fields),
-            pl.repeat(table.file, rows.height, dtype=pl.String, eager=True).alias(FILE),
+            pl.lit(table.file, pl.String).alias(FILE),
             rows[LINE],
             *(found for found in problems if found is not None and found.null_count() < rows.height),
             *(rows[column.key].alias(own_column(column.name)) for column in table.columns),

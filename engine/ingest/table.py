@@ -13,8 +13,8 @@ from engine.ingest.formats.detect import read_grids
 from engine.ingest.grid import WIDTH, Grid, letter
 from engine.ingest.header_line import HEAD_LINES, header_lines
 from engine.ingest.headers import folded, tidied
+from engine.ingest.input_file import InputFile
 from engine.ingest.questions import OpenQuestionError
-from engine.ingest.reading import InputFile
 from engine.ingest.shapes import shape_of
 from engine.rules.document import did_you_mean
 from engine.rules.template import Field, Layout

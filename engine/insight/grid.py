@@ -20,7 +20,8 @@ from engine.pipeline.boards import board_for
 from engine.pipeline.columns import ROW
 from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest, Pairing
-from engine.pipeline.run import read_sources, source_rows
+from engine.pipeline.run import source_rows
+from engine.pipeline.sources import read_sources
 from engine.rules.calendar import Calendar
 from engine.rules.load import rule_set_from
 from engine.rules.ruleset import RuleSet

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from engine.ingest.filters import passes
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.steps import ValueMaps
 from engine.insight.proposal.drafts import Draft, draft_from
 from engine.insight.proposal.propose import propose_between

@@ -63,16 +63,17 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
 
 def _first_with_hash(hashes: NDArray[np.uint64]) -> Ints:
     """A hash's low bits give way to its position, so that one plain sort orders both."""
-    bits = len(hashes).bit_length()
-    first = np.arange(len(hashes))
-    packed = hashes.view(np.int64) & -(1 << bits)
+    low, first = (1 << len(hashes).bit_length()) - 1, np.arange(len(hashes))
+    packed = hashes.view(np.int64) & ~low
     packed |= first
-    packed.sort()
-    position = packed & ((1 << bits) - 1)
-    packed >>= bits
-    leader = first.copy()
-    leader[1:] *= packed[1:] != packed[:-1]
-    first[position] = position[np.maximum.accumulate(leader, out=leader)]
+
+    def settle(half: Mask) -> None:
+        (part := packed.compress(half)).sort()
+        later = np.flatnonzero((part[1:] ^ part[:-1]).view(np.uint64) <= low)
+        leader = np.maximum.accumulate(later * (np.diff(later, prepend=-2) > 1))
+        first[part[later + 1] & low] = part[leader] & low
+
+    map_at_once(len(first), settle, [packed < 0, packed >= 0])
     return first
 
 

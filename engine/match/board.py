@@ -72,7 +72,9 @@ class Board:
 
     def rows(self, side: SideName, wanted: Mask) -> Ints:
         span = self.span(side)
-        return np.flatnonzero(wanted[span]) + int(span.start)
+        found = np.flatnonzero(wanted[span])
+        found += span.start
+        return found
 
     def column(self, pair: FieldPair) -> pl.Series:
         """A field of each side, end to end, as it was read."""
@@ -204,6 +206,8 @@ class Board:
     @cached_property
     def currency(self) -> Ints:
         """Each row's place in `currencies`. A side that names none is in the other's only one."""
+        if len(self.currencies) == 1:
+            return np.zeros(self.size, np.int64)
         in_a, in_b = ({name.upper() for name in written} for written in self.currencies_written)
         if {""} in (in_a, in_b) and len(only := in_b if in_a == {""} else in_a) == 1:
             return np.full(self.size, self.currencies.index(only.pop()))

@@ -25,6 +25,8 @@ class Contest:
     b: Items
 
     def fee(self, left: Ints) -> Ints:
+        if self.tier.fee is None:
+            return np.zeros(len(left), np.int64)
         return fee_on(self.board, self.tier, self.a.amount[left], self.a.row[left])
 
     def difference(self, left: Ints, right: Ints) -> Ints:

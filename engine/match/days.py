@@ -5,7 +5,7 @@ import numpy as np
 from engine.match.arrays import Ints
 from engine.rules.calendar import Calendar
 
-NO_DAY = -(2**40)
+NO_DAY = -(2**30)
 
 
 def _numpy_calendar(calendar: Calendar) -> np.busdaycalendar:
@@ -33,7 +33,9 @@ def add_business_days(days: Ints, count: int, calendar: Calendar) -> Ints:
 
 def days_between(a: Ints, b: Ints) -> Ints:
     """B less A, or NO_DAY where either is unknown."""
-    return np.where((a == NO_DAY) | (b == NO_DAY), NO_DAY, b - a)
+    apart = b - a
+    apart[(a == NO_DAY) | (b == NO_DAY)] = NO_DAY
+    return apart
 
 
 def distance(days_apart: Ints) -> Ints:

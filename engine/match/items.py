@@ -69,7 +69,8 @@ def make_items(board: Board, tier: Tier, side: SideName, open_rows: Mask) -> Ite
 
 def row_items(board: Board, tier: Tier, side: SideName, rows: Ints) -> Items:
     def compared(values: Ints, fields: FieldPair) -> Ints:
-        return values[rows] if all(map(fields.of, tier.sides)) else np.zeros(len(rows), np.int64)
+        telling = all(map(fields.of, tier.sides)) and values.any()
+        return values[rows] if telling else np.zeros(len(rows), np.int64)
 
     day = board.day[rows]
     return Items(

@@ -57,7 +57,7 @@ class Outcomes:
         self.ambiguous = np.zeros(board.size, bool)
         self.difference = np.zeros(board.size, board.amount.dtype)
         self.fee = np.zeros(board.size, board.amount.dtype)
-        self.days_apart = np.full(board.size, NO_DAY)
+        self.days_apart = np.full(board.size, NO_DAY, np.int32)
         self.declined = np.zeros(board.size, bool)
         self.exhausted = np.zeros(board.size, bool)
         self.alternatives: list[pl.DataFrame] = []
@@ -75,7 +75,7 @@ class Outcomes:
             lambda: self.match.put(
                 rows, least(which, self.board.place(rows), len(matches)).astype(np.int32)[which]
             ),
-            lambda: self.days_apart.put(rows, matches.days_apart[which]),
+            lambda: self.days_apart.put(rows, matches.days_apart.astype(np.int32)[which]),
         )
         for column, values in ((self.difference, matches.difference), (self.fee, matches.fee)):
             if values.any():
@@ -111,27 +111,34 @@ class Outcomes:
 
     def frame(self, source_rows: Ints) -> pl.DataFrame:
         """One line for each row. `source_rows` is where each one is in its source."""
-        board = self.board
-        linked = pl.Series(self.match != NONE)
+        verdicts, figures = at_once(self.board.size, lambda: self._verdicts(source_rows), self._figures)
+        return pl.select(**verdicts, **figures, alternatives=self._alternatives(source_rows))
+
+    def _verdicts(self, source_rows: Ints) -> dict[str, pl.Series]:
+        heights = [self.board.a.height, self.board.b.height]
+        return {
+            "side": _named(np.repeat(np.arange(2, dtype=np.int8), heights), SIDES),
+            "row": pl.Series(source_rows).cast(pl.UInt32),
+            "status": _named(self.status, STATUSES),
+            "reason": _named(self.reason, REASONS),
+            "tier": _named(self.tier, self.tiers),
+            "match": as_series(self.match),
+            "ambiguous": pl.Series(self.ambiguous),
+            "question": as_series(self.question),
+            "duplicate": as_series(self.duplicate),
+        }
+
+    def _figures(self) -> dict[str, pl.Series | pl.Expr]:
+        board, linked = self.board, pl.Series(self.match != NONE)
         priced = linked & pl.Series(self.reason != Reason.CURRENCY_MISMATCH) & all(board.amount_fields)
-        return pl.select(
-            side=_named(np.repeat(np.arange(2, dtype=np.int8), [board.a.height, board.b.height]), SIDES),
-            row=pl.Series(source_rows).cast(pl.UInt32),
-            status=_named(self.status, STATUSES),
-            reason=_named(self.reason, REASONS),
-            tier=_named(self.tier, self.tiers),
-            match=as_series(self.match),
-            ambiguous=pl.Series(self.ambiguous),
-            question=as_series(self.question),
-            duplicate=as_series(self.duplicate),
-            amount=board.signed_amounts,
-            currency=_named(board.currency, board.currencies),
-            date=board.column(board.date_fields).cast(pl.Date),
-            difference=pl.when(priced).then(from_units(self.difference, board.scale)),
-            fee=pl.when(priced).then(from_units(self.fee, board.scale)),
-            days_apart=as_series(self.days_apart, pl.Int32, NO_DAY),
-            alternatives=self._alternatives(source_rows),
-        )
+        return {
+            "amount": board.signed_amounts,
+            "currency": _named(board.currency, board.currencies),
+            "date": board.column(board.date_fields).cast(pl.Date),
+            "difference": pl.when(priced).then(from_units(self.difference, board.scale)),
+            "fee": pl.when(priced).then(from_units(self.fee, board.scale)),
+            "days_apart": as_series(self.days_apart, pl.Int32, NO_DAY),
+        }
 
     def _alternatives(self, source_rows: Ints) -> pl.Expr | pl.Series:
         dtype = pl.List(pl.List(pl.UInt32))

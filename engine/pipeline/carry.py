@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 import polars as pl
 
 from engine.errors import UsageError
-from engine.ingest.reading import InputFile, field_names, problem_column
+from engine.ingest.input_file import InputFile
+from engine.ingest.reading import field_names, problem_column
 from engine.pipeline.columns import (
     ALIKE,
     DUPLICATE,

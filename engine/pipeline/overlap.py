@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from engine.ingest.reading import FileProof, InputFile, Reading, field_names
+from engine.ingest.input_file import InputFile
+from engine.ingest.reading import FileProof, Reading, field_names
 from engine.match.arrays import Mask
 from engine.pipeline.carry import as_file
 from engine.pipeline.columns import ALIKE, ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked

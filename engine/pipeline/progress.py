@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+READ, MATCHED = 0.4, 0.9  # How far through a run is when each of these is done.
+
 
 @dataclass(frozen=True)
 class Progress:

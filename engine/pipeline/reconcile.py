@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from engine.errors import NotFoundError, UsageError
+from engine.ingest.input_file import InputFile
 from engine.ingest.read import frame_file
-from engine.ingest.reading import InputFile
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.result import Result
 from engine.pipeline.run import run

@@ -1,14 +1,11 @@
 """A run: a pure function of its manifest."""
 
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Protocol
 
 import polars as pl
 
-from engine.errors import UsageError
-from engine.ingest.read import read_source
 from engine.ingest.reading import Reading
 from engine.match.arrays import as_ints, at_once
 from engine.match.assignment import MAX_EXACT_PAIRINGS
@@ -21,16 +18,13 @@ from engine.pipeline.findings import findings_of
 from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.overlap import with_overlaps
-from engine.pipeline.progress import OnProgress, Progress, ignore
+from engine.pipeline.progress import MATCHED, READ, OnProgress, Progress, ignore
 from engine.pipeline.result import Result
+from engine.pipeline.sources import read_sources
 from engine.pipeline.summary import Figures, summarise
 from engine.pipeline.tally import Tally, merged, source_counts, tally
-from engine.rules.document import did_you_mean
 from engine.rules.ruleset import Stage
 from engine.rules.tier import Tier
-
-READ, MATCHED = 0.4, 0.9  # How far through a run is when each of these is done.
-SOURCES_AT_ONCE = 2
 
 
 class Runner(Protocol):
@@ -103,25 +97,6 @@ def _figures(
     return Figures(hashed, proofs, counts, tallies, left, result.findings, warnings)
 
 
-def read_sources(manifest: Manifest, progress: OnProgress | None = None) -> dict[str, Reading]:
-    check_sources(manifest)
-    report, names = progress or ignore, manifest.rule_set.used_sources
-    readings: dict[str, Reading] = {}
-
-    def read(source: str) -> Reading:
-        return read_source(
-            manifest.rule_set.sources[source].template, manifest.files[source], manifest.value_maps
-        )
-
-    with ThreadPoolExecutor(SOURCES_AT_ONCE) as pool:
-        pending = pool.map(read, names)
-        for source in names:
-            rows = sum(reading.rows.height for reading in readings.values())
-            report(Progress(f"Reading {source}", rows, READ * len(readings) / len(names)))
-            readings[source] = next(pending)
-    return readings
-
-
 def source_rows(manifest: Manifest, readings: Mapping[str, Reading]) -> dict[str, pl.DataFrame]:
     """Each source's rows, after those brought forward, with repeats of earlier files marked."""
     return {
@@ -131,16 +106,6 @@ def source_rows(manifest: Manifest, readings: Mapping[str, Reading]) -> dict[str
         )
         for source, reading in readings.items()
     }
-
-
-def check_sources(manifest: Manifest) -> None:
-    name, needed = manifest.rule_set.name, manifest.rule_set.used_sources
-    for source in (source for source in manifest.files if source not in needed):
-        raise UsageError(f"Rule set {name!r} uses no source {source!r}. {did_you_mean(source, needed)}")
-    if missing := [source for source in needed if not manifest.files.get(source)]:
-        raise UsageError(
-            f"Rule set {name!r} needs a file for each source, and has none for: {', '.join(missing)}."
-        )
 
 
 def _match(

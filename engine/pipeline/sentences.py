@@ -110,11 +110,8 @@ def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr
         "DUPLICATE_KEY": pl.format(f"Another row in {{}} has the same {same}{{}}.", own, "identity"),
         "INVALID_KEY": pl.format("The row has no usable key: {}.", "blank_keys"),
     }
-    specific = (
-        pl.when(pl.col("reason") == reason).then(text)
-        for reason, text in sentences.items()
-        if reason in lines["reason"]
-    )
+    present = sentences.keys() & set(lines["reason"].unique())
+    specific = (pl.when(reason=reason).then(sentences[reason]) for reason in present)
     return pl.coalesce(*specific, pl.format("No row in {} matches {}.", opposite, this))
 
 

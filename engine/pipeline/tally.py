@@ -39,7 +39,8 @@ def merged(tallies: Sequence[Tally]) -> Tally:
 def tally(flow: Flow, stage: Stage, side: SideName, first_place: int) -> Tally:
     """`first_place` is where the first of these rows stands among all the stage's outcomes."""
     rows, amount = flow.side_rows(stage.name, side), stage.side(side).amount
-    lines = flow.side_outcomes(stage.name, side).with_columns(
+    outcomes = flow.side_outcomes(stage.name, side).lazy()
+    lines = outcomes.with_columns(
         leads=pl.col("match").eq_missing(PLACE + first_place),
         heads_duplicates=pl.col("duplicate").eq_missing(PLACE + first_place),
         priced=pl.col("difference").is_not_null(),
@@ -53,19 +54,19 @@ def tally(flow: Flow, stage: Stage, side: SideName, first_place: int) -> Tally:
         worth=pl.col("amount").abs().sum(),
         gap=pl.col("difference").abs().sum(),
     )
-    inputs = rows.select(
+    inputs = rows.lazy().select(
         rows=pl.len(), amount=pl.col(amount).sum() if amount else pl.lit(0, pl.Decimal(38, 0))
     )
-    lost = lines.select("status", "date", "location", "currency", "amount").filter(status="exception")
+    lost = lines.filter(status="exception")
     parts = (
         classes,
         inputs,
-        lines.lazy().group_by("date", "status", "brought").len("rows").collect(engine="streaming"),
+        lines.group_by("date", "status", "brought").len("rows"),
         lost.group_by("date", "currency").agg(pl.col("amount").sum()),
-        lines.lazy().group_by("location", "status").len("rows").collect(engine="streaming"),
+        lines.group_by("location", "status").len("rows"),
         lost.group_by("location", "currency").agg(pl.col("amount").sum()),
     )
-    return Tally(*(part.with_columns(side=pl.lit(side)) for part in parts))
+    return Tally(*(part.with_columns(side=pl.lit(side)).collect(engine="streaming") for part in parts))
 
 
 def _counted_before(flow: Flow, stage: Stage, side: SideName) -> pl.Expr:

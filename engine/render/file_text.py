@@ -7,8 +7,8 @@ import polars as pl
 
 from engine.ingest.formats.archives import ZIP, entry_bytes, opened
 from engine.ingest.formats.detect import read_grids
+from engine.ingest.input_file import InputFile
 from engine.ingest.read import members
-from engine.ingest.reading import InputFile
 from engine.ingest.text import decoded
 from engine.render.masking import SHORTEST
 from engine.rules.template import Layout

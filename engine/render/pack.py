@@ -15,7 +15,7 @@ from pathlib import Path
 
 import polars as pl
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.manifest import Manifest, manifest_from
 from engine.pipeline.result import Result
 from engine.pipeline.run import run

@@ -22,8 +22,8 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from engine.errors import TieoutError
 from engine.ingest.cells import cells_from, shown
+from engine.ingest.input_file import InputFile
 from engine.ingest.read import members
-from engine.ingest.reading import InputFile
 from engine.pipeline.carry import as_file
 from engine.pipeline.digest import digest
 from engine.pipeline.manifest import Manifest, manifest_from

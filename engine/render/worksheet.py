@@ -22,7 +22,8 @@ from engine.errors import LimitError, UnreadableFileError
 from engine.ingest.formats.detect import read_grids
 from engine.ingest.grid import Grid
 from engine.ingest.headers import folded
-from engine.ingest.reading import LINE, InputFile
+from engine.ingest.input_file import InputFile
+from engine.ingest.reading import LINE
 from engine.render.dossier import Dossier
 from engine.render.listings import in_words
 from engine.render.masking import masked, masked_text

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from engine.errors import LimitError, UnreadableFileError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 
 MEMORY_PER_FILE_BYTE = 8  # A run in memory peaks at about this many times the size of its text files.
 SURELY_FITS_BYTES = 32 * 2**20

@@ -13,9 +13,10 @@ from engine.pipeline.digest import digest_of_blocks, digested
 from engine.pipeline.findings import NO_FINDINGS, findings_of
 from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
-from engine.pipeline.progress import OnProgress, Progress, ignore
+from engine.pipeline.progress import MATCHED, READ, OnProgress, Progress, ignore
 from engine.pipeline.result import Result
-from engine.pipeline.run import MATCHED, READ, approximations, check_sources
+from engine.pipeline.run import approximations
+from engine.pipeline.sources import each_source
 from engine.pipeline.summary import Figures, summarise
 from engine.pipeline.tally import Tally, merged, source_counts, tally
 from engine.rules.tier import SIDES, SideName
@@ -35,13 +36,8 @@ class OnCluster:
     own_columns: bool = True
 
     def read(self, manifest: Manifest, progress: OnProgress | None = None) -> Mapping[str, Reading]:
-        check_sources(manifest)
-        names, readings = manifest.rule_set.used_sources, dict[str, Reading]()
-        for source in names:
-            rows = sum(proof.rows for reading in readings.values() for proof in reading.proofs)
-            (progress or ignore)(Progress(f"Reading {source}", rows, READ * len(readings) / len(names)))
-            readings[source] = read_blocks(self.cluster, manifest, source, self.own_columns)
-        return readings
+        read = partial(read_blocks, self.cluster, manifest, own_columns=self.own_columns)
+        return each_source(manifest, partial(map, read), progress)
 
     def run(
         self,

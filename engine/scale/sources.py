@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from engine.ingest.blocks import read_in_blocks
-from engine.ingest.reading import OWN, FileProof, InputFile, Reading, field_names
+from engine.ingest.input_file import InputFile
+from engine.ingest.reading import OWN, FileProof, Reading, field_names
 from engine.pipeline.carry import check_entries, with_brought
 from engine.pipeline.columns import OVERLAP, stacked
 from engine.pipeline.flow import Flow

@@ -8,7 +8,7 @@ import polars as pl
 from sqlmodel import col
 
 from engine.errors import NotFoundError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.rules.document import did_you_mean
 from engine.rules.load import checked_template
 from engine.store.blobs import get_blob, pack, put_blob

@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from engine.errors import NotFoundError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.join_keys import GROUP
 from engine.store.blobs import get_blob
 from engine.store.books import Books

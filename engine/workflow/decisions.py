@@ -8,7 +8,7 @@ from typing import Any, get_args
 import polars as pl
 
 from engine.errors import LimitError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.join_keys import LASTING, ROW
 from engine.rules.document import did_you_mean
 from engine.store.blobs import put_blob

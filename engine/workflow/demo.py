@@ -1,7 +1,7 @@
 """Loading the demo business."""
 
 from engine.demo.months import BUSINESS_GROUP, BUSINESS_NAME, BUSINESS_TYPE, LABELS, RULE_SET, demo_months
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.progress import OnProgress
 from engine.rules.load import load_rule_set
 from engine.workflow.access import Caller, ConflictError, Role

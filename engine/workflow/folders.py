@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import TieoutError
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_FILE_BYTES, check_limit
-from engine.ingest.reading import InputFile
 from engine.workflow.extras import require_extra
 from engine.workflow.job import Job
 

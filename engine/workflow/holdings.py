@@ -6,10 +6,11 @@ from typing import Literal
 import polars as pl
 
 from engine.errors import UnreadableFileError, UsageError
+from engine.ingest.input_file import InputFile
 from engine.ingest.labels import COUNT, MENTIONS_TOTAL, TOTAL
 from engine.ingest.limits import check_limit
 from engine.ingest.read import read_source
-from engine.ingest.reading import LINE, InputFile, Reading, problem
+from engine.ingest.reading import LINE, Reading, problem
 from engine.ingest.steps import ValueMaps
 from engine.rules.template import Template
 from engine.workflow.positions import MAX_INSTRUMENT_CHARS

@@ -5,10 +5,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from engine.ingest.dates import days_in, format_of
+from engine.ingest.input_file import InputFile
 from engine.ingest.preview import Fit, fits
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import members, read_source
-from engine.ingest.reading import FileProof, InputFile
+from engine.ingest.reading import FileProof
 from engine.ingest.table import find_table
 from engine.rules.document import Document
 from engine.rules.editing import unused_name

@@ -9,7 +9,7 @@ from itertools import chain, count, takewhile
 
 import polars as pl
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.manifest import Manifest, Pairing, manifest_from
 from engine.pipeline.result import Result
 from engine.rules.calendar import calendar_from

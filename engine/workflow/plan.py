@@ -9,7 +9,7 @@ from statistics import median
 
 import polars as pl
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.join_keys import LASTING
 from engine.pipeline.carry import brought_forward
 from engine.pipeline.manifest import Manifest, Pairing

@@ -91,10 +91,12 @@ def dry_run(
     day: date | None = None,
     account: str = "",
     progress: OnProgress | None = None,
+    readings: Mapping[str, Reading] | None = None,
     runner: Runner = IN_MEMORY,
 ) -> Result:
     """What `start_run` would find, with the store's value maps, decisions and history. It stores nothing."""
-    submission = _submit(caller, Role.VIEWER, _Asked(rule_set, files, day, account, runner=runner), progress)
+    asked = _Asked(rule_set, files, day, account, readings, runner=runner)
+    submission = _submit(caller, Role.VIEWER, asked, progress)
     warnings = displacement(caller, submission)
     if behind := _days_behind(caller, submission):
         warnings.append(

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from engine.errors import UsageError
+from engine.ingest.input_file import InputFile
 from engine.ingest.preview import headers_of
 from engine.ingest.read import read_source
-from engine.ingest.reading import InputFile
 from engine.insight.roll_up import RollUps, location_key
 from engine.rules.load import checked_template
 from engine.workflow.access import Caller, Role, checked_name, reading, writing

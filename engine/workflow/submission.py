@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from engine.ingest.reading import InputFile, Reading
+from engine.ingest.input_file import InputFile
+from engine.ingest.reading import Reading
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.run import Runner
 from engine.rules.ruleset import RuleSet

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import TieoutError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.tables import exceptions_table
 from engine.render.exports import csv_bytes
 from engine.render.files import write_whole

@@ -19,7 +19,8 @@ from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.progress import OnProgress, Progress, ignore
 from engine.pipeline.result import Result
-from engine.pipeline.run import read_sources, run
+from engine.pipeline.run import run
+from engine.pipeline.sources import read_sources
 from engine.rules.document import Document
 from engine.rules.ruleset import RuleSet
 from engine.workflow.access import Caller, reading

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from engine.errors import TieoutError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.render.masking import masked_text
 from engine.store.tables import AttemptRecord
 from engine.workflow.access import MAX_NOTE_CHARS, Caller, Role, checked_note, writing

@@ -9,7 +9,7 @@ import polars as pl
 
 from engine.errors import InvalidDocumentError, NotFoundError
 from engine.ingest.headers import folded
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.join_keys import LASTING
 from engine.render.wording import counted, plain
 from engine.render.worksheet import ACTIONS, CODE, Answer, answers_in, with_codes, worksheet_bytes

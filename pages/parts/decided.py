@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.result import Result
 from engine.render.wording import plain
 from engine.workflow.access import Caller

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from engine.errors import TieoutError
+from engine.ingest.input_file import InputFile
 from engine.ingest.questions import OpenQuestionError
-from engine.ingest.reading import FileProof, InputFile
+from engine.ingest.reading import FileProof
 from engine.pipeline.dates import date_warnings
 from engine.render.wording import Wording
 from engine.rules.ruleset import RuleSet

@@ -9,8 +9,8 @@ import polars as pl
 import streamlit as st
 
 from engine.errors import TieoutError
+from engine.ingest.input_file import InputFile
 from engine.ingest.questions import OpenQuestionError
-from engine.ingest.reading import InputFile
 from engine.insight.proposal.propose import MAX_NAME_CHARS, NothingToMatchError, Proposal, propose
 from engine.pipeline.progress import OnProgress, Progress
 from engine.render.wording import counted, plain

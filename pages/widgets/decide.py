@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from engine.errors import TieoutError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.render.wording import counted, money, moneys
 from engine.workflow.decided import Decision
 from engine.workflow.decisions import NEED_A_REASON, Preview, Request, decide, preview, undo

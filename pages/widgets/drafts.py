@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from pages.widgets.caller import current_caller
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.access import Caller
 from engine.workflow.runs import Run, list_runs, load_manifest
 from pages.widgets.drafts import draft

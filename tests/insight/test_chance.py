@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.chance import chance_matches
 from tests.known_truth import KINDS, Kind, board_of, estimated_and_real, files_of, manifest_of
 

@@ -1,7 +1,7 @@
 import re
 from dataclasses import replace
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.decided import list_decisions
 from engine.workflow.periods import approve, prepare
 from engine.workflow.queue import load_queue

@@ -3,7 +3,7 @@ from datetime import date
 
 from openpyxl import Workbook
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.documents import list_documents, save_document
 from engine.workflow.runs import list_runs, load_result
 from tests.ledgers import document_of, file_of, stage

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.documents import document_versions, load_document, save_document, stored_rule_set
 from engine.workflow.runs import list_runs
 from tests.forms import SHOP, control, enter, look_at, run_shop, save_shop, saved

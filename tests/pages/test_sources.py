@@ -1,4 +1,4 @@
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.documents import load_document, save_document, value_maps
 from tests.forms import control, enter, look_at, run_shop, save_shop, saved
 from tests.ledgers import file_of

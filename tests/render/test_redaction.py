@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from openpyxl.comments import Comment
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.render.masking import masked_text
 from engine.render.pack import Pack
 from engine.render.verify import verify_records

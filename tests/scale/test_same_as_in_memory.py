@@ -14,7 +14,8 @@ from engine.pipeline.carry import brought_forward
 from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.overlap import seen_before
-from engine.pipeline.run import read_sources, run
+from engine.pipeline.run import run
+from engine.pipeline.sources import read_sources
 from engine.pipeline.tables import exceptions_table, rows_in_blocks, rows_table
 from engine.rules.load import load_rule_set
 from engine.scale.room import FileOnDisk

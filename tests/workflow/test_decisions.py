@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from engine.errors import NotFoundError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow import parts
 from engine.workflow.access import ConflictError
 from engine.workflow.decided import decided_rows, list_decisions, load_attachment

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from engine.errors import InvalidDocumentError, NotFoundError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.access import ConflictError
 from engine.workflow.decided import load_attachment
 from engine.workflow.documents import (

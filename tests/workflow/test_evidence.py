@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from engine.cli.app import invoke
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.match import conditions
 from engine.render import verify
 from engine.render.notebooks import NotebookError, execute

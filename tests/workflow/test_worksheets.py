@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from engine.errors import InvalidDocumentError, NotFoundError, UnreadableFileError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.workflow.decided import list_decisions
 from engine.workflow.queue import load_queue
 from engine.workflow.worksheets import import_worksheet, worksheet

@@ -1,6 +1,7 @@
 """Text whose cells are separated by commas, semicolons, tabs or the like."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 
 import polars as pl
@@ -27,7 +28,7 @@ def read_delimited(name: str, text: bytes, delimiter: str | None, first_line: in
     text = _unwrapped(_with_plain_line_ends(text))
     delimiter = delimiter or delimiter_of(name, text)
     text = soundly_quoted(name, text, delimiter, first_line)
-    lines = text.count(b"\n")
+    lines = _line_ends(text)
     cells, widths = _cells(name, text, delimiter, lines)
     if cells.height < lines:
         check_no_lines_swallowed(name, cells, delimiter, first_line)
@@ -40,6 +41,12 @@ def line_count(name: str, text: bytes, delimiter: str) -> int:
     """The lines that a spreadsheet shows, where a quoted line end starts none."""
     text = soundly_quoted(name, _with_plain_line_ends(text), delimiter, 1)
     return (b"".join(text.split(b'"')[::2]) if b'"' in text else text).count(b"\n")
+
+
+def _line_ends(text: bytes) -> int:
+    """Several times as fast as `bytes.count`, and other files are read meanwhile."""
+    lines = pl.scan_csv(_plainly(text), has_header=False, quote_char=None, schema={"line": pl.String})
+    return int(lines.select(pl.len()).collect().item())
 
 
 def delimiter_of(name: str, text: bytes) -> str:
@@ -130,4 +137,11 @@ def _widths(text: bytes, delimiter: str) -> pl.Series:
 
 def _split(text: bytes, delimiter: str, width: int) -> pl.DataFrame:
     schema = {cell_key(position): pl.String for position in range(width)}
-    return pl.read_csv(text, has_header=False, separator=delimiter, schema=schema, missing_columns="insert")
+    return pl.read_csv(
+        _plainly(text), has_header=False, separator=delimiter, schema=schema, missing_columns="insert"
+    )
+
+
+def _plainly(text: bytes) -> bytes:
+    """Polars takes text that starts with x^ and the like for zlib, and skips a byte-order mark."""
+    return BOM_UTF8 + text if text.startswith(b"x") else text

@@ -11,8 +11,9 @@ from engine.ingest.formats.delimited import read_delimited
 from engine.ingest.formats.parquet import read_parquet
 from engine.ingest.formats.records import read_json
 from engine.ingest.grid import Cells, Grid, frame_of
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_CELL_CHARS
-from engine.ingest.reading import LINE, InputFile
+from engine.ingest.reading import LINE
 from engine.ingest.statements.read import read_statement, statement_format
 from engine.ingest.text import as_utf8
 from engine.rules.template import Layout

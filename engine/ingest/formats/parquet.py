@@ -9,8 +9,8 @@ import polars as pl
 from engine.errors import UnreadableFileError
 from engine.ingest.cells import cells_from, cells_of
 from engine.ingest.grid import Cells, Grid, frame_of, numbered
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_UNPACKED_BYTES, check_limit, check_shape
-from engine.ingest.reading import InputFile
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,8 +15,8 @@ from engine.ingest.cells import frame_of_rows
 from engine.ingest.formats.archives import check_unpacked_size, entry_bytes, opened
 from engine.ingest.formats.extents import check_extent, column_position, ods_cells
 from engine.ingest.grid import Grid
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_SHEET_CELLS, check_limit, check_shape, unpacking_room
-from engine.ingest.reading import InputFile
 
 UNCALCULATED = "#FORMULA (no saved value)"
 

@@ -8,8 +8,9 @@ from xml.parsers import expat
 import polars as pl
 
 from engine.errors import UnreadableFileError
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_CELL_CHARS, MAX_NESTING, check_limit
-from engine.ingest.reading import Control, InputFile
+from engine.ingest.reading import Control
 from engine.ingest.statements.statement import (
     Statement,
     balance_control,

@@ -6,7 +6,8 @@ from decimal import Decimal
 import polars as pl
 
 from engine.errors import UnreadableFileError
-from engine.ingest.reading import Control, InputFile
+from engine.ingest.input_file import InputFile
+from engine.ingest.reading import Control
 from engine.ingest.statements.statement import (
     Statement,
     balance_control,

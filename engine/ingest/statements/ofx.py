@@ -4,7 +4,7 @@ import polars as pl
 
 from engine.errors import UnreadableFileError
 from engine.ingest import labels
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.statements.statement import (
     Statement,
     damaged,

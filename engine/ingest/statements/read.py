@@ -2,7 +2,7 @@
 
 import re
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.statements.bai2 import read_bai2
 from engine.ingest.statements.camt import read_camt
 from engine.ingest.statements.mt940 import read_mt940

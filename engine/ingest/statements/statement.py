@@ -11,8 +11,9 @@ from decimal import Decimal
 import polars as pl
 
 from engine.errors import UnreadableFileError
+from engine.ingest.input_file import InputFile
 from engine.ingest.limits import MAX_CELL_CHARS, MAX_ROWS, check_limit
-from engine.ingest.reading import Control, InputFile
+from engine.ingest.reading import Control
 from engine.ingest.text import as_utf8
 
 COLUMNS = (

@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from engine.errors import UsageError
 from engine.ingest.dates import ORDERS
 from engine.ingest.fields import line_with
+from engine.ingest.input_file import InputFile
 from engine.ingest.numbers import MARKS, settle_mark
 from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import members
-from engine.ingest.reading import InputFile
 from engine.ingest.suggest import ends, roles
 from engine.ingest.suggest.amounts import Finding, find_amount
 from engine.ingest.suggest.candidates import OneColumn, money_field

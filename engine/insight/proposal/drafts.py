@@ -9,9 +9,10 @@ from math import isqrt
 import polars as pl
 
 from engine.ingest.dates import order_of
+from engine.ingest.input_file import InputFile
 from engine.ingest.questions import OpenQuestionError, UnsettledError
 from engine.ingest.read import read_source
-from engine.ingest.reading import InputFile, problem
+from engine.ingest.reading import problem
 from engine.ingest.steps import ValueMaps, after_text_steps
 from engine.ingest.suggest import words
 from engine.ingest.suggest.candidates import money_field, numbers_of

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from engine.errors import UsageError
+from engine.ingest.input_file import InputFile
 from engine.ingest.questions import OpenQuestionError
-from engine.ingest.reading import InputFile
 from engine.ingest.suggest.template import Answers
 from engine.insight.proposal.drafts import NET, Draft, draft_of
 from engine.insight.proposal.evidence import evidence

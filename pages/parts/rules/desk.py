@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from engine.errors import UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.render.wording import Wording
 from engine.rules.document import Document, schema_problems
 from engine.rules.editing import outline, sources_of

@@ -6,7 +6,7 @@ from copy import deepcopy
 import streamlit as st
 
 from engine.errors import TieoutError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.render.wording import plain
 from engine.rules.document import Document
 from engine.rules.editing import chained_rule_set

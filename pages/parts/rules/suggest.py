@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from engine.errors import UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.steps import ValueMaps
 from engine.insight.stage_proposal import with_proposed_tiers
 from engine.pipeline.progress import OnProgress, Progress

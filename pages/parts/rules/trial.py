@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.pipeline.progress import OnProgress
 from engine.render.tier_words import listed
 from engine.rules.load import rule_set_from

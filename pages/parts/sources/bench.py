@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from engine.errors import TieoutError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.sample import Sample, headers_of, read_sample
 from engine.render.wording import Wording
 from engine.rules.editing import type_of

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.errors import TieoutError, UsageError
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.sample import values_to_map
 from engine.render.tier_words import listed
 from engine.render.wording import plain

@@ -10,9 +10,9 @@ from typing import Final
 import streamlit as st
 
 from engine.errors import TieoutError
+from engine.ingest.input_file import InputFile
 from engine.ingest.preview import fits
 from engine.ingest.questions import OpenQuestionError
-from engine.ingest.reading import InputFile
 from engine.insight.proposal.drafts import draft_of
 from engine.render.wording import plain
 from engine.rules.document import Document

@@ -43,3 +43,7 @@ def test_an_accent_far_into_the_file_decides_its_encoding():
 def test_a_named_encoding_is_held_to():
     with pytest.raises(UnreadableFileError, match="not valid utf-8"):
         read("Date,Amount,Café\n".encode("cp1252"), encoding="utf-8")
+
+
+def test_text_that_starts_like_compressed_bytes_is_text():
+    assert column(read("x^Date^Amount\n1^2026-03-02^5\n")) == ["5"]

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.ingest.statements.read import read_statement
 
 

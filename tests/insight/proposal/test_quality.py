@@ -1,6 +1,6 @@
 import pytest
 
-from engine.ingest.reading import InputFile
+from engine.ingest.input_file import InputFile
 from engine.insight.proposal.propose import propose
 from tests.benchmarks.labelled import kinds, later_kinds
 from tests.benchmarks.labelled.score import Score, labelled, pairs_of, score

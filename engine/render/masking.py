@@ -28,12 +28,13 @@ _GROUPED = (
 )
 _LONG_GROUPED = rf"[0-9]{{4}}(?:{_GAP}[0-9]{{4}}){{3}}{_GAP}[0-9]{{1,3}}"
 # A number cell keeps 15 digits of 16. The lost one is the check digit, which anyone can work out again.
-_IN_A_NUMBER_CELL = r"\b[2-68]\.[0-9]{14}E\+15\b"
+# Its edges are ASCII ones, since Unicode's make the search twenty times as slow on other alphabets.
+_IN_A_NUMBER_CELL = r"(?-u:\b)[2-68]\.[0-9]{14}E\+15(?-u:\b)"
 _SUSPECT = rf"(?:^|[^0-9])[2-68][0-9]{{3}}(?:{_GAP}?[0-9]){{9}}|{_IN_A_NUMBER_CELL}"
 _STRETCH = rf"(?:[A-Za-z]+[^A-Za-z0-9]{{0,3}})?[0-9](?:{_GAP}?[0-9]){{12,}}"
-# A hash, a long fraction, or an IBAN.
+# A hash, a UUID, a long fraction, or an IBAN.
 _NO_CARD = (
-    r"[0-9a-f]{32,}|\b0\.[0-9]+"
+    r"[0-9a-f]{32,}|[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}|\b0\.[0-9]+"
     r"|\b[A-Z]{2}[0-9]{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){4,7}(?: [A-Z0-9]{1,3})?)\b"
 )
 _NAMES_A_CARD = r"(?i)card|(?:^|[^a-z])(?:pan|cc|visa|amex)(?:[^a-z]|$)"

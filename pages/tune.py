@@ -3,6 +3,7 @@
 import streamlit as st
 
 from engine.insight.grid import Grid
+from engine.insight.settings import likeliest_tier
 from engine.pipeline.progress import OnProgress, Progress
 from engine.render.tier_words import tier_sentence
 from engine.render.wording import plain
@@ -35,10 +36,10 @@ def show() -> None:
     with row("center", wrap=False):
         stages = {stage.name: words.stage(stage.name) for stage in rule_set.stages}
         stage = rule_set.stage(lasting_choice("Stage", "stage", stages, width=200, **BARE))
-        if not (tiers := _tiers(stage)):
+        if not (likeliest := likeliest_tier(stage)):
             notice("note", "This stage's tiers are all plug-ins, which have no tolerance to tune.")
             return
-        tier = stage.tier(lasting_choice("Tier", "tier", tiers, _likeliest(stage), width=200, **BARE))
+        tier = stage.tier(lasting_choice("Tier", "tier", _tiers(stage), likeliest.name, width=200, **BARE))
         text(tier_sentence(stage, tier, words), quiet=True)
     if grid := _grid(caller, run, stage.name, tier.name):
         tuning_desk(caller, run, rule_set, grid)
@@ -50,14 +51,6 @@ def _tiers(stage: Stage) -> dict[str, str]:
         for tier in stage.tiers
         if tier.mode in MODES
     }
-
-
-def _likeliest(stage: Stage) -> str:
-    """The tier that has a tolerance already, or else a window, is the one that people come to move."""
-    tiers = [tier for tier in stage.tiers if tier.mode in MODES]
-    return max(
-        tiers, key=lambda tier: (tier.enabled, bool(tier.tolerance.value), any(tier.window or ()))
-    ).name
 
 
 def _grid(caller: Caller, run: Run, stage: str, tier: str) -> Grid | None:

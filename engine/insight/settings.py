@@ -16,8 +16,8 @@ from engine.match.candidates import FEW_PAIRS_PER_ITEM, find_candidates, search
 from engine.match.days import distance
 from engine.match.tiers import common, contest_for
 from engine.rules.document import Document
-from engine.rules.ruleset import RuleSet
-from engine.rules.tier import Tier, Tolerance, Window
+from engine.rules.ruleset import RuleSet, Stage
+from engine.rules.tier import MODES, Tier, Tolerance, Window
 
 AMOUNT_STEPS = 11
 DAY_STEPS = (0, 1, 2, 3, 4, 5, 7, 10, 14, 21, 30)
@@ -132,3 +132,12 @@ def _up_to(rungs: Iterable[Rung], top: float) -> list[Rung]:
     """As far as the first that reaches it."""
     ladder = list(rungs)
     return ladder[: sum(rung < top for rung in ladder) + 1]
+
+
+def likeliest_tier(stage: Stage) -> Tier | None:
+    """The tier that has a tolerance already, or else a window, is the one that people come to move."""
+    return max(
+        (tier for tier in stage.tiers if tier.mode in MODES),
+        key=lambda tier: (tier.enabled, bool(tier.tolerance.value), any(tier.window or ())),
+        default=None,
+    )

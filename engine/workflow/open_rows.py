@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import polars as pl
 
-from engine.ingest.reading import FILE, LINE
+from engine.ingest.reading import FILE, LINE, OWN
+from engine.pipeline.columns import optional
 from engine.pipeline.keys import row_keys
 from engine.pipeline.result import Result
 from engine.render.masking import masked
@@ -66,26 +67,20 @@ def among(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _with_fields(rows: pl.DataFrame, source_rows: pl.DataFrame) -> pl.DataFrame:
-    shown = source_rows.select(
-        pl.col(FILE).cast(pl.String).alias("file"),
-        pl.col(LINE).alias("line"),
-        *(pl.col(name) for name in SHOWN_FIELDS if name in source_rows.columns),
-    )[rows["row"]]
-    fields = (
-        (shown[name] if name in shown.columns else pl.lit(None)).cast(pl.String).alias(name)
-        for name in SHOWN_FIELDS
-    )
-    texts = masked(shown.with_columns(fields).select("file", "line", *SHOWN_FIELDS))
-    return rows.with_columns(_keys_at(source_rows, rows["row"])).hstack(texts)
+    is_kin = _kin(source_rows, rows["row"])
+    kin = source_rows.drop(pl.selectors.starts_with(OWN)).filter(is_kin)
+    places = is_kin.arg_true().search_sorted(rows["row"])
+    fields = (optional(kin, name).cast(pl.String) for name in SHOWN_FIELDS)
+    shown = kin.select(pl.col(FILE).alias("file"), pl.col(LINE).alias("line"), *fields)[places]
+    return rows.with_columns(row_keys(kin).gather(places)).hstack(masked(shown))
 
 
-def _keys_at(source_rows: pl.DataFrame, positions: pl.Series) -> pl.Series:
+def _kin(source_rows: pl.DataFrame, positions: pl.Series) -> pl.Series:
     """A key depends only on the rows that share its id, so the rest, nearly all, need not be keyed."""
     if "id" not in source_rows.columns:
-        return row_keys(source_rows).gather(positions)
+        return pl.repeat(True, source_rows.height, eager=True)
     ids = source_rows["id"]
-    kin = ids.is_in(ids.gather(positions).implode(), nulls_equal=True).arg_true()
-    return row_keys(source_rows[kin]).gather(kin.search_sorted(positions))
+    return ids.is_in(ids.gather(positions).implode(), nulls_equal=True)
 
 
 def _bucket(age: pl.Expr, limits: tuple[int, ...]) -> pl.Expr:

@@ -7,8 +7,13 @@ import polars as pl
 
 from engine.ingest.limits import MAX_SHEET_CELLS, check_limit, check_shape
 
-# Within columns A to Z and seven digits of rows, a sheet cannot pass the limit by much.
-_FAR_CELL = r' r="(?:[A-Z]{2,7}[0-9]|[A-Z](?:[2-9][0-9]{6}|[0-9]{8}))'
+# A cell beyond Z1999999, BZ999999 and ZZ99999. Within any of these, a sheet cannot pass the limit by much.
+_FAR_CELLS = (
+    r' r="(?:[A-Z]{2,7}[0-9]|[A-Z](?:[2-9][0-9]{6}|[0-9]{8}))',
+    r' r="(?:[A-Z]{3}|[C-Z][A-Z][0-9]|[A-Z]{1,2}[0-9]{7})',
+    r' r="(?:[A-Z]{3}|[A-Z]{1,2}[0-9]{6})',
+)
+_PIECE_BYTES, _OVERLAP_BYTES = 2**22, 32  # Searched whole, a sheet would be copied several times.
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)\b(?!-)([^<>]*)>")
 _XLSB_ROW, _XLSB_FILLED_CELLS = 0, range(2, 12)
 
@@ -33,12 +38,17 @@ def _filled_places(part_name: str, part: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _in_xlsx(sheet: bytes) -> Iterator[tuple[int, int]]:
-    text = pl.Series([sheet.decode(errors="ignore")])
-    if text.str.contains(_FAR_CELL).item():
+    if all(_holds(sheet, far) for far in _FAR_CELLS):
+        text = pl.Series([sheet.decode(errors="ignore")])
         places = text.str.extract_all(r' r="[A-Z]+\d+"(?:[^<>]*[^/<>])?>')
         place = places.explode().str.extract_groups(r'([A-Z]{1,7})(\d{1,12})"').struct.unnest().drop_nulls()
         last_row = int(place["2"].cast(pl.Int64).top_k(1).sum())
         yield from ((last_row, column_position(letters.encode()) + 1) for letters in place["1"].unique())
+
+
+def _holds(sheet: bytes, pattern: str) -> bool:
+    pieces = (sheet[at : at + _PIECE_BYTES + _OVERLAP_BYTES] for at in range(0, len(sheet), _PIECE_BYTES))
+    return any(pl.Series([piece.decode("latin-1")]).str.contains(pattern).item() for piece in pieces)
 
 
 def _in_ods(content: bytes) -> Iterator[tuple[int, int]]:

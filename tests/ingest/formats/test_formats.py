@@ -4,6 +4,7 @@ import struct
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -230,9 +231,9 @@ def test_a_file_that_cannot_be_read_is_refused_by_its_cause(cause):
         read(REFUSED[cause])
 
 
-def far_cell():
+def far_cell(place):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["ZZ1048576"] = "Date", 1
+    book.active["A1"], book.active[place] = "Date", 1
     return saved(book)
 
 
@@ -254,7 +255,7 @@ def declared_huge():
         (declared_huge, "bytes once unpacked"),
         (lambda: gzip.compress(bytes(2**20)) * 100, "once unpacked"),
         (lambda: zipped({"a": zipped({"b": zipped({"c": zipped({"d": CSV})})})}), "nested"),
-        (far_cell, "cells"),
+        *((partial(far_cell, place), "cells") for place in ("ZZ1048576", "YA999999", "BZZ99999")),
         (xlsb_with_a_far_cell, "cells"),
         (lambda: ods(ods_row("a", "b", repeated=10**9)), "rows"),
         (lambda: b"a," * 3000, "columns"),

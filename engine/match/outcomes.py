@@ -112,7 +112,8 @@ class Outcomes:
     def frame(self, source_rows: Ints) -> pl.DataFrame:
         """One line for each row. `source_rows` is where each one is in its source."""
         verdicts, figures = at_once(self.board.size, lambda: self._verdicts(source_rows), self._figures)
-        return pl.select(**verdicts, **figures, alternatives=self._alternatives(source_rows))
+        columns = {**verdicts, **figures, "alternatives": self._alternatives(source_rows)}
+        return pl.select(column.alias(name) for name, column in columns.items())
 
     def _verdicts(self, source_rows: Ints) -> dict[str, pl.Series]:
         heights = [self.board.a.height, self.board.b.height]

@@ -3,7 +3,7 @@
     python -m tests.benchmarks.pages --rows 5000 200000 --repeats 1
 
 The server has already drawn a small run, so no line includes imports. "First" is a run's first showing,
-which reads it from the store, or waits for the reading that the page before it began.
+which reads it from the store, or finds what the pages before it made ready. Nothing is ready for "another tier".
 """
 
 import argparse
@@ -121,6 +121,12 @@ def steps(workload, entries):
             "Tune: move a slider",
             lambda page: page.get_by_role("slider").first.press("ArrowLeft"),
             "against now",
+        ),
+        Step(
+            "Tune: another tier",
+            lambda page: page.get_by_role("option", name="Exact").click(),
+            "the day is the same",
+            lambda page: page.get_by_role("combobox", name="Tier").click(),
         ),
         Step("Sources", to("Sources"), "Add a field"),
         Step("Rules", to("Rules"), "Tiers"),

@@ -255,7 +255,7 @@ def declared_huge():
         (declared_huge, "bytes once unpacked"),
         (lambda: gzip.compress(bytes(2**20)) * 100, "once unpacked"),
         (lambda: zipped({"a": zipped({"b": zipped({"c": zipped({"d": CSV})})})}), "nested"),
-        *((partial(far_cell, place), "cells") for place in ("ZZ1048576", "YA999999", "BZZ99999")),
+        *((partial(far_cell, place), "cells") for place in ("ZZ1048576", "YA999999", "ALZ99999")),
         (xlsb_with_a_far_cell, "cells"),
         (lambda: ods(ods_row("a", "b", repeated=10**9)), "rows"),
         (lambda: b"a," * 3000, "columns"),

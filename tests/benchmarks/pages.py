@@ -3,7 +3,7 @@
     python -m tests.benchmarks.pages --rows 5000 200000 --repeats 1
 
 The server has already drawn a small run, so no line includes imports. "First" is a run's first showing,
-which reads it from the store, or finds what the pages before it made ready. Nothing is ready for "another tier".
+which reads it from the store, or finds what the pages before it made ready.
 """
 
 import argparse

@@ -81,7 +81,7 @@ def small_differences(scene: Scene) -> Iterator[Lead]:
     found = within_limits(contest_for(board, loose, scene.open_rows & ~common(board, loose)))
     if found is None or not len(found.left):
         return
-    most = Decimal(int(abs(found.contest.difference(found.left, found.right)).max())).scaleb(-board.scale)
+    most = Decimal(int(found.gap.max())).scaleb(-board.scale)
     options = {"amount_tolerance": {"type": "abs", "value": number(most)}}
     yield Lead(
         kind="small_difference",

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from engine.insight.chance import chance_matches, chosen, doubt_of
-from engine.insight.odds import lone
 from engine.insight.settings import Setting, tier_at
-from engine.match.arrays import EMPTY, Ints, Mask, first_equal, least, marked, renumber, total
+from engine.match.arrays import EMPTY, Ints, Mask, at_once, first_equal, least, marked, renumber, total
 from engine.match.assignment import Floats
 from engine.match.board import Board
 from engine.match.candidates import Candidates, find_candidates
@@ -98,16 +97,17 @@ def _from_one_search(
     tiers = [tier_at(tier, setting) for setting in settings]
     found = find_candidates(contest_for(board, _widest(tiers), open_rows))
     contest, left, right = found.contest, found.left, found.right
-    decoy, doubt = doubt_of(found)
-    gap, currency = abs(contest.difference(left, right)), board.currency[contest.a.row[left]]
-    pairs = _Tally(np.ones(len(left), np.int64), doubt, gap, currency)
-    alone, level = lone(found), _levels(found, tiers)
-    # Lone pairs that pass and fail together are counted together, by the first of them.
-    apart = contest.window_days_apart(left, right)
-    sure = np.flatnonzero(alone)
-    if board.stage.compare:
-        sure = sure[_agreeing(board, from_pairs(contest, left[sure], right[sure]))]
-    group, size = renumber(first_equal(level[sure], apart[sure], currency[sure]))
+    alone, currency = found.lone, board.currency[contest.a.row[left]]
+
+    def grouped() -> tuple[Ints, Ints, Ints, int]:
+        """Lone pairs that pass and fail together are counted together, by the first of them."""
+        level, sure = _levels(found, tiers), np.flatnonzero(alone)
+        if board.stage.compare:
+            sure = sure[_agreeing(board, from_pairs(contest, left[sure], right[sure]))]
+        return level, sure, *renumber(first_equal(level[sure], found.window_days_apart[sure], currency[sure]))
+
+    (decoy, doubt), (level, sure, group, size) = at_once(len(left), lambda: doubt_of(found), grouped)
+    pairs = _Tally(np.ones(len(left), np.int64), doubt, found.gap, currency)
     lone_pairs, first = pairs[sure].by(group, size), least(group, sure, size)
     tangled_pairs, tangles = pairs[~alone], _compact(found.where(~alone))
     tried = np.concatenate([first, np.flatnonzero(~alone)])
@@ -145,7 +145,7 @@ def _widest(tiers: list[Tier]) -> Tier:
 def _levels(found: Candidates, tiers: list[Tier]) -> Ints:
     """For each pair, how many of the tolerances are too tight for it."""
     level = np.zeros(len(found.left), np.int64)
-    failing = np.flatnonzero(found.contest.difference(found.left, found.right))
+    failing = np.flatnonzero(found.gap)
     for tolerance in dict.fromkeys(tier.tolerance for tier in tiers):
         contest = replace(found.contest, tier=replace(found.contest.tier, tolerance=tolerance))
         failing = failing[~amount_holds(contest, found.left[failing], found.right[failing])]

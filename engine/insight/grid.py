@@ -78,7 +78,8 @@ def grid_of(flow: Flow, calendar: Calendar, pairings: Sequence[Pairing], tuning:
     board = board_for(flow, stage, calendar, pairings)
     tier = replace(own, keys=stage.tier(own.name).keys)
     open_rows = open_before(board, tier.name)
-    amounts, days = _axes(board, tier, open_rows, tuning)
+    typical = typical_amounts(board, open_rows)
+    amounts, days = _axes(board, tier, open_rows, typical, tuning)
     settings = [Setting(*each) for each in product(amounts, days)]
     decoy, cells = cells_of(board, tier, open_rows, settings)
     current = setting_of(own)
@@ -93,7 +94,7 @@ def grid_of(flow: Flow, calendar: Calendar, pairings: Sequence[Pairing], tuning:
         current=current if own.enabled and current in settings else None,
         outright=outcome_of(stage, tier) == "matched",
         decoy=decoy,
-        typical=typical_amounts(board, open_rows),
+        typical=typical,
     )
 
 
@@ -123,9 +124,9 @@ def _tunable(rule_set: RuleSet, tuning: Tuning) -> RuleSet:
 
 
 def _axes(
-    board: Board, tier: Tier, open_rows: Mask, tuning: Tuning
+    board: Board, tier: Tier, open_rows: Mask, typical: dict[str, float], tuning: Tuning
 ) -> tuple[tuple[Decimal | None, ...], tuple[int | None, ...]]:
-    defaults = ([], []) if tuning.amounts and tuning.days else default_axes(board, tier, open_rows)
+    defaults = ([], []) if tuning.amounts and tuning.days else default_axes(board, tier, open_rows, typical)
     amounts, days = sorted(set(tuning.amounts or defaults[0])), sorted(set(tuning.days or defaults[1]))
     if len(amounts) * len(days) > MAX_CELLS:
         raise LimitError(

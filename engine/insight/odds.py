@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.insight.decoys import Decoy
-from engine.match.arrays import Ints, Mask, least
+from engine.match.arrays import Ints, least
 from engine.match.assignment import Floats
 from engine.match.candidates import Candidates
 from engine.match.days import NO_DAY
@@ -42,7 +42,7 @@ def odds_of(candidates: Candidates, decoys: list[Decoy]) -> Floats:
     kind = _classes(candidates)
     strangers = _strangers(candidates, decoys)
     crowd_a, crowd_b = _crowding(candidates, strangers)
-    quiet = lone(candidates) & (crowd_a[candidates.left] == 0) & (crowd_b[candidates.right] == 0)
+    quiet = candidates.lone & (crowd_a[candidates.left] == 0) & (crowd_b[candidates.right] == 0)
     # Pairs that nothing else touches differ only by class, so one of each class stands for the rest.
     place = np.arange(len(kind))
     stand_in = np.where(quiet, least(kind[quiet], place[quiet], CLASSES)[kind], place)
@@ -57,19 +57,8 @@ def odds_of(candidates: Candidates, decoys: list[Decoy]) -> Floats:
     return odds[stand_in]
 
 
-def lone(candidates: Candidates) -> Mask:
-    """Pairs that share no item with another."""
-    alone_a = np.bincount(candidates.left)[candidates.left] * np.bincount(candidates.twin_a)[candidates.left]
-    alone_b = (
-        np.bincount(candidates.right)[candidates.right] * np.bincount(candidates.twin_b)[candidates.right]
-    )
-    return np.equal(alone_a * alone_b, 1)
-
-
 def _classes(candidates: Candidates) -> Ints:
-    contest, left, right = candidates.contest, candidates.left, candidates.right
-    gap = abs(contest.difference(left, right)).astype(float)
-    days = contest.window_days_apart(left, right)
+    gap, days = candidates.gap.astype(float), candidates.window_days_apart
     return np.searchsorted(GAP_EDGES, gap, "right") * DAYS + np.searchsorted(DAY_EDGES, days, "right")
 
 

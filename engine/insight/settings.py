@@ -78,10 +78,12 @@ def with_setting(rule_set: RuleSet, stage_name: str, tier_name: str, setting: Se
     return with_tier(rule_set, stage, tier, options)
 
 
-def default_axes(board: Board, tier: Tier, open_rows: Mask) -> tuple[list[Decimal], list[int]]:
+def default_axes(
+    board: Board, tier: Tier, open_rows: Mask, medians: dict[str, float]
+) -> tuple[list[Decimal], list[int]]:
     """Round settings up to the differences that the data shows, and the tier's own."""
     gaps, days = _differences(board, tier, open_rows)
-    typical = 100.0 if unit_of(tier) == "pct" else max(typical_amounts(board, open_rows).values(), default=0)
+    typical = 100.0 if unit_of(tier) == "pct" else max(medians.values(), default=0)
     widest = min(max(_most(gaps), LEAST_SHARE * typical), MOST_SHARE * typical)
     smallest = -2 if unit_of(tier) == "pct" else -board.scale
     rungs = [digit * Decimal(10) ** power for power in range(smallest, 16) for digit in (1, 2, 5)]
@@ -117,11 +119,10 @@ def _differences(board: Board, tier: Tier, open_rows: Mask) -> tuple[Floats, Flo
         return np.zeros(0), np.zeros(0)
     loose = replace(tier, tolerance=Tolerance("any"), window=None)
     found = find_candidates(contest_for(board, loose, open_rows & ~common(board, tier)))
-    contest, left, right = found.contest, found.left, found.right
-    gaps = abs(contest.difference(left, right)).astype(float)
-    hundredth = np.maximum(abs(contest.a.amount[left]).astype(float), 1) / 100
-    days = distance(contest.window_days_apart(left, right))
-    return gaps / (hundredth if unit_of(tier) == "pct" else 10**board.scale), days.astype(float)
+    gaps, days = found.gap.astype(float), distance(found.window_days_apart).astype(float)
+    if unit_of(tier) == "pct":
+        return gaps / (np.maximum(abs(found.contest.a.amount[found.left]).astype(float), 1) / 100), days
+    return gaps / 10**board.scale, days
 
 
 def _most(differences: Floats) -> float:

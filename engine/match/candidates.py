@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,25 @@ class Candidates:
 
     def where(self, kept: Mask) -> "Candidates":
         return replace(self, left=self.left[kept], right=self.right[kept])
+
+    @cached_property
+    def gap(self) -> Ints:
+        """Each pair's difference, whatever its sign."""
+        return abs(self.contest.difference(self.left, self.right))
+
+    @cached_property
+    def window_days_apart(self) -> Ints:
+        return self.contest.window_days_apart(self.left, self.right)
+
+    @cached_property
+    def lone(self) -> Mask:
+        """Pairs that share no item with another."""
+
+        def alone(ends: Ints, twin: Ints) -> Mask:
+            has_twins = marked(twin[twin != np.arange(len(twin))], len(twin))
+            return unrepeated(ends, len(twin)) & ~has_twins[ends]
+
+        return alone(self.left, self.twin_a) & alone(self.right, self.twin_b)
 
 
 @dataclass(frozen=True)

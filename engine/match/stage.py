@@ -15,8 +15,7 @@ from engine.rules.tier import Tier
 
 
 def match_stage(board: Board, starting: Callable[[Tier], None] | None = None) -> Outcomes:
-    first_tiers = board.stage.enabled_tiers[:1]
-    _, outcomes = at_once(board.size, lambda: list(map(board.block, first_tiers)), lambda: _set_up(board))
+    outcomes = _started(board)
     for tier in board.stage.enabled_tiers:
         if starting:
             starting(tier)
@@ -25,15 +24,19 @@ def match_stage(board: Board, starting: Callable[[Tier], None] | None = None) ->
     return outcomes
 
 
-def _set_up(board: Board) -> Outcomes:
-    """What the first tier needs apart from its key, which is encoded meanwhile."""
-    _ = board.day, board.currency
-    return pinned(board)
+def _started(board: Board) -> Outcomes:
+    """The first tier's key is encoded while the rest of what it needs is made."""
+
+    def rest() -> Outcomes:
+        _ = board.day, board.currency
+        return pinned(board)
+
+    return at_once(board.size, lambda: list(map(board.block, board.stage.enabled_tiers[:1])), rest)[1]
 
 
 def open_before(board: Board, tier_name: str) -> Mask:
     """The rows that reach the tier."""
-    outcomes = pinned(board)
+    outcomes = _started(board)
     for tier in takewhile(lambda tier: tier.name != tier_name, board.stage.tiers):
         if tier.enabled:
             apply_tier(outcomes, tier)

@@ -9,7 +9,7 @@ from engine.errors import LimitError, UsageError
 from engine.insight.edits import Fix, fixed
 from engine.insight.grid import Tuning, grid_of_files
 from engine.insight.recommend import recommend
-from engine.insight.settings import Setting, default_axes, with_setting
+from engine.insight.settings import Setting, default_axes, typical_amounts, with_setting
 from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.run import run
 from tests.known_truth import KINDS, Kind, board_of, false_matches, files_of, manifest_of
@@ -131,7 +131,8 @@ def test_it_says_so_when_no_setting_is_safe():
 def test_default_tolerances_stop_before_every_row_has_a_crowd_of_candidates():
     kind = KINDS["bank to ledger"]
     board = board_of(manifest_of(files_of(kind, 9_000, seed=1), kind.tier))
-    amounts, days = default_axes(board, board.stage.tiers[0], board.eligible)
+    typical = typical_amounts(board, board.eligible)
+    amounts, days = default_axes(board, board.stage.tiers[0], board.eligible, typical)
     assert days == [0, 1, 2, 3, 4, 5]
     assert Decimal("0.01") < amounts[-1] < Decimal("0.5")
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from engine.insight.chance import Chance, chance_among, chance_matches
 from engine.insight.decoys import DECOYS
-from engine.insight.odds import lone
 from engine.insight.proposal.samples import Samples
 from engine.match.arrays import Ints, first_equal
 from engine.match.board import Board
@@ -69,7 +68,7 @@ def share_of_look_alikes(board: Board, tier: Tier, earlier: Tier) -> float:
     """How many of the rows that it matches have several candidates as the earlier tier compares names."""
     contest = contest_for(board, replace(earlier, window=tier.window), board.eligible)
     candidates = find_candidates(contest)
-    tangled = candidates.where(~lone(candidates))
+    tangled = candidates.where(~candidates.lone)
     a = contest.a.row[np.isin(tangled.twin_a, tangled.left)]
     b = contest.b.row[np.isin(tangled.twin_b, tangled.right)]
     rows = match_tier(board, tier, board.eligible).matches.rows

@@ -37,8 +37,11 @@ def _side_by_side(before: Run, after: Run, words: Wording) -> None:
     old, new = dict(_measures(before, words)), dict(_measures(after, words))
     lines = []
     for label, unit in new | old:
-        was, now = old.get((label, unit), Decimal(0)), new.get((label, unit), Decimal(0))
-        change = f"{'+' * (now > was)}{_shown(now - was, unit).replace('%', ' points')}" if now != was else ""
+        absent = None if unit == "%" else Decimal(0)  # A stage with no rows has no rate.
+        was, now = old.get((label, unit), absent), new.get((label, unit), absent)
+        change = ""
+        if was is not None and now is not None and now != was:
+            change = "+" * (now > was) + _shown(now - was, unit).replace("%", " points")
         lines.append({"measure": label, "was": _shown(was, unit), "now": _shown(now, unit), "change": change})
     columns = [
         Column("measure", "Measure"),
@@ -61,10 +64,13 @@ def _measures(run: Run, words: Wording) -> Iterator[tuple[tuple[str, str], Decim
     yield from (((label, "#"), Decimal(totals[name])) for label, name in counts.items())
     yield from ((("Discrepancy", c), Decimal(amount)) for c, amount in totals["total_discrepancy"].items())
     for stage in run.summary["stages"]:
-        yield (f"{words.stage(stage['stage'])}, match rate", "%"), Decimal(str(stage["match_rate_pct"] or 0))
+        if (rate := stage["match_rate_pct"]) is not None:
+            yield (f"{words.stage(stage['stage'])}, match rate", "%"), Decimal(str(rate))
 
 
-def _shown(value: Decimal, unit: str) -> str:
+def _shown(value: Decimal | None, unit: str) -> str:
+    if value is None:
+        return ""
     return f"{value:,}" if unit == "#" else f"{value:.1f}%" if unit == "%" else money(value, unit)
 
 

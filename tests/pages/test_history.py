@@ -37,6 +37,12 @@ def test_two_revisions_are_compared_match_by_match(caller):
     assert table_rows(page, "changes") == [["Gained", "S", "By hand", "a3", "b3", "40.00", "-0.50"]]
 
 
+def test_a_run_with_no_rows_has_no_match_rate_to_compare(caller):
+    stored(caller)
+    stored(caller, "id,reference,amount,txn_date", "id,reference,amount,txn_date")
+    assert table_rows(open_page("history", view="compare"), "measures")[-1][2:] == ["", ""]
+
+
 def test_the_log_reads_as_sentences_with_the_latest_first(caller):
     decided(caller, stored(caller), "write_off", "a3", "Till was short")
     assert [row[2:4] for row in table_rows(open_page("history", view="log"), "log")] == [

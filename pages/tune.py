@@ -14,6 +14,7 @@ from engine.workflow.runs import Run, load_result
 from engine.workflow.tuning import run_grid
 from pages.parts.tune.dials import tuning_desk
 from pages.parts.tune.keeping import follow_rerun, newer_rules
+from pages.widgets.ahead import grids_ahead
 from pages.widgets.caller import current_caller, wording
 from pages.widgets.edits import lasting_choice
 from pages.widgets.inputs import BARE, row
@@ -31,7 +32,8 @@ def show() -> None:
         follow_rerun(run)
         show_told()
         newer_rules(caller, run)
-    rule_set = load_result(caller, run.id).rule_set
+    result = load_result(caller, run.id)
+    rule_set = result.rule_set
     words = wording(rule_set)
     with row("center", wrap=False):
         stages = {stage.name: words.stage(stage.name) for stage in rule_set.stages}
@@ -43,6 +45,7 @@ def show() -> None:
         text(tier_sentence(stage, tier, words), quiet=True)
     if grid := _grid(caller, run, stage.name, tier.name):
         tuning_desk(caller, run, rule_set, grid)
+    grids_ahead(result, stage, stage.tiers)
 
 
 def _tiers(stage: Stage) -> dict[str, str]:

@@ -1,8 +1,8 @@
-"""Keeping what was worked out from a large thing for as long as that thing is kept."""
+"""Keeping what was worked out, and working it out once however many threads ask."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import lru_cache, partial, wraps
 from threading import Lock
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -20,6 +20,23 @@ class _Answer:
     known: bool = False
     value: Any = None
 
+    def by(self, work: Callable[[], Any]) -> Any:
+        with self.lock:
+            if not self.known:
+                self.value, self.known = work(), True
+            return self.value
+
+
+def kept_lately(function: Function) -> Function:
+    """Caches the latest answers by the values of all the arguments."""
+    answer_to = lru_cache(KEPT_ANSWERS)(lambda *_: _Answer())
+
+    @wraps(function)
+    def cached(*arguments: Hashable) -> Any:
+        return answer_to(*arguments).by(partial(function, *arguments))
+
+    return cast(Function, cached)
+
 
 def kept_with_first(function: Function) -> Function:
     """Caches the latest answers by the identity of the first argument, and forgets them along with it.
@@ -36,9 +53,6 @@ def kept_with_first(function: Function) -> Function:
             answer = answers[arguments] = answers.pop(arguments, _Answer())
             for oldest in list(answers)[:-KEPT_ANSWERS]:
                 del answers[oldest]
-        with answer.lock:
-            if not answer.known:
-                answer.value, answer.known = function(owner, *arguments), True
-            return answer.value
+        return answer.by(partial(function, owner, *arguments))
 
     return cast(Function, cached)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import lru_cache
 
 import polars as pl
 
@@ -14,6 +13,7 @@ from engine.insight.contradictions import contradictions
 from engine.insight.edits import Fix, fixed
 from engine.insight.grid import Grid, Tuning, grid_of
 from engine.insight.join_keys import LASTING
+from engine.insight.memo import kept_lately
 from engine.pipeline.boards import board_for
 from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Manifest
@@ -32,7 +32,6 @@ from engine.workflow.reconcile import start_run
 from engine.workflow.runs import Run, find_run, list_runs, load_manifest, load_result
 from engine.workflow.series import run_record, series_of
 
-CACHED_GRIDS = 32
 RUNS_TESTED = 12
 
 _WORDS = dict.fromkeys(PINS, "together") | dict.fromkeys(FORBIDS, "apart")
@@ -65,7 +64,7 @@ def run_grid(
     return _grid(*as_decided(caller, run_id), tuning)
 
 
-@lru_cache(CACHED_GRIDS)
+@kept_lately
 def _grid(caller: Caller, run_id: str, _decided: tuple[int, ...], tuning: Tuning) -> Grid:
     result = _feeding(caller, run_id)
     return grid_of(result.flow, result.calendar, pairings_of(caller, run_id), tuning)
@@ -76,7 +75,7 @@ def run_chance(caller: Caller, run_id: str) -> dict[str, dict[str, Chance]]:
     return _chance(*as_decided(caller, run_id))
 
 
-@lru_cache(CACHED_GRIDS)
+@kept_lately
 def _chance(caller: Caller, run_id: str, _decided: tuple[int, ...]) -> dict[str, dict[str, Chance]]:
     result, pairings = _feeding(caller, run_id), pairings_of(caller, run_id)
     boards = (board_for(result.flow, stage, result.calendar, pairings) for stage in result.rule_set.stages)

@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from engine.insight.memo import KEPT_ANSWERS, kept_with_first
+from engine.insight.memo import KEPT_ANSWERS, kept_lately, kept_with_first
 
 
 class Thing:
@@ -30,15 +30,16 @@ def test_the_answer_least_lately_used_is_dropped():
     assert made(owner, 1) is not answers[1]
 
 
-def test_two_threads_share_one_working_out():
+@pytest.mark.parametrize("kept", [kept_with_first, kept_lately])
+def test_two_threads_share_one_working_out(kept):
     begun, release, owner = Event(), Event(), Thing()
-    made = kept_with_first(lambda owner: (begun.set(), release.wait(10), Thing()))
+    made = kept(lambda owner: (begun.set(), release.wait(10), Thing()))
     with ThreadPoolExecutor(2) as threads:
         first = threads.submit(made, owner)
         begun.wait(10)
         second = threads.submit(made, owner)
         release.set()
-    assert first.result() is second.result()
+    assert first.result() is second.result() is not made(Thing())
 
 
 def test_a_failure_is_not_kept():

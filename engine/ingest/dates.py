@@ -115,8 +115,7 @@ def order_from(evidence: list[str], pinned: str | None) -> str | None:
     most = max(map(len, readings.values()))
     best = [order for order, found in readings.items() if len(found) == most]
     if pinned:
-        _check_pinned(readings, pinned, best[0])
-        return pinned
+        return _unless_contradicted(readings, pinned, best[0])
     _check_settled(readings, best)
     return best[0] if most and len(best) == 1 else None
 
@@ -138,11 +137,15 @@ def _disputed(one: dict[str, date], other: dict[str, date]) -> str | None:
     return next((text for text, day in one.items() if other.get(text, day) != day), None)
 
 
-def _check_pinned(readings: dict[str, dict[str, date]], pinned: str, best: str) -> None:
-    if readings[pinned].keys() < readings[best].keys() and _disputed(readings[pinned], readings[best]):
+def _unless_contradicted(readings: dict[str, dict[str, date]], pinned: str, best: str) -> str:
+    """Day and month change places where more dates read that way, and none of them reads two ways."""
+    if not readings[pinned].keys() < readings[best].keys():
+        return pinned
+    if _disputed(readings[pinned], readings[best]):
         value = min(readings[best].keys() - readings[pinned].keys())
         doubt = f"is not {pinned}, as the column was said to be, and every date in it reads as {best}"
         raise UnsettledError("order", [pinned, best], value, doubt)
+    return pinned if YEAR_FIRST in (pinned, best) else best
 
 
 def _check_settled(readings: dict[str, dict[str, date]], best: list[str]) -> None:

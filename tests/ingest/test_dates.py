@@ -48,6 +48,11 @@ def test_a_file_in_the_other_order_than_its_template_is_stopped():
         dates("04/03/2026", "04/22/2026", format="%d/%m/%Y")
 
 
+def test_a_format_gives_way_to_dates_that_read_only_in_the_other_order():
+    assert dates("04/04/2026", "04/22/2026", format="%d/%m/%Y") == ["2026-04-04", "2026-04-22"]
+    assert dates("31/02/26", format="%d/%m/%y") == [None]
+
+
 def test_a_zone_moves_only_times_that_have_an_offset():
     cells = ["2026-03-01T19:00:00Z", "2026-03-01 1:30 PM -0500", "2026-03-01 23:00:00", "1772391600"]
     assert dates(*cells, timezone="Asia/Kolkata") == ["2026-03-02", "2026-03-02", "2026-03-01", "2026-03-02"]

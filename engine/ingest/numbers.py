@@ -18,6 +18,8 @@ MARKS = (".", ",")
 CURRENCY_SIGN = r"[A-Z]{0,3}[$¢-¥฿\u20a0-\u20c0]"
 
 _SAMPLE_CELLS = 1000
+_COIN_DECIMALS = (2, 3, 4)
+_FLOAT_DIGITS, _NOISE = 14, Decimal("0.000001")
 _SPACERS = "'’ \xa0\u202f\u2009"
 _FIGURES = rf"[0-9](?:[0-9.,{_SPACERS}]*[0-9])?"
 _MINUS = r"\-−–—‐‑"
@@ -92,12 +94,13 @@ def mark_evidence(written: pl.Series) -> MarkEvidence:
 
 
 def mark_from(evidence: MarkEvidence, pinned: str | None) -> str | None:
+    """A pinned mark gives way where the values show only the other, and none of them reads two ways."""
     shown, doubtful = evidence.shown, evidence.doubtful
-    if pinned:
-        if doubtful and shown == [_other(pinned)]:
-            doubt = f"would be read with {pinned!r} as the decimal mark, but other values use {shown[0]!r}"
-            raise UnsettledError("decimal", MARKS, doubtful, doubt)
+    if pinned and shown != [_other(pinned)]:
         return pinned
+    if pinned and doubtful:
+        doubt = f"would be read with {pinned!r} as the decimal mark, but other values use {shown[0]!r}"
+        raise UnsettledError("decimal", MARKS, doubtful, doubt)
     if doubtful and len(shown) != 1:
         raise UnsettledError("decimal", MARKS, doubtful, "could be thousands or have three decimals")
     return max(shown, key=evidence.counts.__getitem__, default=None)
@@ -111,6 +114,21 @@ def read_numbers(cells: Cells, mark: str | None, unsigned: str = "positive") -> 
     if cells.is_number is not None and mark == ",":
         plain = _plain(cells.text, ".", unsigned).zip_with(cells.is_number, plain)
     return _decimals(plain)
+
+
+def decimals_under_noise(numbers: pl.Series) -> int | None:
+    """A program that adds floats writes 64.71 as 64.70999999999999. None if the column has no such noise."""
+    if scale_of([numbers]) <= max(_COIN_DECIMALS):
+        return None
+    for decimals in _COIN_DECIMALS:
+        noisy = numbers.filter(numbers != numbers.round(decimals))
+        digits = noisy.cast(pl.String).str.replace_all("[-.]", "").str.strip_chars("0").str.len_bytes()
+        if (
+            len(noisy)
+            and ((digits >= _FLOAT_DIGITS) & ((noisy - noisy.round(decimals)).abs() < _NOISE)).all()
+        ):
+            return decimals
+    return None
 
 
 def scale_of(columns: Iterable[pl.Series]) -> int:

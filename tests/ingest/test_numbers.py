@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from engine.ingest.questions import OpenQuestionError
-from tests.reading import column, read
+from tests.reading import column, inspected, read
 
 
 def amounts(*cells, **options):
@@ -53,6 +53,25 @@ def test_a_pinned_mark_settles_it_unless_the_file_shows_the_other():
     assert column(amounts("1,234", decimal=".")) == ["1234"]
     with pytest.raises(OpenQuestionError, match="other values use ','"):
         amounts("1.234", "6,50", decimal=".")
+
+
+def test_a_pinned_mark_gives_way_to_values_that_read_only_with_the_other():
+    assert column(amounts("2734,76", "-1.200,50", "15", decimal=".")) == ["2734.76", "-1200.50", "15.00"]
+    assert column(amounts("2.50", "6,5", decimal=".")) == ["2.50", None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        ("64.70999999999999 -794.3099999999999 0.30000000000000004 10.5", "-718.80"),
+        ("1.2340000000000002 0.09999999999999432", "1.334"),
+        ("1.000000001 2.5", "3.500000001"),
+        ("0.123456789012345678 64.70999999999999", "64.833456789012335678"),
+    ],
+)
+def test_a_suggestion_rounds_away_a_floats_noise_and_nothing_else(cells, total):
+    lines = (f"2026-03-1{day},{cell}" for day, cell in enumerate(cells.split()))
+    assert sum(map(Decimal, column(inspected("\n".join(["Date,Amount", *lines]))))) == Decimal(total)
 
 
 def test_minor_units_and_rounding_are_exact():

@@ -72,10 +72,10 @@ def import_(
     return say(imported.sentence)
 
 
-def check_ending(out: Path, *endings: str) -> None:
+def check_ending(out: Path, *endings: str, option: str = "--out") -> None:
     if out.suffix.lower() not in endings:
         raise UsageError(
-            f"--out takes a file whose name ends in {' or '.join(endings)}, and was given {out}."
+            f"{option} takes a file whose name ends in {' or '.join(endings)}, and was given {out}."
         )
 
 

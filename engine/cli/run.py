@@ -10,6 +10,7 @@ from typer import Option
 
 from engine.cli.inputs import Day, Files, RuleSetName, is_path, named_rule_set, read_files, source_paths
 from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.report import check_ending
 from engine.cli.results import Detail, Format, Out, deliver, progress_bar
 from engine.errors import UsageError
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from engine.ingest.input_file import InputFile
     from engine.pipeline.manifest import Manifest
     from engine.pipeline.run import Runner
+    from engine.workflow.access import Caller
 
 WITHOUT_HISTORY = (
     "A dry run from a rule set's file brings nothing forward from earlier days, so a stored run may differ. "
@@ -35,6 +37,9 @@ def run(
     out: Out = None,
     detail: Detail = "all",
     table_format: Format = "csv",
+    workbook: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the stored run's workbook too, as `report` does.")
+    ] = None,
     scheduler: Annotated[
         str | None,
         Option(metavar="local|ADDRESS", help="Work in blocks on Dask, for files larger than memory."),
@@ -48,6 +53,8 @@ def run(
     from engine.scale.room import check_room
 
     paths = [path for _, path in source_paths(files)]
+    if workbook:
+        _check_workbook(workbook, paths, dry_run)
     if not scheduler:
         check_room(paths)
     # Loading libraries takes one core, so the files are read meanwhile on the others.
@@ -75,7 +82,24 @@ def run(
                 perform, caller = reconcile.dry_run if dry_run else reconcile.stored_run, store.caller()
                 given = manifest.rule_set, manifest.files, day, account
                 result = perform(caller, *given, progress, reading.result() if reading else None, runner)
+                if workbook:
+                    _write_workbook(workbook, caller, result.summary["run_id"])
         deliver(result, out, detail, table_format, as_json)
+
+
+def _check_workbook(path: Path, inputs: list[Path], dry_run: bool) -> None:
+    if dry_run:
+        raise UsageError("A workbook is made from a stored run. Leave out --dry-run or --workbook.")
+    check_ending(path, ".xlsx", option="--workbook")
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise UsageError(f"--workbook would replace {path}, which this run reads. Choose another name.")
+
+
+def _write_workbook(path: Path, caller: "Caller", run_id: str) -> None:
+    from engine.render.files import write_whole
+    from engine.workflow.reports import workbook
+
+    write_whole(path, workbook(caller, run_id))
 
 
 def _hashed_files(files: list[str] | None, on_disk: bool) -> dict[str, tuple["InputFile", ...]]:

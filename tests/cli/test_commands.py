@@ -102,11 +102,26 @@ def test_a_failed_gate_stores_the_run_writes_its_exceptions_and_exits_3(tieout):
     assert [run["status"] for run in tieout("runs list --json")] == ["gate_failed"]
 
 
+def test_a_run_writes_the_workbook_that_report_would_even_if_a_gate_fails(tieout):
+    write_rules(gates=[{"metric": "exception_rate_pct", "max": 2}])
+    assert tieout(f"{RUN} --workbook own.xlsx --json", 3)["status"] == "gate_failed"
+    tieout("report latest --out later.xlsx")
+    assert Path("own.xlsx").read_bytes() == Path("later.xlsx").read_bytes()
+
+
+def test_a_workbook_never_replaces_a_file_that_the_run_reads(tieout):
+    before = Path("a.csv").rename("a.xlsx").read_bytes()
+    said = tieout("run rules.json --file a=a.xlsx --file b=b.csv --workbook ./a.xlsx", 2)
+    assert ("which this run reads" in said, Path("a.xlsx").read_bytes()) == (True, before)
+
+
 @pytest.mark.parametrize(
     ("line", "code", "message"),
     [
         ("run", "USAGE", "Missing argument"),
         (f"{RUN} --detail most", "USAGE", "most"),
+        (f"{RUN} --workbook b.csv", "USAGE", "--workbook takes a file whose name ends in .xlsx"),
+        (f"{RUN} --workbook out.xlsx --dry-run", "USAGE", "made from a stored run"),
         (f"{RUN} --date 31/03/2026", "USAGE", "2026-03-31"),
         (f"{RUN} --file c.csv", "USAGE", "SOURCE=PATH"),
         (f"{RUN} --file b=lost.csv", "NOT_FOUND", "lost.csv"),

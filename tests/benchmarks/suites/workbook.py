@@ -6,10 +6,6 @@ from tests.benchmarks.harness import TIEOUT, Timing, peer
 from tests.benchmarks.workload import ledger, outcome, standard
 
 ROWS = (5_000, 200_000)
-# The run's id is known only once it is stored.
-REPORT = (
-    """"$0" report "$(sed -n 's/.*"run_id": *"\\([^"]*\\)".*/\\1/p' out/summary.json)" --out report.xlsx"""
-)
 
 
 def sheets(folder):
@@ -29,8 +25,10 @@ def rows_by_sheet(folder):
 
 def timings(folder, rows):
     workload = standard(folder / "standard", ledger(rows), suffix="xlsx")
-    commands = [workload.run("--detail", "exceptions", "--out", "out"), ["/bin/sh", "-c", REPORT, TIEOUT]]
+    run = workload.run("--detail", "exceptions", "--out", "out")
     expected = workload.expected, sum(workload.expected.values())
-    yield Timing("Tieout", commands, outcome_and_rows_shown, expected)
+    yield Timing("Tieout", [[*run, "--workbook", "report.xlsx"]], outcome_and_rows_shown, expected)
+    commands = [run, [TIEOUT, "report", "latest", "--out", "report.xlsx"]]
+    yield Timing("run, and then report", commands, outcome_and_rows_shown, expected, "Tieout")
     merges = peer("pandas_openpyxl", workload.a, workload.b)
     yield Timing("pandas with openpyxl", [merges], rows_by_sheet, workload.kinds, "Tieout")

@@ -158,7 +158,8 @@ def rounds(browser, rows, repeats):
             store = shutil.copy(folder / STORE, folder / f"{repeat}.db")
             with serving(f"sqlite:///{store}", folder) as address:
                 walk(new_page(browser, address), f"/history?run={warming[0]}", warming[1])
-                yield walk(new_page(browser, address), "/reconcile", measured[1])
+                taken = walk(new_page(browser, address), "/reconcile", measured[1])
+            yield taken
 
 
 def walk(page, start, steps):
@@ -207,8 +208,9 @@ def main():
     parser.add_argument("--repeats", type=int, default=3, help="rounds to take the median of (3)")
     chosen = parser.parse_args()
     with browsing(shutil.which("chromium")) as browser:
-        by_size = {rows: medians(list(rounds(browser, rows, chosen.repeats))) for rows in chosen.rows}
-    print(markdown(by_size))
+        # The sizes take turns, so that a busy spell slows them alike.
+        turns = list(zip(*(rounds(browser, rows, chosen.repeats) for rows in chosen.rows), strict=True))
+    print(markdown({rows: medians([turn[n] for turn in turns]) for n, rows in enumerate(chosen.rows)}))
 
 
 if __name__ == "__main__":

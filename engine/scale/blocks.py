@@ -10,7 +10,8 @@ import polars as pl
 from engine.pipeline.flow import PARTNER, Flow
 from engine.rules.ruleset import RuleSet
 from engine.rules.tier import SideName
-from engine.scale.cluster import Cluster, Handle, later, unpacked
+from engine.scale.cluster import Cluster, Handle, later
+from engine.scale.pieces import unpacked
 
 
 class PartFlow(Flow):

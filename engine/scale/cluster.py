@@ -1,6 +1,5 @@
 """The Dask cluster, which does all the scheduling, shuffling and spilling."""
 
-import io
 import logging
 import os
 import tempfile
@@ -12,14 +11,12 @@ from typing import Any, TypeVar
 
 import dask
 import dask.dataframe as dd
-import pandas as pd
-import polars as pl
-import pyarrow as pa
 from dask.delayed import delayed
 from dask.utils import parse_bytes
 from distributed import Client, KilledWorker, LocalCluster
 
 from engine.errors import LimitError, TieoutError, UsageError
+from engine.scale.pieces import PIECES
 
 T = TypeVar("T")
 Handle = Any  # A future or a delayed value. A task that is passed one gets the value.
@@ -34,10 +31,6 @@ CONNECT_SECONDS = 15
 # A terminal interrupts the workers too, but it is the command that winds them up.
 DEAF_TO_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
-PIECES = pd.DataFrame(
-    {"target": pd.Series(dtype="int64"), "rows": pd.Series(dtype="int64")}
-    | {side: pd.Series(dtype=pd.ArrowDtype(pa.large_binary())) for side in "ab"}
-)
 SETTINGS = {
     "dataframe.convert-string": False,
     "distributed.worker.memory.target": 0.1,  # Blocks wait on disk, which leaves memory for the one in hand.
@@ -51,37 +44,6 @@ SETTINGS = {
 
 class ClusterError(TieoutError):
     code = "CLUSTER_FAILED"
-
-
-def packed(frame: pl.DataFrame) -> bytes:
-    frame.write_ipc(content := io.BytesIO(), compression="lz4")
-    return content.getvalue()
-
-
-def unpacked(content: bytes) -> pl.DataFrame:
-    return pl.read_ipc(content)
-
-
-def pieces(a: pl.DataFrame, b: pl.DataFrame, target: pl.Series) -> pd.DataFrame:
-    """Two frames cut up for a shuffle. `target` is the partition of each row of A and then of B."""
-    cut = [
-        {
-            key: part
-            for (key,), part in frame.with_columns(ways.alias(":target"))
-            .partition_by(":target", as_dict=True, include_key=False)
-            .items()
-        }
-        for frame, ways in ((a, target[: a.height]), (b, target[a.height :]))
-    ]
-    parts = {key: (cut[0].get(key, a.clear()), cut[1].get(key, b.clear())) for key in {*cut[0], *cut[1]}}
-    lines = [(key, x.height + y.height, packed(x), packed(y)) for key, (x, y) in parts.items()]
-    return pd.DataFrame(lines, columns=PIECES.columns, dtype=object).astype(PIECES.dtypes.to_dict())
-
-
-def joined(partition: pd.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The reverse of `pieces`, for a partition that is not empty."""
-    a, b = (pl.concat(map(unpacked, partition[side])) for side in "ab")
-    return a, b
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from engine.pipeline.result import Result
 from engine.rules.calendar import Calendar
 from engine.rules.tier import SIDES, SideName, other
 from engine.scale.blocks import Blocks, PartFlow, own_rows
-from engine.scale.cluster import packed, unpacked
 from engine.scale.kin import families, kin_in, may_have_keys
+from engine.scale.pieces import packed, unpacked
 
 T = TypeVar("T")
 

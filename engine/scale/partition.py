@@ -23,8 +23,9 @@ from engine.pipeline.manifest import Pairing
 from engine.rules.calendar import Calendar
 from engine.rules.ruleset import Feed, Stage
 from engine.rules.tier import SIDES, SideName, Tier, other
-from engine.scale.cluster import OVERFULL, PIECES, joined, packed, pieces
+from engine.scale.cluster import OVERFULL
 from engine.scale.phases import Phase, partitions
+from engine.scale.pieces import PIECES, joined, packed, pieces
 
 PLACE = ":place"  # among the stage's outcomes
 HOME = ":home"  # the block that the row came from

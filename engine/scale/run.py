@@ -21,8 +21,9 @@ from engine.pipeline.summary import Figures, summarise
 from engine.pipeline.tally import Tally, merged, source_counts, tally
 from engine.rules.tier import SIDES, SideName
 from engine.scale.blocks import Blocks, own_rows
-from engine.scale.cluster import Cluster, unpacked
+from engine.scale.cluster import Cluster
 from engine.scale.excerpt import excerpt_of
+from engine.scale.pieces import unpacked
 from engine.scale.room import FileOnDisk
 from engine.scale.sources import BlockReading, read_blocks, source_blocks
 from engine.scale.stages import FirstPlaces, match_in_partitions

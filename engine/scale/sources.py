@@ -17,8 +17,9 @@ from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.overlap import kept_after_all, may_overlap, prints_of, prints_seen, repeats, with_repeats
 from engine.scale.blocks import Block, Blocks, own_rows
-from engine.scale.cluster import Cluster, Handle, packed, unpacked
+from engine.scale.cluster import Cluster, Handle
 from engine.scale.kin import rows_named
+from engine.scale.pieces import packed, unpacked
 from engine.scale.room import FileOnDisk
 
 

@@ -23,9 +23,13 @@ def kinship(rows: pl.DataFrame) -> pl.Series:
 
 
 def families(blocks: Blocks, source: str, wanted: Wanted) -> Handle:
-    """The kinships of the wanted rows."""
+    """The kinships of the wanted rows, in order."""
     found = [blocks.start(block, partial(_kinships, wanted)) for block in blocks.of[source]]
-    return blocks.cluster.start(np.concatenate, found)
+    return blocks.cluster.start(_in_order, found)
+
+
+def _in_order(found: list[np.ndarray]) -> np.ndarray:
+    return np.sort(np.concatenate(found))
 
 
 def _kinships(wanted: Wanted, flow: Flow) -> np.ndarray:
@@ -33,7 +37,13 @@ def _kinships(wanted: Wanted, flow: Flow) -> np.ndarray:
 
 
 def _in_families(flow: Flow, kinships: np.ndarray) -> pl.Series:
-    return kinship(own_rows(flow)).is_in(pl.Series(kinships).implode())
+    """They grow with the source, so a block searches them and builds no set of its own."""
+    own = kinship(own_rows(flow)).to_numpy()
+    if not len(kinships):
+        return pl.repeat(False, len(own), eager=True)
+    order, held = np.argsort(own), np.empty(len(own), bool)
+    held[order] = kinships.take(np.searchsorted(kinships, own[order]), mode="clip") == own[order]
+    return pl.Series(held)
 
 
 def may_have_keys(keys: Collection[str], flow: Flow) -> pl.Series:

@@ -29,7 +29,7 @@ class BlockReading(Reading):
 
     blocks: Sequence[Handle]
     heights: Sequence[int]
-    layout: pl.DataFrame
+    layouts: Sequence[pl.DataFrame]
 
 
 def read_blocks(cluster: Cluster, manifest: Manifest, source: str, own_columns: bool) -> BlockReading:
@@ -44,10 +44,9 @@ def read_blocks(cluster: Cluster, manifest: Manifest, source: str, own_columns: 
         proofs += found
         blocks += [cluster.start(partial(_read, reader, own_columns)) for reader in readers]
     layouts, heights, dates = zip(*cluster.each(_outline, blocks), strict=True)
-    layout = stacked(layouts)
-    blank = (pl.repeat(None, sum(heights), eager=True).alias(name) for name in field_names(layout))
+    blank = (pl.repeat(None, sum(heights), eager=True).alias(name) for name in field_names(stacked(layouts)))
     outline = pl.DataFrame(list(blank)).with_columns(stacked(dates))
-    return BlockReading(outline, tuple(proofs), blocks, heights, layout)
+    return BlockReading(outline, tuple(proofs), blocks, heights, layouts)
 
 
 def _on_disk(file: InputFile) -> FileOnDisk:
@@ -69,7 +68,7 @@ def _outline(content: bytes) -> tuple[pl.DataFrame, int, pl.DataFrame]:
 def source_blocks(cluster: Cluster, manifest: Manifest, source: str, reading: BlockReading) -> list[Block]:
     """They all have the same columns, with as many decimals as any of them needs."""
     repeat = _repeats(cluster, reading, manifest.seen.get(source))
-    layout = with_repeats(reading.layout, repeat.clear())
+    layout = with_repeats(stacked(reading.layouts), repeat.clear())
     brought = with_brought(layout, manifest.brought.get(source))
     check_entries(manifest.rule_set, {source: brought})
     starts = list(accumulate(reading.heights, initial=0))
@@ -77,9 +76,11 @@ def source_blocks(cluster: Cluster, manifest: Manifest, source: str, reading: Bl
         Block(
             source,
             brought.height + start,
-            cluster.start(partial(_conformed, brought.clear(), repeat[start:end]), rows),
+            rows
+            if own.schema == brought.schema and not repeat.width
+            else cluster.start(partial(_conformed, brought.clear(), repeat[start:end]), rows),
         )
-        for rows, start, end in zip(reading.blocks, starts, starts[1:], strict=False)
+        for rows, own, start, end in zip(reading.blocks, reading.layouts, starts, starts[1:], strict=False)
     ]
     if OVERLAP in repeat.columns:
         whole = Blocks(cluster, manifest.rule_set, {source: blocks})
@@ -107,8 +108,7 @@ def _shortened(prints: pl.DataFrame) -> pl.DataFrame:
 
 
 def _conformed(layout: pl.DataFrame, repeat: pl.DataFrame, content: bytes) -> bytes:
-    rows = with_repeats(unpacked(content), repeat)
-    return content if rows.schema == layout.schema and not repeat.width else packed(stacked([layout, rows]))
+    return packed(stacked([layout, with_repeats(unpacked(content), repeat)]))
 
 
 def _overruled(flow: Flow, real: list[int]) -> bytes:

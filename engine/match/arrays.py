@@ -18,6 +18,9 @@ WORTH_A_THREAD = 50_000  # rows
 NONE = -1
 EMPTY: Ints = np.empty(0, np.int64)
 
+# polars loads NumPy when it first meets an array, and fails if two threads make it do so at once.
+pl.Series(EMPTY)
+
 
 def at_once(rows: int, one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
     """NumPy and polars let go of the interpreter, so two passes over many rows can take a core each."""

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 
@@ -9,3 +12,25 @@ def test_values_that_share_a_hash_are_still_told_apart(monkeypatch):
     monkeypatch.setattr(arrays, "_first_with_hash", lambda hashes: by_hash(np.zeros_like(hashes)))
     words, numbers = pl.Series(["x", "y", None, "y", "x", None, "x"]), np.array([1, 1, 1, 1, 2, 1, 1])
     assert arrays.first_equal(words, numbers).tolist() == [0, 1, 2, 1, 4, 2, 0]
+
+
+FIRST_ARRAYS_AT_ONCE = """
+import importlib, time
+
+def slowly(name, package=None, load=importlib.import_module):
+    time.sleep(0.1 * (name == "numpy"))
+    return load(name, package)
+
+importlib.import_module = slowly
+import polars as pl
+import numpy as np
+from engine.match.arrays import WORTH_A_THREAD, map_at_once
+
+frame = pl.DataFrame({"number": [7, 8]})
+print(map_at_once(WORTH_A_THREAD, lambda row: frame[np.array([row])].item(), [1, 0]))
+"""
+
+
+def test_two_threads_may_be_the_first_to_hand_polars_an_array():
+    done = subprocess.run([sys.executable, "-c", FIRST_ARRAYS_AT_ONCE], capture_output=True, text=True)
+    assert done.stdout == "[8, 7]\n", done.stderr

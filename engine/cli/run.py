@@ -1,8 +1,10 @@
 """`tieout run`."""
 
+import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,8 +20,10 @@ if TYPE_CHECKING:
     from engine.ingest.input_file import InputFile
     from engine.pipeline.manifest import Manifest
     from engine.pipeline.run import Runner
+    from engine.store.packing import Packed
     from engine.workflow.access import Caller
 
+SWITCH_SECONDS = 0.0002  # A thread that is back from native code waits this long for the interpreter.
 WITHOUT_HISTORY = (
     "A dry run from a rule set's file brings nothing forward from earlier days, so a stored run may differ. "
     "To see the same, save the rule set and give its name."
@@ -57,16 +61,18 @@ def run(
         _check_workbook(workbook, paths, dry_run)
     if not scheduler:
         check_room(paths)
-    # Loading libraries takes one core, so the files are read meanwhile on the others.
-    with ThreadPoolExecutor(1) as thread, ExitStack() as cluster:
-        hashing = thread.submit(_hashed_files, files, on_disk=bool(scheduler))
+        sys.setswitchinterval(SWITCH_SECONDS)
+    # Loading libraries takes one core, so the files are read and compressed meanwhile on the others.
+    with ThreadPoolExecutor(3) as threads, ExitStack() as cluster:
+        hashing = threads.submit(_hashed_files, files, on_disk=bool(scheduler))
         from engine.pipeline.manifest import Manifest
         from engine.pipeline.sources import read_sources
 
         manifest = Manifest(named_rule_set(store, name), hashing.result(), day)
         with progress_bar() as progress:
             early = not scheduler and not _needs_value_maps(manifest)
-            reading = thread.submit(read_sources, manifest, progress) if early else None
+            reading = threads.submit(read_sources, manifest, progress) if early else None
+            packing = [] if dry_run else _packing(threads, manifest)
             from engine.render.exports import check_folder
 
             if out:
@@ -79,7 +85,8 @@ def run(
             else:
                 from engine.workflow import reconcile
 
-                perform, caller = reconcile.dry_run if dry_run else reconcile.stored_run, store.caller()
+                perform = reconcile.dry_run if dry_run else partial(reconcile.stored_run, packing=packing)
+                caller = store.caller()
                 given = manifest.rule_set, manifest.files, day, account
                 result = perform(caller, *given, progress, reading.result() if reading else None, runner)
                 if workbook:
@@ -104,6 +111,12 @@ def _write_workbook(path: Path, caller: "Caller", run_id: str) -> None:
 
 def _hashed_files(files: list[str] | None, on_disk: bool) -> dict[str, tuple["InputFile", ...]]:
     return {source: tuple(f for f in each if f.sha256) for source, each in read_files(files, on_disk).items()}
+
+
+def _packing(threads: Executor, manifest: "Manifest") -> list["Future[Packed]"]:
+    from engine.store.packing import start_packing
+
+    return start_packing(threads, manifest.files)
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """Frames as Parquet.
 
 A source's rows hold most cells twice: as the file wrote them and as a field. A text column that only
-repeats another is left out, and the file's metadata says how to make it again. Line numbers and row
-positions, which mostly count up by one, are stored as their steps.
+repeats another, or one value, is left out, and the file's metadata says how to make it again. Line numbers
+and row positions, which mostly count up by one, are stored as their steps.
 """
 
 import io
@@ -10,7 +10,7 @@ import json
 
 import polars as pl
 
-from engine.store.blobs import ZSTD_LEVEL
+from engine.store.packing import ZSTD_LEVEL
 
 _LAYOUT = "tieout:layout"
 _SAMPLE_ROWS = 64
@@ -19,8 +19,10 @@ _ROW_GROUP = 2**15  # rows
 
 def parquet_bytes(frame: pl.DataFrame) -> bytes:
     repeats, counters = _repeats(frame), [column.name for column in frame if _counts_up(column)]
-    layout = {"columns": frame.columns, "repeats": repeats, "counters": counters}
-    kept = (column for column in frame if column.name not in repeats)
+    others = [column for column in frame if column.name not in repeats]
+    constants = {column.name: column[0] for column in others[1:] if _is_one_text(column)}
+    layout = {"columns": frame.columns, "repeats": repeats, "constants": constants, "counters": counters}
+    kept = (column for column in others if column.name not in constants)
     pl.DataFrame([_steps(column) if column.name in counters else column for column in kept]).write_parquet(
         written := io.BytesIO(),
         compression_level=ZSTD_LEVEL,
@@ -33,7 +35,8 @@ def parquet_bytes(frame: pl.DataFrame) -> bytes:
 
 def frame_from(content: bytes) -> pl.DataFrame:
     layout = json.loads(pl.read_parquet_metadata(io.BytesIO(content))[_LAYOUT])
-    columns = pl.read_parquet(content).to_dict()
+    constants = (pl.lit(text, pl.String).alias(name) for name, text in layout["constants"].items())
+    columns = pl.read_parquet(content).with_columns(constants).to_dict()
     columns |= {name: columns[name].cum_sum().cast(pl.UInt32) for name in layout["counters"]}
     columns |= {name: _written(columns[original]) for name, original in layout["repeats"].items()}
     return pl.DataFrame({name: columns[name] for name in layout["columns"]})
@@ -44,6 +47,12 @@ def _written(column: pl.Series) -> pl.Series:
         return column.cast(pl.String)
     days = column.unique()  # They are few, and slow to write.
     return column.replace_strict(days, days.cast(pl.String), return_dtype=pl.String)
+
+
+def _is_one_text(column: pl.Series) -> bool:
+    if column.dtype != pl.String or column.has_nulls() or column.head(_SAMPLE_ROWS).n_unique() != 1:
+        return False
+    return (column == column[0]).all()
 
 
 def _counts_up(column: pl.Series) -> bool:

@@ -11,8 +11,9 @@ from engine.errors import NotFoundError, UsageError
 from engine.ingest.input_file import InputFile
 from engine.rules.document import did_you_mean
 from engine.rules.load import checked_template
-from engine.store.blobs import get_blob, pack, put_blob
+from engine.store.blobs import get_blob, put_blob
 from engine.store.books import Books
+from engine.store.packing import pack
 from engine.store.positions import book_of, last_event
 from engine.store.tables import PostingRecord
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing

@@ -5,8 +5,9 @@ from datetime import date
 
 from sqlmodel import col, func, select
 
-from engine.store.blobs import drop_blob, get_blob, pack, put_blob
+from engine.store.blobs import drop_blob, get_blob, put_blob
 from engine.store.books import Books
+from engine.store.packing import pack
 from engine.store.tables import REPORTED, AuditEvent, KeptFile, now
 from engine.workflow.access import Caller, Role, reading, writing
 from engine.workflow.profile import profile_in

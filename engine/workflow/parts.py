@@ -16,10 +16,10 @@ from engine.rules.calendar import calendar_from
 from engine.rules.document import Document
 from engine.rules.load import rule_set_from
 from engine.rules.tier import SIDES
-from engine.scale.room import FileOnDisk
-from engine.store.blobs import CHUNK_BYTES, Packed, get_blob, pack, pack_stream
+from engine.store.blobs import get_blob
 from engine.store.books import Books
 from engine.store.frames import frame_from, parquet_bytes
+from engine.store.packing import Packed, pack, pack_input
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, Role, reading
 from engine.workflow.series import run_record
@@ -37,12 +37,6 @@ CACHED_FRAMES = 12
 
 
 Parts = Iterator[tuple[str, Packed]]
-
-
-def pack_input(file: InputFile) -> Packed:
-    if isinstance(file, FileOnDisk):
-        return pack_stream(file.chunks(CHUNK_BYTES), file.sha256)
-    return pack(file.content, file.sha256)
 
 
 def pack_frame(frame: pl.DataFrame) -> Packed:

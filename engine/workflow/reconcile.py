@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
@@ -12,15 +12,16 @@ from engine.pipeline.progress import OnProgress
 from engine.pipeline.result import Result
 from engine.pipeline.run import IN_MEMORY, Runner
 from engine.rules.ruleset import RuleSet
-from engine.store.blobs import Packed, put_blob
+from engine.store.blobs import put_blob
 from engine.store.books import Books
+from engine.store.packing import Packed, start_packing
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, reading, writing
 from engine.workflow.displacing import displacement
 from engine.workflow.documents import maps_used_by, version_of
 from engine.workflow.marks import holding, lapses_in, marks_of
 from engine.workflow.open_rows import described
-from engine.workflow.parts import Parts, pack_input, pack_result, stored_manifest
+from engine.workflow.parts import Parts, pack_result, stored_manifest
 from engine.workflow.plan import Performed, basis_of, perform
 from engine.workflow.runs import Run, load_result, run_from
 from engine.workflow.series import Series, account_named, load_series, run_record, series_of
@@ -40,6 +41,7 @@ class _Asked:
     readings: Mapping[str, Reading] | None = None
     revises: RunRecord | None = None
     runner: Runner = IN_MEMORY
+    packing: Sequence[Future[Packed]] = ()
 
 
 def start_run(
@@ -63,9 +65,14 @@ def stored_run(
     progress: OnProgress | None = None,
     readings: Mapping[str, Reading] | None = None,
     runner: Runner = IN_MEMORY,
+    packing: Sequence[Future[Packed]] = (),
 ) -> Result:
-    """`start_run` for a process in a hurry: it may have read the files, and does not read the rows back."""
-    run, result = _start(caller, _Asked(rule_set, files, day, account, readings, runner=runner), progress)
+    """`start_run` for a process in a hurry, which may have read the files and begun `packing` them all.
+
+    It does not read the rows back.
+    """
+    asked = _Asked(rule_set, files, day, account, readings, runner=runner, packing=packing)
+    run, result = _start(caller, asked, progress)
     if result is None:
         return load_result(caller, run.id)
     result.summary.update(run.summary)
@@ -125,7 +132,7 @@ def _submit(caller: Caller, role: Role, asked: _Asked, progress: OnProgress | No
 def _start(caller: Caller, asked: _Asked, progress: OnProgress | None) -> tuple[Run, Result | None]:
     """A repeat that is known before matching has no result."""
     with ThreadPoolExecutor(PACKING_THREADS) as threads:
-        packing = [threads.submit(pack_input, file) for files in asked.files.values() for file in files]
+        packing = asked.packing or start_packing(threads, asked.files)
         submission = _submit(caller, Role.ANALYST, asked, progress)
         for _ in range(MAX_ATTEMPTS):
             with reading(caller) as books:

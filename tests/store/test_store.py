@@ -13,9 +13,10 @@ from polars.testing import assert_frame_equal
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, select
 
-from engine.store.blobs import CHUNK_BYTES, DamagedStoreError, get_blob, pack, put_blob
+from engine.store.blobs import DamagedStoreError, get_blob, put_blob
 from engine.store.database import MIGRATIONS, SCHEMA_REVISION, StoreError, open_store
 from engine.store.frames import frame_from, parquet_bytes
+from engine.store.packing import CHUNK_BYTES, pack
 from engine.store.tables import BlobChunk
 from engine.workflow.access import Role, local_caller, writing
 from engine.workflow.integrity import check_store
@@ -82,10 +83,19 @@ def test_columns_that_repeat_others_are_stored_once_and_come_back(height):
         fields["id"].alias(":own:^Id$"),
         fields["amount"].cast(str).alias("*"),
         fields["id"].clone().scatter(99, "differs late").alias(":own:Ref"),
+        *(pl.lit("USD").alias(name) for name in ("^currency$", ":own:Ccy")),
+        pl.Series("note", ["same"] * 99 + ["other"]),
+        pl.Series("memo", ["same"] * 99 + [None]),
     ).head(height)
     assert_frame_equal(frame_from(parquet_bytes(frame)), frame)
     if height:
-        assert pl.read_parquet(parquet_bytes(frame)).columns == ["id", "amount", "day", "line", ":own:Ref"]
+        stored_columns = pl.read_parquet(parquet_bytes(frame)).columns
+        assert stored_columns == ["id", "amount", "day", "line", ":own:Ref", "note", "memo"]
+
+
+def test_a_frame_of_one_value_keeps_its_height():
+    frame = pl.DataFrame({"file": ["a.csv"] * 3, "currency": ["USD"] * 3})
+    assert_frame_equal(frame_from(parquet_bytes(frame)), frame)
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM audit_event", "UPDATE run SET actor = 'bob'"])

@@ -1,0 +1,47 @@
+"""Compressing blobs. It needs no database library, so it can go on while those load."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+
+import zstandard
+
+from engine.ingest.input_file import InputFile
+from engine.scale.room import FileOnDisk
+
+CHUNK_BYTES = 4 * 2**20
+ZSTD_LEVEL = 1
+# A table of text repeats itself only nearby, and a hash table this small stays in the processor's cache.
+_ZSTD = zstandard.ZstdCompressionParameters.from_level(ZSTD_LEVEL, hash_log=12)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A blob ready to be written. Packing is the slow part, and needs no transaction."""
+
+    sha256: str
+    compressed: bool
+    chunks: Iterable[bytes] = field(repr=False)
+
+
+def pack(content: bytes, sha256: str | None = None, *, compress: bool = True) -> Packed:
+    view = memoryview(content)
+    chunks = [view[start : start + CHUNK_BYTES] for start in range(0, len(view), CHUNK_BYTES)]
+    stored = map(_compressor().compress if compress else bytes, chunks)
+    return Packed(sha256 or hashlib.sha256(content).hexdigest(), compress, tuple(stored))
+
+
+def pack_input(file: InputFile) -> Packed:
+    """One that is too large to hold is compressed as it is written, and can be written once."""
+    if isinstance(file, FileOnDisk):
+        return Packed(file.sha256, True, map(_compressor().compress, file.chunks(CHUNK_BYTES)))
+    return pack(file.content, file.sha256)
+
+
+def start_packing(threads: Executor, files: Mapping[str, Iterable[InputFile]]) -> list[Future[Packed]]:
+    return [threads.submit(pack_input, file) for each in files.values() for file in each]
+
+
+def _compressor() -> zstandard.ZstdCompressor:
+    return zstandard.ZstdCompressor(compression_params=_ZSTD)

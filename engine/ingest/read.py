@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from engine.errors import UsageError
 from engine.ingest.fields import end_to_end
 from engine.ingest.formats.archives import unpacked
@@ -29,7 +31,7 @@ def read_source(
     return combined([read_table(template, file, table, value_maps or {}) for file, table in tables])
 
 
-def frame_file(name: str, frame: "pd.DataFrame") -> InputFile:
+def frame_file(name: str, frame: "pd.DataFrame | pl.DataFrame") -> InputFile:
     """A file that reads back as the frame. Its floats are read to 15 digits, as number cells are."""
     return InputFile(name, parquet_of(frame))
 

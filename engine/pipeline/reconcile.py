@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
+import polars as pl
+
 from engine.errors import NotFoundError, UsageError
 from engine.ingest.input_file import InputFile
 from engine.ingest.read import frame_file
@@ -19,7 +21,7 @@ from engine.rules.ruleset import RuleSet
 if TYPE_CHECKING:
     import pandas as pd
 
-Input: TypeAlias = "str | PathLike[str] | IO[Any] | InputFile | pd.DataFrame"
+Input: TypeAlias = "str | PathLike[str] | IO[Any] | InputFile | pd.DataFrame | pl.DataFrame"
 
 
 def reconcile(
@@ -49,14 +51,14 @@ def input_file(given: Any, name: str) -> InputFile:
             return InputFile(Path(given).name, Path(given).read_bytes())
         except OSError as error:
             raise NotFoundError(f"Cannot read {given}: {error.strerror}.") from None
-    if hasattr(given, "columns"):
+    if isinstance(given, pl.DataFrame) or (hasattr(given, "columns") and hasattr(given, "index")):
         return frame_file(name, given)
     if hasattr(given, "read"):
         content = given.read()
         own_name = Path(str(getattr(given, "name", name))).name
         return InputFile(own_name, content.encode() if isinstance(content, str) else content)
     raise UsageError(
-        f"Source {name!r} is a {type(given).__name__}. Give a path, a file object or a pandas frame."
+        f"Source {name!r} is a {type(given).__name__}. Give a path, a file object or a pandas or polars frame."
     )
 
 

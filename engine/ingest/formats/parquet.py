@@ -1,4 +1,4 @@
-"""Parquet files, and pandas frames, which travel as Parquet."""
+"""Parquet files, and frames, which travel as Parquet."""
 
 import io
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from engine.ingest.limits import MAX_UNPACKED_BYTES, check_limit, check_shape
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 _FIRST_LINE = 2  # A spreadsheet would show the headers on line 1.
 
@@ -49,9 +50,16 @@ def _flattened(header: str, series: pl.Series) -> Iterator[tuple[str, Cells]]:
         yield header, cells_from(series)
 
 
-def parquet_of(frame: "pd.DataFrame") -> bytes:
-    import pyarrow as pa
+def parquet_of(frame: "pd.DataFrame | pl.DataFrame") -> bytes:
     import pyarrow.parquet as pq
+
+    table = frame.to_arrow() if isinstance(frame, pl.DataFrame) else _table_of(frame)
+    pq.write_table(table, content := io.BytesIO())
+    return content.getvalue()
+
+
+def _table_of(frame: "pd.DataFrame") -> "pa.Table":
+    import pyarrow as pa
 
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -63,6 +71,4 @@ def parquet_of(frame: "pd.DataFrame") -> bytes:
             arrays.append(
                 cells_of(column.astype(object).where(column.notna(), None).tolist()).text.to_arrow()
             )
-    content = io.BytesIO()
-    pq.write_table(pa.table(arrays, names=[str(header) for header in frame.columns]), content)
-    return content.getvalue()
+    return pa.table(arrays, names=[str(header) for header in frame.columns])

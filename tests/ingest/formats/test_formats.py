@@ -8,10 +8,12 @@ from functools import partial
 
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 
-from engine.errors import LimitError, UnreadableFileError
+from engine.errors import LimitError, UnreadableFileError, UsageError
 from engine.ingest.read import frame_file, read_source
+from engine.pipeline.reconcile import input_file
 from tests.reading import LEDGER, column, file_of, gaps, inspected, read, saved, template_of, workbook, zipped
 
 CSV = b"Date,Amount\n2026-03-02,1.125\n2026-03-03,-20.5\n"
@@ -200,6 +202,15 @@ def test_a_frame_reads_back_exactly():
     }
     first = read(frame_file("f", frame), fields).rows.select(*fields, ":line").row(0)
     assert first == (str(2**62), "007", Decimal("1.005"), Decimal("0.3"), date(2026, 3, 2), 2)
+
+
+def test_a_polars_frame_is_a_source_too():
+    frame = pl.DataFrame({"id": ["007"], "amount": [0.1 + 0.2], "at": [date(2026, 3, 1)]})
+    fields = {"id": {}, "amount": {"type": "money"}, "at": {"type": "date"}}
+    first = read(input_file(frame, "f"), fields).rows.select(*fields).row(0)
+    assert first == ("007", Decimal("0.3"), date(2026, 3, 1))
+    with pytest.raises(UsageError, match="is a Table"):
+        input_file(frame.to_arrow(), "f")
 
 
 def encrypted_zip():

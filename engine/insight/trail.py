@@ -1,55 +1,13 @@
-"""Finding a transaction, and following it through every source."""
-
-import re
-from decimal import Decimal
+"""Following a transaction through every source."""
 
 import polars as pl
 
-from engine.ingest.reading import OWN, field_names
-from engine.insight.browse import origins, stage_rows
+from engine.insight.browse import stage_rows
 from engine.insight.memo import kept_with_first
-from engine.pipeline.columns import optional, stacked
+from engine.pipeline.columns import stacked
 from engine.pipeline.result import Result
 from engine.rules.ruleset import Stage
 from engine.rules.tier import SIDES, other
-
-MAX_FOUND = 1_000  # of each source
-
-_AMOUNT = re.compile(r"[-+]?(\d{1,3}(,\d{3}){1,5}|\d{1,18})(\.\d{1,8})?")
-
-
-def amount_in(text: str) -> Decimal | None:
-    """Without its sign, since one source's money in is another's money out."""
-    return abs(Decimal(text.replace(",", ""))) if _AMOUNT.fullmatch(text) else None
-
-
-def mentions(rows: pl.DataFrame, text: str, texts: list[str], amounts: list[str]) -> pl.Expr:
-    """Whether any of the texts holds this text, in either case, or any of the amounts is it."""
-    pattern, amount = f"(?i){pl.escape_regex(text)}", amount_in(text)
-    columns = (rows[name] for name in texts if rows.schema[name] == pl.String)
-    held = [pl.col(c.name).str.contains(pattern) for c in columns if (c.str.len_bytes() >= len(text)).any()]
-    equal = [] if amount is None else [pl.col(name).abs() == amount for name in amounts]
-    return pl.any_horizontal(pl.repeat(False, pl.len()), *held, *equal).fill_null(False)
-
-
-@kept_with_first
-def found_rows(result: Result, text: str) -> pl.DataFrame:
-    """The rows of any source that mention the text, with their origins."""
-    return stacked(_found(source, rows, text) for source, rows in result.source_rows.items())
-
-
-def _found(source: str, rows: pl.DataFrame, text: str) -> pl.DataFrame:
-    """The file's own columns are searched only if the fields have nothing, since they mostly repeat them."""
-    names = field_names(rows)
-    amounts = [name for name in names if rows.schema[name].is_decimal()]
-    places = rows.select(mentions(rows, text, names, amounts).arg_true()).to_series()
-    if places.is_empty():
-        own = rows.select(pl.selectors.starts_with(OWN))
-        places = own.select(mentions(own, text, own.columns, []).arg_true()).to_series()
-    found = rows[places := places.head(MAX_FOUND)]
-    shown = optional(found, "txn_date", pl.Date), optional(found, "amount", pl.Decimal(38, 0))
-    values = found.select(*shown, optional(found, "currency").cast(pl.String))
-    return origins(found).hstack(values).with_columns(row=places, source=pl.lit(source, pl.String))
 
 
 @kept_with_first

@@ -52,7 +52,7 @@ def _written(column: pl.Series) -> pl.Series:
 def _is_one_text(column: pl.Series) -> bool:
     if column.dtype != pl.String or column.has_nulls() or column.head(_SAMPLE_ROWS).n_unique() != 1:
         return False
-    return (column == column[0]).all()
+    return column.eq(column.head(1)).all()
 
 
 def _counts_up(column: pl.Series) -> bool:

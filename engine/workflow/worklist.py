@@ -10,7 +10,7 @@ import polars as pl
 
 from engine.insight.causes import Cause
 from engine.insight.memo import kept_with_first
-from engine.insight.trail import mentions
+from engine.insight.search import mentions
 from engine.insight.why_not import WhyNot
 from engine.rules.tier import SideName
 from engine.workflow.access import Caller

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.insight.trail import MAX_FOUND, found_rows
+from engine.insight.search import MAX_FOUND, found_rows
 from engine.pipeline.result import Result
 from engine.render.wording import counted
 from pages.widgets.address import set_address

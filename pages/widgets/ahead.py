@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from engine.insight.bridge import bridges
 from engine.insight.browse import stage_rows
 from engine.insight.memo import kept_with_first
+from engine.insight.search import stretches
 from engine.insight.settings import likeliest_tier
 from engine.pipeline.result import Result
 from engine.rules.ruleset import Stage
@@ -31,6 +32,7 @@ def read_ahead(result: Result, worklist: Worklist) -> None:
         _thread.submit(cause_lines, worklist, Narrowing(most_pressing(worklist)))
         _thread.submit(kept_bridges, result)
         grids_ahead(result, stage, filter(None, [likeliest_tier(stage)]))
+        _thread.submit(stretches, result)
 
 
 def grids_ahead(result: Result, stage: Stage, tiers: Iterable[Tier]) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from engine.ingest.input_file import InputFile
     from engine.pipeline.manifest import Manifest
     from engine.pipeline.run import Runner
-    from engine.store.packing import Packed
     from engine.workflow.access import Caller
+    from engine.workflow.inputs import Packing
 
 SWITCH_SECONDS = 0.0002  # A thread that is back from native code waits this long for the interpreter.
 WITHOUT_HISTORY = (
@@ -72,7 +72,7 @@ def run(
         with progress_bar() as progress:
             early = not scheduler and not _needs_value_maps(manifest)
             reading = threads.submit(read_sources, manifest, progress) if early else None
-            packing = [] if dry_run else _packing(threads, manifest)
+            packing = () if dry_run else _packing(threads, manifest)
             from engine.render.exports import check_folder
 
             if out:
@@ -113,8 +113,8 @@ def _hashed_files(files: list[str] | None, on_disk: bool) -> dict[str, tuple["In
     return {source: tuple(f for f in each if f.sha256) for source, each in read_files(files, on_disk).items()}
 
 
-def _packing(threads: Executor, manifest: "Manifest") -> list["Future[Packed]"]:
-    from engine.store.packing import start_packing
+def _packing(threads: Executor, manifest: "Manifest") -> "Packing":
+    from engine.workflow.inputs import start_packing
 
     return start_packing(threads, manifest.files)
 

@@ -58,7 +58,8 @@ def input_file(given: Any, name: str) -> InputFile:
         own_name = Path(str(getattr(given, "name", name))).name
         return InputFile(own_name, content.encode() if isinstance(content, str) else content)
     raise UsageError(
-        f"Source {name!r} is a {type(given).__name__}. Give a path, a file object or a pandas or polars frame."
+        f"Source {name!r} is a {type(given).__name__}. "
+        "Give a path, a file object, or a frame of pandas or polars."
     )
 
 

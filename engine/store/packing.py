@@ -1,14 +1,10 @@
 """Compressing blobs. It needs no database library, so it can go on while those load."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, Future
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import zstandard
-
-from engine.ingest.input_file import InputFile
-from engine.scale.room import FileOnDisk
 
 CHUNK_BYTES = 4 * 2**20
 ZSTD_LEVEL = 1
@@ -32,15 +28,9 @@ def pack(content: bytes, sha256: str | None = None, *, compress: bool = True) ->
     return Packed(sha256 or hashlib.sha256(content).hexdigest(), compress, tuple(stored))
 
 
-def pack_input(file: InputFile) -> Packed:
-    """One that is too large to hold is compressed as it is written, and can be written once."""
-    if isinstance(file, FileOnDisk):
-        return Packed(file.sha256, True, map(_compressor().compress, file.chunks(CHUNK_BYTES)))
-    return pack(file.content, file.sha256)
-
-
-def start_packing(threads: Executor, files: Mapping[str, Iterable[InputFile]]) -> list[Future[Packed]]:
-    return [threads.submit(pack_input, file) for each in files.values() for file in each]
+def pack_stream(chunks: Iterable[bytes], sha256: str) -> Packed:
+    """For a blob too large to hold. It is compressed as it is written, and can be written once."""
+    return Packed(sha256, True, map(_compressor().compress, chunks))
 
 
 def _compressor() -> zstandard.ZstdCompressor:

@@ -13,10 +13,10 @@ from engine.insight.join_keys import LASTING, ROW
 from engine.rules.document import did_you_mean
 from engine.store.blobs import put_blob
 from engine.store.books import Books
-from engine.store.packing import pack_input
 from engine.store.tables import DecisionRecord, RunRecord
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing
 from engine.workflow.decided import Decision, decision_from, decision_record
+from engine.workflow.inputs import pack_input
 from engine.workflow.kinds import CLOSES, NOTES, REVISES, UNDO, Kind
 from engine.workflow.later_days import refuse_if_closed_later
 from engine.workflow.marks import marked, marks_of

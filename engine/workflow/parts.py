@@ -19,9 +19,10 @@ from engine.rules.tier import SIDES
 from engine.store.blobs import get_blob
 from engine.store.books import Books
 from engine.store.frames import frame_from, parquet_bytes
-from engine.store.packing import Packed, pack, pack_input
+from engine.store.packing import Packed, pack
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, Role, reading
+from engine.workflow.inputs import pack_input
 from engine.workflow.series import run_record
 
 MANIFEST = "manifest"

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,11 +14,12 @@ from engine.pipeline.run import IN_MEMORY, Runner
 from engine.rules.ruleset import RuleSet
 from engine.store.blobs import put_blob
 from engine.store.books import Books
-from engine.store.packing import Packed, start_packing
+from engine.store.packing import Packed
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, reading, writing
 from engine.workflow.displacing import displacement
 from engine.workflow.documents import maps_used_by, version_of
+from engine.workflow.inputs import Packing, start_packing
 from engine.workflow.marks import holding, lapses_in, marks_of
 from engine.workflow.open_rows import described
 from engine.workflow.parts import Parts, pack_result, stored_manifest
@@ -41,7 +42,7 @@ class _Asked:
     readings: Mapping[str, Reading] | None = None
     revises: RunRecord | None = None
     runner: Runner = IN_MEMORY
-    packing: Sequence[Future[Packed]] = ()
+    packing: Packing = ()
 
 
 def start_run(
@@ -65,7 +66,7 @@ def stored_run(
     progress: OnProgress | None = None,
     readings: Mapping[str, Reading] | None = None,
     runner: Runner = IN_MEMORY,
-    packing: Sequence[Future[Packed]] = (),
+    packing: Packing = (),
 ) -> Result:
     """`start_run` for a process in a hurry, which may have read the files and begun `packing` them all.
 

@@ -1,18 +1,15 @@
 """How a file is read, through a given template or a suggested one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from engine.errors import UsageError
 from engine.ingest.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
-from engine.ingest.fields import is_flagged
 from engine.ingest.input_file import InputFile
 from engine.ingest.read import combined, members, read_source, read_table
 from engine.ingest.reading import Reading
 from engine.ingest.steps import ValueMaps
-from engine.ingest.suggest import words
+from engine.ingest.suggest.failures import failures_in
 from engine.ingest.suggest.template import Answers, first_table, template_for
-from engine.ingest.table import Table
 from engine.rules.document import Document
 from engine.rules.load import checked_template
 from engine.rules.template import Template, template_from
@@ -35,22 +32,10 @@ def inspect_file(
     first, *rest = members([file])
     table = first_table(first, answers.get("sheet"))
     template = template_from(template_for(table, answers))
-    table = replace(table, warnings=(*table.warnings, *_failed_payments(table)))
+    advice = "They count in its total. Leave them out with `file.keep` in a template."
+    table = replace(table, warnings=(*table.warnings, *(f"{each} {advice}" for each in failures_in(table))))
     readings = [read_table(template, first, table, {}), *(read_source(template, [other]) for other in rest)]
     return Inspection(template, combined(readings))
-
-
-def _failed_payments(table: Table) -> Iterator[str]:
-    """They moved no money, but are rows all the same: the books may wrongly have them."""
-    for column in (column for column in table.columns if words.says(column.name, words.STATUS)):
-        cells = table.body[column.key]
-        is_failed = is_flagged(cells, words.FAILED)
-        if is_failed.any():
-            states = " or ".join(map(repr, cells.filter(is_failed).unique().sort()))
-            yield (
-                f"{table.file} has {is_failed.sum():,} row(s) whose {column.name!r} is {states}. They count "
-                "in its total. Leave them out with `file.keep` in a template."
-            )
 
 
 def answered(template: Template, answers: Answers) -> Document:

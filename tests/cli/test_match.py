@@ -40,6 +40,29 @@ def test_a_dry_run_shows_the_evidence_and_stores_nothing(capsys, folder):
     assert not (folder / "store.db").exists()
 
 
+ATTEMPTS = """Date,Text,Amount,Payment Status
+2026-04-06,PAYMENT INV-0417,120.00,Settled
+2026-04-07,PAYMENT INV-0982,75.50,Declined
+2026-04-07,PAYMENT INV-0982,75.50,Settled
+2026-04-08,PAYMENT INV-0533,18.20,FAILED
+"""
+
+
+def test_a_sale_whose_payment_failed_is_not_matched(capsys, tieout, folder):
+    (folder / "bank.csv").write_text(ATTEMPTS)
+    assert invoke(["match", "ledger.csv", "bank.csv", "--day-first", "--save-rules", "rules.json"]) == 0
+    assert "2 row(s) whose 'Payment Status' is 'Declined' or 'FAILED'" in capsys.readouterr().out
+    (folder / "bank.csv").write_text(ATTEMPTS.replace("FAILED", "Rejected"))
+    (stage,) = tieout("run rules.json --file a=ledger.csv --file b=bank.csv --dry-run")[1]["stages"]
+    assert (stage["b"]["matched"], stage["b"]["filtered"], stage["reasons"]) == (2, 2, {"MISSING_IN_B": 1})
+
+
+def test_a_list_of_failures_alone_is_matched(tieout, folder):
+    (folder / "bank.csv").write_text(ATTEMPTS.replace("Settled", "Failed"))
+    (stage,) = tieout("match ledger.csv bank.csv --day-first")[1]["stages"]
+    assert (stage["a"]["exception"], stage["b"]["filtered"]) == (0, 0)
+
+
 def test_an_open_question_names_its_option_and_keeps_nothing(tieout, folder):
     code, answer = tieout("match ledger.csv bank.csv --save-rules rules.json")
     assert (code, answer["error"]["code"]) == (2, "AMBIGUOUS_FILE")

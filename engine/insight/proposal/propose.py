@@ -27,7 +27,10 @@ class NothingToMatchError(UsageError):
 
 @dataclass(frozen=True)
 class Proposal:
+    """`left_out` has a sentence for each filter."""
+
     document: Document
+    left_out: tuple[str, ...]
 
     @property
     def evidence(self) -> Mapping[str, str]:
@@ -78,7 +81,8 @@ def propose_between(a: Draft, b: Draft) -> Proposal:
     grown = {draft.source: draft for draft in (relation.a, relation.b)}
     sources = {each.source: {"template": _template(each, grown[each.source], stage)} for each in (a, b)}
     name = "_vs_".join(each.template["name"][:MAX_NAME_CHARS] for each in (a, b))
-    return Proposal({"name": name, "sources": sources, "stages": [stage]})
+    left_out = (f"{each} They are filtered out." for draft in (a, b) for each in draft.failed.values())
+    return Proposal({"name": name, "sources": sources, "stages": [stage]}, tuple(left_out))
 
 
 def _named_apart(tiers: Sequence[Document]) -> list[Document]:
@@ -112,7 +116,7 @@ def _stage(relation: Relation, tiers: list[Document]) -> Document:
 
 
 def _side(relation: Relation, draft: Draft, index: int) -> Document:
-    side: Document = {"source": draft.source}
+    side: Document = {"source": draft.source} | ({"filters": draft.filters} if draft.failed else {})
     if relation.amounts and relation.amounts[index] != "amount":
         side["amount"] = relation.amounts[index]
     if relation.lag and relation.lag.dates[index] != "txn_date":

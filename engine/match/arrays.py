@@ -85,6 +85,11 @@ def first_of(group: Ints) -> Ints:
     return least(group, np.arange(len(group)), int(group.max(initial=0)) + 1)[group]
 
 
+def cells_at(column: pl.Series, places: pl.Series) -> pl.Series:
+    """For many places, it is quicker to join the column's chunks first than to find each one's chunk."""
+    return (column.rechunk() if 4 * len(places) > len(column) else column).gather(places)
+
+
 def varying(columns: Iterable[pl.Series], group: Ints) -> list[pl.Series]:
     """The columns that have more than one value within some group."""
     first = as_series(first_of(group))
@@ -97,6 +102,16 @@ def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:
     rank = np.empty(frame.height, np.int64)
     rank[frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()] = np.arange(frame.height)
     return rank
+
+
+def order_by(code: Ints, rank: Ints) -> Ints:
+    """The positions in order of both, which are small and not negative. No two have one rank.
+
+    A plain sort of the two as one number is several times quicker than a sort of positions.
+    """
+    position = np.empty(span := int(rank.max(initial=0)) + 1, np.int64)
+    position[rank] = np.arange(len(rank))
+    return position[np.sort(code * span + rank) % span]
 
 
 def _side_by_side(columns: Iterable[pl.Series | NDArray[Any]]) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from engine.match.arrays import (
     Mask,
     as_ints,
     as_series,
+    cells_at,
     first_equal,
     first_of,
     in_halves,
@@ -139,7 +140,7 @@ class Board:
         Where rows are compared only within their `group`, a field that differs within none is left out.
         """
         fields, places = self.stage.side(side).fields, as_series(rows - self.span(side).start)
-        picked = [self.frame(side)[name].gather(places) for name in sorted(fields.keys() - {"id"})]
+        picked = [cells_at(self.frame(side)[name], places) for name in sorted(fields.keys() - {"id"})]
         telling = picked if group is None else varying(picked, group)
         return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in telling]
 
@@ -152,7 +153,7 @@ class Board:
         """An order that rests on what rows say, so that ties never go by their place in a file."""
         columns = self._content(side, rows, group)
         if "id" in self.frame(side).columns:
-            columns.append(self.frame(side)["id"].gather(rows - self.span(side).start))
+            columns.append(cells_at(self.frame(side)["id"], as_series(rows - self.span(side).start)))
         return rank_by(*columns, rows)
 
     @property

@@ -14,6 +14,7 @@ from engine.match.arrays import (
     greatest,
     least,
     marked,
+    order_by,
     renumber,
     unrepeated,
 )
@@ -120,8 +121,11 @@ def _line_up(board: Board, items: Items, twin: Ints, ends: Ints, tangle: Ints, c
     which, rows = items.rows_of(tangled)
     tangles = tangle_of[twin[tangled]]
     rank = least(which, board.content_rank(items.side, rows, tangles[which]), len(tangled))
-    node_rank = least(twin[tangled], rank, len(items))[twin[tangled]]
-    item = tangled[np.lexsort((rank, node_rank, tangles))]
+    firsts = np.flatnonzero(tangle_of != NONE)
+    node_rank = least(twin[tangled], rank, len(items))[firsts]
+    node_place = np.empty(len(items), np.int64)
+    node_place[firsts[order_by(tangle_of[firsts], node_rank)]] = np.arange(len(firsts))
+    item = tangled[order_by(node_place[twin[tangled]], rank)]
     node = least(twin[item], np.arange(len(item)), len(items))
     their_tangle = tangle_of[twin[item]]
     weight = np.bincount(node[twin[item]], minlength=len(item))

@@ -10,6 +10,7 @@ from engine.errors import LimitError, UnreadableFileError
 from engine.ingest.input_file import InputFile
 
 MEMORY_PER_FILE_BYTE = 8  # A run in memory peaks at about this many times the size of its text files.
+MEMORY_PER_OPEN_ROW = 800  # bytes, in the command that gathers them from a cluster
 SURELY_FITS_BYTES = 32 * 2**20
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -54,6 +55,15 @@ def check_room(paths: Iterable[Path]) -> None:
         raise LimitError(
             f"These files come to {size / 1e9:.1f} GB, and would take about {needed / 1e9:.1f} GB of memory "
             f"where {free / 1e9:.1f} GB is free. Add --scheduler local to work through them in blocks."
+        )
+
+
+def check_room_for_open_rows(rows: int) -> None:
+    if (needed := rows * MEMORY_PER_OPEN_ROW) > (free := free_bytes()):
+        raise LimitError(
+            f"The run leaves {rows:,} exceptions and suggestions, which would take about "
+            f"{needed / 1e9:.1f} GB of memory where {free / 1e9:.1f} GB is free. Try the rules on a part "
+            "of the files, to see why so many are left, or reconcile a shorter period."
         )
 
 

@@ -12,6 +12,7 @@ from engine.pipeline.columns import stacked
 from engine.pipeline.digest import digest_of_blocks, digested
 from engine.pipeline.findings import NO_FINDINGS, findings_of
 from engine.pipeline.flow import Flow
+from engine.pipeline.items import OPEN
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.progress import MATCHED, READ, OnProgress, Progress, ignore
 from engine.pipeline.result import Result
@@ -24,7 +25,7 @@ from engine.scale.blocks import Blocks, own_rows
 from engine.scale.cluster import Cluster
 from engine.scale.excerpt import excerpt_of
 from engine.scale.pieces import unpacked
-from engine.scale.room import FileOnDisk
+from engine.scale.room import FileOnDisk, check_room_for_open_rows
 from engine.scale.sources import BlockReading, read_blocks, source_blocks
 from engine.scale.stages import FirstPlaces, match_in_partitions
 
@@ -60,6 +61,7 @@ class OnCluster:
             places, approximate = match_in_partitions(blocks, manifest, stage)
             tallies[stage.name] = _tally(blocks, stage.name, places)
             warnings += approximations(stage, approximate)
+        check_room_for_open_rows(sum(each.classes.filter(OPEN)["rows"].sum() for each in tallies.values()))
         report(Progress("Adding up", rows, MATCHED))
         counts, findings = _counts_and_findings(blocks)
         digest = digest_of_blocks(

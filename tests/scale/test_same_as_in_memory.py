@@ -18,6 +18,7 @@ from engine.pipeline.run import run
 from engine.pipeline.sources import read_sources
 from engine.pipeline.tables import exceptions_table, rows_in_blocks, rows_table
 from engine.rules.load import load_rule_set
+from engine.scale import room
 from engine.scale.room import FileOnDisk
 from engine.scale.run import OnCluster
 from tests.ledgers import rules_of, stage
@@ -120,3 +121,12 @@ def test_tiers_with_different_keys_and_a_persons_pairings(cluster, tmp_path, see
 def test_a_tier_with_no_key_says_so_when_what_is_left_does_not_fit(cluster, tmp_path):
     with pytest.raises(LimitError, match="tier 't1' has no key, so one worker would have to hold"):
         partitioned(cluster, ledgers_on_disk(tmp_path, 1, stage({})), rows=10, block_bytes=10_000)
+
+
+def test_open_rows_that_cannot_fit_are_refused_with_their_number(cluster, tmp_path, monkeypatch):
+    manifest = ledgers_on_disk(tmp_path, 1, stage({"keys": ["reference"]}))
+    totals = run(manifest).summary["totals"]
+    left = totals["exception"] + totals["suggested"]
+    monkeypatch.setattr(room, "free_bytes", lambda: left * room.MEMORY_PER_OPEN_ROW - 1)
+    with pytest.raises(LimitError, match=f"leaves {left:,} exceptions and suggestions"):
+        partitioned(cluster, manifest, rows=1_000, block_bytes=10_000)

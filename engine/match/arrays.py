@@ -111,7 +111,7 @@ def order_by(code: Ints, rank: Ints) -> Ints:
     """
     position = np.empty(span := int(rank.max(initial=0)) + 1, np.int64)
     position[rank] = np.arange(len(rank))
-    return position[np.sort(code * span + rank) % span]
+    return position.take(np.sort(code * span + rank) % span)
 
 
 def _side_by_side(columns: Iterable[pl.Series | NDArray[Any]]) -> pl.DataFrame:

@@ -61,7 +61,8 @@ class OnCluster:
             places, approximate = match_in_partitions(blocks, manifest, stage)
             tallies[stage.name] = _tally(blocks, stage.name, places)
             warnings += approximations(stage, approximate)
-        check_room_for_open_rows(sum(each.classes.filter(OPEN)["rows"].sum() for each in tallies.values()))
+        left = (int(each.classes.filter(OPEN)["rows"].sum()) for each in tallies.values())
+        check_room_for_open_rows(sum(left))
         report(Progress("Adding up", rows, MATCHED))
         counts, findings = _counts_and_findings(blocks)
         digest = digest_of_blocks(

@@ -29,8 +29,8 @@ def mentions(rows: pl.DataFrame, text: str, texts: list[str], amounts: list[str]
     return pl.any_horizontal(pl.repeat(False, pl.len()), *held, *equal).fill_null(False)
 
 
-def _pattern(text: str, after: str = "") -> str:
-    return f"(?i){after}{pl.escape_regex(text)}"
+def _pattern(text: str) -> str:
+    return f"(?i){pl.escape_regex(text)}"
 
 
 @kept_with_first
@@ -73,22 +73,24 @@ def _places(rows: pl.DataFrame, joined: pl.DataFrame, text: str) -> pl.Series:
     in_fields = [as_ints(rows.select(mentions(rows, text, [], amounts).arg_true()).to_series())]
     in_own = [EMPTY]
     # A file's amounts are text here, and 25.00 is no part of 125.00.
-    after = r"(^|[^\d,])" if "." in text and _AMOUNT.fullmatch(text) else ""
+    larger = rf"^\W*\d[\d,]*{pl.escape_regex(text)}\W*$" if "." in text and _AMOUNT.fullmatch(text) else None
     for held in joined.select(pl.col(pl.String).str.contains(_pattern(text))):
         is_own = held.name.startswith(OWN)
-        found = _holding(rows[held.name], held, _pattern(text, after * is_own))
+        found = _holding(rows[held.name], held, _pattern(text), larger if is_own else None)
         (in_own if is_own else in_fields).append(found)
     places = np.concatenate([np.sort(np.concatenate(each)) for each in (in_fields, in_own)])
     return pl.Series(places, dtype=pl.UInt32).unique(maintain_order=True).head(MAX_FOUND)
 
 
-def _holding(column: pl.Series, stretch_holds: pl.Series, pattern: str) -> Ints:
+def _holding(column: pl.Series, stretch_holds: pl.Series, pattern: str, unless: str | None) -> Ints:
     """The cells that hold the pattern, or enough of the first of them."""
     starts, found = as_ints(stretch_holds.arg_true()) * STRETCH_ROWS, EMPTY
     while len(starts) and len(found) < MAX_FOUND:
         places = np.add.outer(starts[:STRETCHES_AT_ONCE], np.arange(STRETCH_ROWS)).ravel()
         places, starts = places[places < len(column)], starts[STRETCHES_AT_ONCE:]
-        found = np.append(found, places[as_ints(column.gather(places).str.contains(pattern).arg_true())])
+        cells = column.gather(places)
+        holds = cells.str.contains(pattern) & (~cells.str.contains(unless) if unless else True)
+        found = np.append(found, places[as_ints(holds.arg_true())])
     return found
 
 

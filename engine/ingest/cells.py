@@ -75,7 +75,12 @@ def cells_from(series: pl.Series) -> Cells:
         return Cells(text, text.is_not_null())
     if isinstance(dtype, pl.Datetime):
         return Cells(series.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else "")))
-    if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object):
+    if dtype == pl.Binary:  # Some programs write their text so.
+        try:
+            return Cells(series.cast(pl.String))
+        except pl.exceptions.PolarsError:
+            return Cells(series.bin.encode("hex"))
+    if dtype.is_nested() or dtype == pl.Duration:
         return cells_of([None if value is None else str(value) for value in series.to_list()])
     return Cells(series.cast(pl.String))
 

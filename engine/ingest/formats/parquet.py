@@ -34,12 +34,19 @@ def read_parquet(file: InputFile) -> Grid:
         columns = [
             c
             for name, values in zip(table.column_names, table.columns, strict=True)
-            for c in _flattened(name, pl.Series(values))
+            for c in _flattened(name, _series(values))
         ]
     except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise UnreadableFileError(f"{file.name} is a damaged Parquet file. Export it again.") from None
     frame = frame_of([cells for _, cells in columns], numbered(table.num_rows, _FIRST_LINE))
     return Grid("parquet", frame, headers=tuple(header for header, _ in columns))
+
+
+def _series(values: "pa.ChunkedArray") -> pl.Series:
+    """A UUID is kept as sixteen bytes, and other files have it as text."""
+    if getattr(values.type, "extension_name", None) != "arrow.uuid":
+        return pl.Series(values)
+    return pl.Series(values).bin.encode("hex").str.replace("(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
 
 
 def _flattened(header: str, series: pl.Series) -> Iterator[tuple[str, Cells]]:
@@ -53,9 +60,19 @@ def _flattened(header: str, series: pl.Series) -> Iterator[tuple[str, Cells]]:
 def parquet_of(frame: "pd.DataFrame | pl.DataFrame") -> bytes:
     import pyarrow.parquet as pq
 
-    table = frame.to_arrow() if isinstance(frame, pl.DataFrame) else _table_of(frame)
+    if isinstance(frame, pl.DataFrame):
+        table = pl.DataFrame([_for_arrow(column) for column in frame]).to_arrow()
+    else:
+        table = _table_of(frame)
     pq.write_table(table, content := io.BytesIO())
     return content.getvalue()
+
+
+def _for_arrow(column: pl.Series) -> pl.Series:
+    """Arrow has no type for these, and would take an object's address for its value."""
+    if column.dtype in (pl.Object, pl.Int128, pl.UInt128):
+        return cells_of(column.to_list()).text.alias(column.name)
+    return column
 
 
 def _table_of(frame: "pd.DataFrame") -> "pa.Table":

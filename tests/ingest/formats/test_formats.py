@@ -5,6 +5,7 @@ import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 from functools import partial
+from uuid import UUID
 
 import openpyxl
 import pandas as pd
@@ -211,6 +212,15 @@ def test_a_polars_frame_is_a_source_too():
     assert first == ("007", Decimal("0.3"), date(2026, 3, 1))
     with pytest.raises(UsageError, match="is a Table"):
         input_file(frame.to_arrow(), "f")
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_uuids_bytes_and_huge_numbers_read_as_their_text(kind):
+    key = "0f8fad5b-d9cb-469f-a165-70867728950e"
+    columns = {"id": [UUID(key), None], "code": ["É1".encode(), None], "raw": [b"\xff\x01", None]}
+    frame = kind(columns | {"big": [10**20, 1]})
+    first = read(frame_file("f", frame), {name: {} for name in frame.columns}).rows.row(0)
+    assert first[:4] == (key, "É1", "ff01", str(10**20))
 
 
 def encrypted_zip():

@@ -33,7 +33,8 @@ def inspect_file(
     table = first_table(first, answers.get("sheet"))
     template = template_from(template_for(table, answers))
     advice = "They count in its total. Leave them out with `file.keep` in a template."
-    table = replace(table, warnings=(*table.warnings, *(f"{each} {advice}" for each in failures_in(table))))
+    failed = failures_in(table.file, {column.name: table.body[column.key] for column in table.columns})
+    table = replace(table, warnings=(*table.warnings, *(f"{each} {advice}" for each in failed if each.rows)))
     readings = [read_table(template, first, table, {}), *(read_source(template, [other]) for other in rest)]
     return Inspection(template, combined(readings))
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from engine.cli.app import invoke
+from tests.reading import zipped
 
 LEDGER = "Doc,Date,Amount\nINV-0417,03/04/2026,120.00\nINV-0982,04/04/2026,75.50\nINV-0533,05/04/2026,18.20\n"
 BANK = "Date,Text,Amount\n2026-04-06,PAYMENT INV-0417,120.00\n2026-04-07,PAYMENT INV-0982,75.50\n"
@@ -55,6 +56,33 @@ def test_a_sale_whose_payment_failed_is_not_matched(capsys, tieout, folder):
     (folder / "bank.csv").write_text(ATTEMPTS.replace("FAILED", "Rejected"))
     (stage,) = tieout("run rules.json --file a=ledger.csv --file b=bank.csv --dry-run")[1]["stages"]
     assert (stage["b"]["matched"], stage["b"]["filtered"], stage["reasons"]) == (2, 2, {"MISSING_IN_B": 1})
+
+
+def test_failures_are_filtered_in_every_file_of_a_zip_and_in_later_months(tieout, folder):
+    header, first, _, second, failed = ATTEMPTS.splitlines(keepends=True)
+    (folder / "bank.csv").write_text(header + first + second)
+    (folder / "both.zip").write_bytes(zipped({"1.csv": header + first + second, "2.csv": header + failed}))
+    tieout("match ledger.csv bank.csv --day-first --save-rules rules.json")
+    for command in (
+        "match ledger.csv both.zip --day-first",
+        "run rules.json --file a=ledger.csv --file b=both.zip",
+    ):
+        (stage,) = tieout(f"{command} --dry-run")[1]["stages"]
+        assert (stage["b"]["matched"], stage["b"]["filtered"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("headers", "first", "second"),
+    [
+        ("Status,Refund Status", "Paid,succeeded", "Paid,failed"),
+        ("Refund Status", "", "failed"),
+        ("Email status", "success", "failed"),
+    ],
+)
+def test_the_status_of_something_else_filters_nothing(tieout, folder, headers, first, second):
+    lines = zip(BANK.splitlines(), (headers, first, second), strict=True)
+    (folder / "bank.csv").write_text("\n".join(map(",".join, lines)))
+    assert tieout("match ledger.csv bank.csv --day-first")[1]["stages"][0]["b"]["matched"] == 2
 
 
 def test_a_list_of_failures_alone_is_matched(tieout, folder):

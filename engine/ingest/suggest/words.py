@@ -152,6 +152,12 @@ ENTRY = _words("entry movement side")
 ENGLISH_AMOUNT = _words("amount amt total gross net value price")
 FEE = _words("fee fees charge charges gebühr gebühren frais comisión")
 STATUS = _words("status state statut estado stato situação статус 状态")
+A_PAYMENT = _words("payment transaction txn trans charge transfer paiement pago de du del zahlungsstatus")
+NO_PAYMENT = _words("""
+    delivery shipping shipment fulfillment fulfilment email mail sms notification webhook sync export
+    3ds avs cvv cvc kyc dispute chargeback subscription recon reconciliation match
+""")
+SUCCEEDED = _words("paid settled completed captured approved success successful succeeded cleared")
 FAILED = _words(
     "failed failure declined rejected reverted cancelled canceled void voided expired denied error"
 )

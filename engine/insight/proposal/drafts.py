@@ -55,7 +55,7 @@ class Draft:
 
     @property
     def filters(self) -> list[Document]:
-        """Next month's file may have other words for failure."""
+        """Next month's file may have failures where this has none, or other words for them."""
         return [
             {"field": name, "op": "not_in", "value": sorted({*words.FAILED, *map(str.lower, each.states)})}
             for name, each in self.failed.items()
@@ -148,13 +148,14 @@ def _read(source: str, file: InputFile, answers: Answers) -> Draft:
     template = template_for(table, answers, others=True)
     if not table.grid.is_statement:
         template["fields"] |= dict(_other_figures(table, template["fields"]))
-    return _without_failures(draft_from(source, template, file), table)
+    return _without_failures(draft_from(source, template, file), file)
 
 
-def _without_failures(draft: Draft, table: Table) -> Draft:
+def _without_failures(draft: Draft, file: InputFile) -> Draft:
     """A sale matched with a payment that failed would look paid. A list of failures alone is left whole."""
     names = {draft.header(name): name for name in draft.texts if not draft.fields[name].get("steps")}
-    failed = {names[each.column]: each for each in failures_in(table) if each.column in names}
+    found = failures_in(file.name, {header: draft.rows[name] for header, name in names.items()})
+    failed = {names[each.column]: each for each in found}
     sifted, fields = replace(draft, failed=failed), template_from(draft.template).fields
     rows = draft.rows.filter(passes(filters_from(sifted.filters), draft.rows, fields))
     return replace(sifted, rows=rows) if failed and rows.height else draft

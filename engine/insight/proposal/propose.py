@@ -27,7 +27,7 @@ class NothingToMatchError(UsageError):
 
 @dataclass(frozen=True)
 class Proposal:
-    """`left_out` has a sentence for each filter."""
+    """`left_out` has a sentence for each filter that takes rows out."""
 
     document: Document
     left_out: tuple[str, ...]
@@ -81,7 +81,8 @@ def propose_between(a: Draft, b: Draft) -> Proposal:
     grown = {draft.source: draft for draft in (relation.a, relation.b)}
     sources = {each.source: {"template": _template(each, grown[each.source], stage)} for each in (a, b)}
     name = "_vs_".join(each.template["name"][:MAX_NAME_CHARS] for each in (a, b))
-    left_out = (f"{each} They are filtered out." for draft in (a, b) for each in draft.failed.values())
+    failed = (each for draft in (a, b) for each in draft.failed.values() if each.rows)
+    left_out = (f"{each} They are filtered out." for each in failed)
     return Proposal({"name": name, "sources": sources, "stages": [stage]}, tuple(left_out))
 
 

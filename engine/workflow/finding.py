@@ -74,6 +74,11 @@ def found_rows(caller: Caller, run_id: str, kind: Kind, search: Search) -> tuple
     rows = rows_of(queue, items)
     if kind in ("confirm", "reject") and not search.items:
         rows = rows.filter(status="suggested")
+    if rows.is_empty():
+        raise UsageError(
+            f"Run {queue.run.id} ({queue.run.rule_set}, {queue.run.day}) has no such item to "
+            f"{kind.replace('_', ' ')}. See what it has with `tieout queue`."
+        )
     return queue, rows.filter(stage=search.stage) if search.stage else rows
 
 

@@ -10,6 +10,7 @@ from engine.workflow import parts
 from engine.workflow.access import ConflictError
 from engine.workflow.decided import decided_rows, list_decisions, load_attachment
 from engine.workflow.decisions import Preview, Request, decide, preview, undo
+from engine.workflow.finding import Search, found_rows
 from engine.workflow.profile import Profile, save_profile
 from engine.workflow.queue import load_queue
 from engine.workflow.reconcile import revise_run
@@ -252,3 +253,9 @@ def test_another_day_that_reuses_the_ids_is_not_touched(ann, run):
     decided(ann, run, "resolve", "a3")
     april = stored(ann, SALES.replace("-03-", "-04-"), BANK.replace("-03-", "-04-"), APRIL)
     assert (queue_in_words(ann, april), standings(ann, april)) == (UNTOUCHED, [])
+
+
+def test_a_sweep_that_finds_nothing_names_the_run(ann):
+    run = stored(ann)
+    with pytest.raises(UsageError, match=rf"Run {run.id} \(.*\) has no such item to confirm"):
+        found_rows(ann, run.id, "confirm", Search(reason="INVALID_KEY"))

@@ -63,7 +63,7 @@ def run(
         check_room(paths)
         sys.setswitchinterval(SWITCH_SECONDS)
     # Loading libraries takes one core, so the files are read and compressed meanwhile on the others.
-    with ThreadPoolExecutor(3) as threads, ExitStack() as cluster:
+    with ThreadPoolExecutor(3) as threads, ExitStack() as stack:
         hashing = threads.submit(_hashed_files, files, on_disk=bool(scheduler))
         from engine.pipeline.manifest import Manifest
         from engine.pipeline.sources import read_sources
@@ -77,7 +77,7 @@ def run(
 
             if out:
                 check_folder(out, table_format, [Path(name), *paths])
-            runner = cluster.enter_context(_runner(scheduler, memory_limit, stores=not dry_run))
+            runner = stack.enter_context(_runner(scheduler, memory_limit, stores=not dry_run))
             if dry_run and is_path(name) and not _needs_value_maps(manifest):
                 readings = reading.result() if reading else runner.read(manifest, progress)
                 result = runner.run(manifest, progress, readings, {})
@@ -87,10 +87,12 @@ def run(
 
                 perform = reconcile.dry_run if dry_run else partial(reconcile.stored_run, packing=packing)
                 caller = store.caller()
+                fold_log = stack.enter_context(caller.store.log_kept())
                 given = manifest.rule_set, manifest.files, day, account
                 result = perform(caller, *given, progress, reading.result() if reading else None, runner)
                 if workbook:
                     _write_workbook(workbook, caller, result.summary["run_id"])
+                stack.callback(threads.submit(fold_log).result)  # Meanwhile the outputs are written.
         deliver(result, out, detail, table_format, as_json)
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -54,6 +54,24 @@ class Store:
         except DatabaseError as error:
             cause = str(error.orig).partition("\n")[0]
             raise StoreError(f"Cannot use the store {_shown(self.engine.url)}: {cause}.") from None
+
+    @contextmanager
+    def log_kept(self) -> Iterator[Callable[[], None]]:
+        """Commits are as safe, but SQLite folds its log in only at the end, or by the function given."""
+        if self.engine.name != "sqlite":
+            yield lambda: None
+            return
+
+        def unhurried(connection: sqlite3.Connection, _: object) -> None:
+            connection.execute("PRAGMA wal_autocheckpoint = 0")
+
+        with closing(self.engine.raw_connection()) as last:
+            event.listen(self.engine, "connect", unhurried)
+            try:
+                last.cursor().execute("SELECT count(*) FROM sqlite_master").fetchall()
+                yield last.close
+            finally:
+                event.remove(self.engine, "connect", unhurried)
 
 
 def default_url() -> str:

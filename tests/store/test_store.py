@@ -31,6 +31,19 @@ def test_the_migrations_make_the_tables_that_the_code_declares(ann):
         assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
 
 
+def test_a_kept_log_is_folded_in_when_asked_and_its_commits_are_seen_before(tmp_path):
+    caller, content = local_caller(f"sqlite:///{tmp_path}/tieout.db"), os.urandom(40 * 2**20)
+    with caller.store.log_kept() as fold:
+        with writing(caller, Role.ANALYST) as books:
+            put_blob(books, packed := pack(content))
+        assert (tmp_path / "tieout.db").stat().st_size < len(content)
+        with writing(caller, Role.ANALYST) as books:
+            assert get_blob(books, packed.sha256, "blob") == content
+        fold()
+        assert [path.name for path in tmp_path.iterdir()] == ["tieout.db"]
+    assert (tmp_path / "tieout.db").stat().st_size > len(content)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such permission bits")
 def test_only_its_owner_can_read_the_store(tmp_path):
     with open_store(f"sqlite:///{tmp_path}/new/tieout.db").transaction(write=True):

@@ -9,6 +9,7 @@ import sys
 def main() -> None:
     gc.set_threshold(100_000)  # Loading the libraries makes many objects and no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses them, and they spin when started.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # A virtual machine is slow to supply them.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe has no way to write most of Unicode.
     try:

@@ -106,6 +106,8 @@ class RunRecord(InSeries, table=True):
     parts: dict[str, str] = Field(sa_type=JSON)  # each stored frame's hash, and the manifest's
     summary: dict[str, Any] = Field(sa_type=JSON)
     format: int | None = None  # of its manifest and tables. Format 1 did not say.
+    # The fields of each source that has rows and no dates.
+    undated: dict[str, list[str]] | None = Field(None, sa_type=JSON(none_as_null=True))
 
     @property
     def blobs(self) -> dict[str, str]:

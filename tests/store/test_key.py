@@ -24,6 +24,7 @@ from tests.stores import decided, stored, tamper
 ADDED_SINCE_FORMAT_1 = (
     "audit_event.signature",
     "run.format",
+    "run.undated",
     "decision.posting",
     "sign_off.head",
     "sign_off.statements",

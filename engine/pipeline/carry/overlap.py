@@ -18,10 +18,12 @@ from engine.pipeline.keys import fingerprint, has_id, row_keys
 ROWS_BEYOND_CHANCE = 3
 
 
-def seen_before(earlier: Iterable[pl.DataFrame], rows: pl.DataFrame) -> InputFile | None:
-    """The fields of the earlier runs' own rows, on the days that these rows have."""
+def seen_before(
+    earlier: Iterable[pl.DataFrame], rows: pl.DataFrame, known: InputFile | None = None
+) -> InputFile | None:
+    """The fields of the earlier runs' own rows, on the days that these rows have, and those `known`."""
     day = optional(rows, "txn_date", pl.Date)
-    days, parts = rows.select(day.unique()), []
+    days, parts = rows.select(day.unique()), [prints_seen(known)] if known else []
     for frame in earlier:
         own = frame.filter(optional(frame, ENTERS).is_null(), optional(frame, OVERLAP).ne_missing(SET_ASIDE))
         prints = _prints_as_now(own, rows)

@@ -18,7 +18,7 @@ from engine.workflow.access import Caller, reading
 from engine.workflow.history.parts import stored_explained, stored_result
 from engine.workflow.history.series import run_record
 from engine.workflow.queue.decided import closed_rows
-from engine.workflow.queue.load import Queue, load_queue
+from engine.workflow.queue.load import Queue, queue_to_carry
 from engine.workflow.queue.open_rows import among, outcome_rows
 
 
@@ -46,7 +46,7 @@ def own_entries(caller: Caller, run: RunRecord) -> pl.DataFrame:
 
 
 def _after(caller: Caller, run: RunRecord, before: pl.DataFrame) -> pl.DataFrame:
-    result, queue = stored_result(caller, run), load_queue(caller, run.id)
+    result, queue = stored_result(caller, run), queue_to_carry(caller, run)
     if not (stages := [stage for stage in result.rule_set.stages if stage.statement]):
         return EXPLAINED.to_frame()
     closed = closed_rows(caller, queue)

@@ -11,8 +11,8 @@ from engine.model.frames.columns import optional, stacked
 from engine.model.frames.outcome import SIDES
 from engine.rules.document import Document
 from engine.rules.postings import accounts_in_words
-from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, Role, reading, require
+from engine.workflow.history.listed import AnyRun
 from engine.workflow.history.parts import stored_result
 from engine.workflow.history.series import run_record, series_of
 from engine.workflow.queue.load import load_queue
@@ -45,9 +45,9 @@ def rule_offer(caller: Caller, run_id: str) -> RuleOffer | None:
     with reading(caller) as tx:
         run = run_record(tx, run_id)
         series, saved = series_of(tx, run), latest_version(tx, "rule_set", run.rule_set)
-        if not (posts := series.on(run.day, ["post"])) or series.runs.get(run.day) is not run:
+        if not (posts := series.on(run.day, ["post"])) or series.state(run) in ("replaced", "withdrawn"):
             return None
-        last, runs = posts[-1], [*series.before(run.day), run][-RUNS_CONSULTED:]
+        last, runs = posts[-1], [*series.before(run.day), series.latest(run)][-RUNS_CONSULTED:]
         alike = [each.number for each in series.decisions if each.posting == last.posting]
     rule_set, posting = stored_result(caller, run).rule_set, dict(last.posting or {})
     own = (
@@ -71,7 +71,7 @@ def accept_rule_offer(caller: Caller, run_id: str) -> Saved:
     return save_document(caller, "rule_set", offer.rule_set, note, offer.based_on)
 
 
-def _dealt_with(caller: Caller, run: RunRecord, source: str, alike: Sequence[int]) -> pl.DataFrame:
+def _dealt_with(caller: Caller, run: AnyRun, source: str, alike: Sequence[int]) -> pl.DataFrame:
     """The source's rows that matched or that a person decided, each saying whether it was `posted_so`."""
     result, queued = stored_result(caller, run), load_queue(caller, run.id).rows.filter(source=source)
     cells = result.source_rows.get(source, pl.DataFrame())

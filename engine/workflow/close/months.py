@@ -30,8 +30,9 @@ from engine.workflow.accounts.statements import figures_of
 from engine.workflow.accounts.trial_balances import KIND, Books, books_of, trial_balance_of
 from engine.workflow.close.balances import in_ledger_alone, obstacle_to, tied_to_ledger
 from engine.workflow.close.periods import period_in
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.parts import manifest_as_stored
-from engine.workflow.history.series import Series, is_withdrawn, load_series
+from engine.workflow.history.series import Series, is_withdrawn, load_series, run_record
 from engine.workflow.queue.overdue import overdue_total
 from engine.workflow.setup.documents import latest_of_each, stored_rule_set
 
@@ -98,7 +99,9 @@ def _is_expected(month: str, account: Declaration, series: Series) -> bool:
 
 def _standing(month: _Month, account: Declaration, series: Series) -> ExpectedAccount:
     runs = [run for run in series.runs.values() if month_of(run.day) == month.name]
-    books = _books(month, account, max(runs or series.runs.values(), key=lambda run: run.day, default=None))
+    listed = max(runs or series.runs.values(), key=lambda run: run.day, default=None)
+    last = run_record(month.tx, listed.id) if listed else None
+    books = _books(month, account, last)
     codes = tuple(dict.fromkeys(filter(None, [account.code, *(each.code for each in books)])))
     line = CloseLine(
         account=account.account,
@@ -109,15 +112,15 @@ def _standing(month: _Month, account: Declaration, series: Series) -> ExpectedAc
         reviewer=account.reviewer,
         due=day_in(month_after(month.name), account.due_day) if account.due_day else None,
     )
-    line = _with_sign_off(line, series, runs) if runs else line
+    line = _with_sign_off(month.tx, line, series, runs) if runs else line
     line = replace(line, late=bool(line.due and line.due < date.today() and line.state != "approved"))
-    if not runs:
+    if not (runs and last):
         return ExpectedAccount(
             replace(line, balances=tuple(in_ledger_alone(month.trial_balance, books))), codes
         )
-    recorded = summary_from(runs[-1].summary).statements
-    statements = figures_of(month.caller, runs[-1]) if recorded is None else recorded
-    obstacle = obstacle_to(month.tx, series, runs[-1]) if month.trial_balance else None
+    recorded = summary_from(last.summary).statements
+    statements = figures_of(month.caller, last) if recorded is None else recorded
+    obstacle = obstacle_to(month.tx, series, last) if month.trial_balance else None
     tied = tied_to_ledger(statements, books, month.trial_balance, obstacle)
     line = replace(line, balances=tied.balances, notes=(*line.notes, *tied.notes))
     return ExpectedAccount(line, codes, tied.is_behind)
@@ -139,9 +142,9 @@ def _books(month: _Month, account: Declaration, run: RunRecord | None) -> list[B
     return list(books_of(rule_set, roles_of(rule_set, formats), account.account, month.known))
 
 
-def _with_sign_off(line: CloseLine, series: Series, runs: Sequence[RunRecord]) -> CloseLine:
+def _with_sign_off(tx: Transaction, line: CloseLine, series: Series, runs: Sequence[ListedRun]) -> CloseLine:
     """A month is only as far on as the least advanced of its periods, and open while a run is out of date."""
-    periods = list(_periods(series, runs))
+    periods = list(_periods(tx, series, runs))
     behind = [run for run in runs if series.state(run) != "current"]
     least = min((each.own_state for each in periods), key=list(_STATES).index)
     state = "open" if behind else _STATES[least]
@@ -161,12 +164,12 @@ def _with_sign_off(line: CloseLine, series: Series, runs: Sequence[RunRecord]) -
     )
 
 
-def _periods(series: Series, runs: Sequence[RunRecord]) -> Iterator[Period]:
+def _periods(tx: Transaction, series: Series, runs: Sequence[ListedRun]) -> Iterator[Period]:
     """Those that hold these runs, the last first."""
     start = date.max
     for run in reversed(runs):
         if run.day < start:
-            yield (period := period_in(series, run))
+            yield (period := period_in(tx, series, run_record(tx, run.id)))
             start = period.first_day
 
 

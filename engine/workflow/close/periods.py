@@ -15,13 +15,13 @@ from engine.errors import TieoutError, UsageError
 from engine.model.json import as_json
 from engine.model.run import LockedPeriod, Period, PeriodState, SignOff
 from engine.model.statement import RunStatement
-from engine.model.summary import summary_from
 from engine.model.words import counted
 from engine.store.tables import RunRecord, SignOffRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, Role, checked_note, reading, writing
 from engine.workflow.accounts.statements import load_statements
-from engine.workflow.history.series import LockedError, Series, run_record, series_of
+from engine.workflow.history.listed import ListedSignOff
+from engine.workflow.history.series import LockedError, Series, run_record, series_of, summaries_of
 from engine.workflow.queue.load import queue_of
 from engine.workflow.setup.profile import profile_in
 
@@ -36,7 +36,7 @@ def period_of(caller: Caller, run_id: str) -> Period:
     """The locked period that holds the run, or else the one that would end with it."""
     with reading(caller) as tx:
         run = run_record(tx, run_id)
-        return period_in(series_of(tx, run), run)
+        return period_in(tx, series_of(tx, run), run)
 
 
 def prepare(
@@ -49,11 +49,11 @@ def prepare(
     with writing(caller, Role.ANALYST) as tx:
         run = run_record(tx, run_id)
         series = series_of(tx, run)
-        period, first_day = period_in(series, run), since or _usual_start(series, run.day)
+        period, first_day = period_in(tx, series, run), since or _usual_start(series, run.day)
         _refuse_unless_ready(series, run, first_day)
         if profile_in(tx).overdue_notes:
-            _refuse_without_notes(caller, series, first_day, run)
-        failed = _failed_gates(series, first_day, run.day)
+            _refuse_without_notes(caller, tx, series, first_day, run)
+        failed = _failed_gates(tx, series, first_day, run.day)
         if failed and not checked_note(waiver):
             remedy = "Put that right and run again, or waive it with a reason (--reason) for the reviewer."
             raise SignOffError(
@@ -72,7 +72,7 @@ def approve(caller: Caller, run_id: str, note: str = "") -> Period:
     with writing(caller, Role.FINANCE_ADMIN) as tx:
         run = run_record(tx, run_id)
         series = series_of(tx, run)
-        period = period_in(series, run)
+        period = period_in(tx, series, run)
         if period.own_state == "locked" and _is_by(period.steps[-1], caller):
             return period
         _refuse_unless_ready(series, run, period.first_day)
@@ -92,13 +92,14 @@ def reopen(caller: Caller, run_id: str, reason: str) -> Period:
             raise UsageError("Say why the period is being reopened.")
         run = run_record(tx, run_id)
         series = series_of(tx, run)
-        if (period := period_in(series, run)).state != "locked":
+        if (period := period_in(tx, series, run)).state != "locked":
             raise SignOffError(f"The period {period.first_day} to {period.last_day} is not locked.")
         if later := period.held_by:
             raise LockedError(
                 f"The period to {later.last_day} rests on this one. Reopen it (run {later.run}) first."
             )
-        return _sign(caller, tx, series.runs[period.last_day], period.first_day, "reopened", reason)
+        last = run_record(tx, series.runs[period.last_day].id)
+        return _sign(caller, tx, last, period.first_day, "reopened", reason)
 
 
 def _sign(
@@ -119,10 +120,10 @@ def _sign(
         record.statements = as_json(signed) or None
     told = {"waiver": waiver, "gates": list(gates)} if waiver else {}
     tx.add(record, f"period.{step}", run.id, period=f"{first_day} to {run.day}", note=record.note, **told)
-    return period_in(series_of(tx, run), run)
+    return period_in(tx, series_of(tx, run), run)
 
 
-def period_in(series: Series, run: RunRecord) -> Period:
+def period_in(tx: Transaction, series: Series, run: RunRecord) -> Period:
     lock = next((lock for lock in series.locks if lock.first_day <= run.day <= lock.day), None)
     last_day = lock.day if lock else run.day
     signed = [each for each in series.sign_offs if each.day == last_day]
@@ -138,12 +139,13 @@ def period_in(series: Series, run: RunRecord) -> Period:
         state="locked" if held_by else own_state,
         own_state=own_state,
         held_by=held_by,
-        failed_gates=_failed_gates(series, first_day, last_day),
-        steps=tuple(map(_sign_off, signed)),
+        failed_gates=_failed_gates(tx, series, first_day, last_day),
+        steps=tuple(_sign_off(tx, each) for each in signed),
     )
 
 
-def _sign_off(record: SignOffRecord) -> SignOff:
+def _sign_off(tx: Transaction, step: ListedSignOff) -> SignOff:
+    (record,) = tx.find(SignOffRecord, SignOffRecord.number == step.number)
     told = record.model_dump(include={each.name for each in fields(SignOff)} - {"statements"})
     return SignOff(**told, statements=_statements_reader().validate_python(record.statements or ()))
 
@@ -159,18 +161,17 @@ def _held_by(series: Series, last_day: date) -> LockedPeriod | None:
     return LockedPeriod(last.run, last.first_day, last.day) if last else None
 
 
-def _failed_gates(series: Series, first_day: date, last_day: date) -> tuple[str, ...]:
+def _failed_gates(tx: Transaction, series: Series, first_day: date, last_day: date) -> tuple[str, ...]:
+    within = [run for run in series.runs.values() if first_day <= run.day <= last_day]
     return tuple(
         f"The gate {gate.metric} fails in the run of {run.day}: {gate.message}"
-        for run in series.runs.values()
-        if first_day <= run.day <= last_day
-        for gate in summary_from(run.summary).failed_gates
+        for run, summary in zip(within, summaries_of(tx, within), strict=True)
+        for gate in summary.failed_gates
     )
 
 
-def _changed_since(series: Series, step: SignOffRecord) -> bool:
-    records = (*series.revisions, *series.history, *series.withdrawals.values())
-    return any(each.number > step.number and step.first_day <= each.day <= step.day for each in records)
+def _changed_since(series: Series, step: ListedSignOff) -> bool:
+    return series.changed_since(step.number, step.first_day, step.day)
 
 
 def _usual_start(series: Series, day: date) -> date:
@@ -190,10 +191,12 @@ def _refuse_unless_ready(series: Series, run: RunRecord, first_day: date) -> Non
             raise SignOffError(f"Since run {each.id} of {each.day}, {why}. Revise it before signing off.")
 
 
-def _refuse_without_notes(caller: Caller, series: Series, first_day: date, last: RunRecord) -> None:
+def _refuse_without_notes(
+    caller: Caller, tx: Transaction, series: Series, first_day: date, last: RunRecord
+) -> None:
     """With carry-forward, the last run has every item that is still open."""
     within = [run for run in series.runs.values() if first_day <= run.day <= last.day]
-    for run in [last] if last.carry_forward else within:
+    for run in [last] if last.carry_forward else (run_record(tx, each.id) for each in within):
         bare = queue_of(caller, series, run).items.filter(STANDINGS["overdue"], comments=0)
         if bare.height:
             ids = bare["id"].drop_nulls()

@@ -24,6 +24,7 @@ from engine.store.tables import RunRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, Role, reading
 from engine.workflow.history.inputs import pack_input
+from engine.workflow.history.listed import AnyRun
 from engine.workflow.history.series import run_record
 
 MANIFEST = "manifest"
@@ -104,6 +105,10 @@ def stored_explained(tx: Transaction, run: RunRecord) -> InputFile | None:
     return _carried(tx, run, EXPLAINED)
 
 
+def stored_seen(tx: Transaction, run: RunRecord, source: str) -> InputFile | None:
+    return _carried(tx, run, SEEN.format(source))
+
+
 def _carried(tx: Transaction, run: RunRecord, part: str) -> InputFile | None:
     sha256 = run.parts.get(part)
     return InputFile(part, get_blob(tx, sha256, f"{part} in run {run.id}")) if sha256 else None
@@ -118,7 +123,7 @@ def manifest_as_stored(tx: Transaction, run: RunRecord) -> StoredManifest:
     return StoredManifest(json.loads(content), run.format or FIRST_FORMAT)
 
 
-def stored_result(caller: Caller, run: RunRecord) -> Result:
+def stored_result(caller: Caller, run: AnyRun) -> Result:
     return _result(any_viewer(caller), run.id)
 
 

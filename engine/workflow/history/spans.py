@@ -11,7 +11,7 @@ from engine.model.frames.outcome import SIDES
 from engine.model.frames.reading import Reading
 from engine.pipeline.result import Result
 from engine.pipeline.summary.dates import GRACE
-from engine.store.tables import RunRecord
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.series import Series
 
 
@@ -51,8 +51,8 @@ def spans_read(readings: Mapping[str, Reading]) -> dict[str, DateRange]:
     return {source: span for source, reading in readings.items() if (span := _span(reading.rows))}
 
 
-def spans_stored(run: RunRecord) -> dict[str, DateRange]:
-    return {source: DateRange(*map(date.fromisoformat, days)) for source, days in run.spans.items()}
+def span_stored(run: ListedRun, source: str) -> DateRange | None:
+    return DateRange(*map(date.fromisoformat, run.spans[source])) if source in run.spans else None
 
 
 def day_covered(
@@ -63,10 +63,9 @@ def day_covered(
     `unread` are sources whose rows are yet to be fetched, and so have no say.
     """
     for run in reversed(list(series.runs.values())):
-        earlier = {
-            name: span for name, span in spans_stored(run).items() if name in spans or name not in unread
-        }
-        alike = spans.keys() == earlier.keys() and all(spans[name].corrects(earlier[name]) for name in spans)
+        if spans.keys() != {name for name in run.spans if name in spans or name not in unread}:
+            continue
+        alike = all((then := span_stored(run, name)) and now.corrects(then) for name, now in spans.items())
         if alike and (spans or not run.dated):
             return run.day
     # One mistyped year must not put the run at the far end of its series.

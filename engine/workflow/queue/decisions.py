@@ -22,6 +22,7 @@ from engine.store.tables import DecisionRecord, RunRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, ConflictError, Role, checked_name, checked_note, reading, writing
 from engine.workflow.history.inputs import pack_input
+from engine.workflow.history.listed import AnyDecision, ListedDecision
 from engine.workflow.history.parts import stored_result
 from engine.workflow.history.series import Series, run_record, series_of
 from engine.workflow.queue.allocating import shared_across, shared_out, with_parts
@@ -84,7 +85,7 @@ def decide(caller: Caller, run_id: str, request: Request) -> Decision:
         series, record = series_of(tx, run), _draft(run, request)
         record.posting = _posting(tx, request)
         if repeat := _repeat(tx, series, record, picks_from(request.rows)):
-            return decision_from(repeat, series, run)
+            return decision_from(decision_record(tx, repeat.number), series, run)
         rows, covered = _cover(caller, tx, series, run, request)
         if covered.difference and not record.reason:
             raise DecisionError(f"The two sides differ by {covered.difference:,f}. Give a reason for that.")
@@ -103,7 +104,7 @@ def undo(caller: Caller, number: int, reason: str = "") -> Decision:
     with writing(caller, Role.ANALYST) as tx:
         decision = decision_record(tx, number)
         series = series_of(tx, decision)
-        run = series.runs[decision.day]
+        run = run_record(tx, series.runs[decision.day].id)
         done = next((each for each in series.history if each.undoes == number), None)
         if done and done.actor != caller.actor:
             raise ConflictError(f"{done.actor} has already undone decision {number}.")
@@ -149,7 +150,7 @@ def _posting(tx: Transaction, request: Request) -> Document | None:
 
 def _repeat(
     tx: Transaction, series: Series, draft: DecisionRecord, picks: pl.DataFrame
-) -> DecisionRecord | None:
+) -> ListedDecision | None:
     """The second half of a double click: this person's last word again, on rows untouched since."""
     same = ("run", "kind", "reason", "owner", "attachment_sha256", "posting")
     last = next((each for each in reversed(series.decisions) if each.actor == tx.actor), None)
@@ -219,8 +220,8 @@ def _in_parts(
 
 
 def _since(
-    tx: Transaction, series: Series, decision: DecisionRecord, number: int, rows: pl.DataFrame
-) -> DecisionRecord | None:
+    tx: Transaction, series: Series, decision: AnyDecision, number: int, rows: pl.DataFrame
+) -> ListedDecision | None:
     """A decision after that number, on any of the rows, that this one would contradict."""
     later = [
         each

@@ -13,8 +13,9 @@ from engine.model.decision import FORBIDS, PINS
 from engine.model.frames.join_keys import ROW
 from engine.model.frames.outcome import SideName
 from engine.pipeline.manifest import Pairing
-from engine.store.tables import DecisionRecord, RunRecord
+from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
+from engine.workflow.history.listed import ListedDecision
 from engine.workflow.history.parts import any_viewer, stored_pairings
 from engine.workflow.history.runs import load_result
 from engine.workflow.history.series import in_force, run_record, series_of
@@ -57,7 +58,7 @@ def as_decided(caller: Caller, run_id: str) -> tuple[Caller, str, tuple[int, ...
         return any_viewer(caller), run.id, tuple(each.number for each in pairing)
 
 
-def _pairing(decisions: Sequence[DecisionRecord], run: RunRecord) -> list[DecisionRecord]:
+def _pairing(decisions: Sequence[ListedDecision], run: RunRecord) -> list[ListedDecision]:
     return [each for each in decisions if each.day == run.day and each.kind in (*PINS, *FORBIDS)]
 
 

@@ -12,8 +12,9 @@ from engine.model.frames.columns import OVERLAP, SET_ASIDE, optional, stacked
 from engine.model.frames.join_keys import LASTING, ROW
 from engine.model.frames.outcome import SIDES
 from engine.model.run import Run
-from engine.store.tables import DecisionRecord, RunRecord
+from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
+from engine.workflow.history.listed import ListedDecision
 from engine.workflow.history.parts import OPEN_ROWS, any_viewer, stored_frame, stored_result
 from engine.workflow.history.runs import run_from
 from engine.workflow.history.series import Series, in_force, run_record, series_of
@@ -22,7 +23,8 @@ from engine.workflow.queue.open_rows import among, outcome_rows
 from engine.workflow.queue.overlay import laid_over, with_pairings
 
 CACHED_QUEUES = 4
-_LASTING_KINDS = (*NOTES, "reopen")
+_LASTING_STATES = ("reopen",)
+_LASTING_KINDS = (*NOTES, *_LASTING_STATES)
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,18 @@ def set_aside_in(caller: Caller, run: RunRecord) -> pl.DataFrame:
     return stacked(frames).unique(["source", "row"], keep="first", maintain_order=True)
 
 
-def queue_of(caller: Caller, series: Series, run: RunRecord) -> Queue:
+def queue_to_carry(caller: Caller, run: RunRecord) -> Queue:
+    """Without earlier days' notes. They have no say in what is handed on, and there are more each day."""
+    with reading(caller) as tx:
+        return queue_of(caller, series_of(tx, run), run, _LASTING_STATES)
+
+
+def queue_of(
+    caller: Caller, series: Series, run: RunRecord, lasting: tuple[str, ...] = _LASTING_KINDS
+) -> Queue:
+    """`lasting` are the kinds of earlier days' decisions that it shows."""
     seen = last_seen(series, run)
-    return Queue(run_from(run, series), *_overlaid(any_viewer(caller), run.id, seen), seen)
+    return Queue(run_from(run, series), *_overlaid(any_viewer(caller), run.id, seen, lasting), seen)
 
 
 def last_seen(series: Series, run: RunRecord) -> int:
@@ -79,7 +90,7 @@ def last_seen(series: Series, run: RunRecord) -> int:
     return history[-1].number if history else 0
 
 
-def history_of(series: Series, run: RunRecord) -> list[DecisionRecord]:
+def history_of(series: Series, run: RunRecord) -> list[ListedDecision]:
     """A revision that has been replaced shows the decisions as they stood then."""
     later = (each.number for each in series.standing if each.day == run.day and each.number > run.number)
     replaced_at = next(later, None)
@@ -92,14 +103,14 @@ def history_of(series: Series, run: RunRecord) -> list[DecisionRecord]:
 
 
 @lru_cache(CACHED_QUEUES)
-def _overlaid(caller: Caller, run_id: str, seen: int) -> tuple[pl.DataFrame, Callable[[], pl.DataFrame]]:
+def _overlaid(
+    caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]
+) -> tuple[pl.DataFrame, Callable[[], pl.DataFrame]]:
     with reading(caller) as tx:
         run = run_record(tx, run_id)
         decisions = in_force([each for each in history_of(series_of(tx, run), run) if each.number <= seen])
         marks = marks_of(tx, [each for each in decisions if each.day == run.day])
-        earlier = marks_of(
-            tx, [each for each in decisions if each.day < run.day and each.kind in _LASTING_KINDS]
-        )
+        earlier = marks_of(tx, [each for each in decisions if each.day < run.day and each.kind in lasting])
     rows = stored_frame(caller, run, OPEN_ROWS)
     marks = pl.concat([_still_about(earlier, rows), marks])
     waiting = marks.filter(pl.col("kind").is_in([*PINS, *FORBIDS]), pl.col("decision") > run.number)

@@ -18,6 +18,7 @@ from engine.pipeline.manifest import Pairing
 from engine.pipeline.result import Result
 from engine.store.tables import DecisionRecord
 from engine.store.transaction import Transaction
+from engine.workflow.history.listed import AnyDecision
 
 _QUERY_BATCH = 5_000  # A database takes only so many parameters.
 _STORED = pl.Schema(
@@ -40,7 +41,7 @@ def marked(rows: pl.DataFrame) -> dict[str, list[Any]]:
     return rows.select(pl.col(name).cast(kind) for name, kind in _STORED.items()).to_dict(as_series=False)
 
 
-def marks_of(tx: Transaction, decisions: Sequence[DecisionRecord]) -> pl.DataFrame:
+def marks_of(tx: Transaction, decisions: Sequence[AnyDecision]) -> pl.DataFrame:
     """One line for each row of each decision, oldest decision first."""
     rows = _rows_of(tx, [each.number for each in decisions])
     lines = [

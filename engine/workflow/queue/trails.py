@@ -35,7 +35,7 @@ def trail_over_runs(caller: Caller, run_id: str, source: str, row: int) -> pl.Da
 
 def refuse_if_closed_later(caller: Caller, series: Series, run: RunRecord, rows: pl.DataFrame) -> None:
     """Stops an item being dealt with twice, as when a payment has since met the sale being written off."""
-    for later in (each for each in series.runs.values() if each.day > run.day):
+    for later in (_record(caller, each.id) for each in series.runs.values() if each.day > run.day):
         rows = rows.join(_brought(caller, later), on=["source", "key"], how="semi", maintain_order="left")
         if rows.is_empty():
             return

@@ -49,12 +49,12 @@ def known_balances(
         day = day or day_covered(series, _spans(proofs), date.today())
         previous = series.previous(day) if rule_set.carry_forward and account is not None else None
         replaced = series.runs.get(day) if account is not None else None
-        typed = _typed_for(tx, replaced, proofs) if replaced else {}
+        typed = _typed_for(tx, run_record(tx, replaced.id), proofs) if replaced else {}
         trial = dict(in_trial_balance(tx, series, rule_set, name, day, proofs))
-        previous = previous and run_record(tx, previous.id)
         closed = {}
         if previous and series.rolls_into(day, (span.first for span in _spans(proofs).values())):
-            closed = balances_on(stored_result(caller, previous).rule_set, figures_of(caller, previous))
+            record = run_record(tx, previous.id)
+            closed = balances_on(stored_result(caller, record).rule_set, figures_of(caller, record))
     before = _amounts(closed)
     sides = (side for stage in rule_set.stages if stage.statement for side in (stage.a, stage.b))
     stated = {side.source: closing_stated(proofs.get(side.source, ())) for side in sides if side.is_whole}
@@ -121,7 +121,7 @@ def typed_balances(caller: Caller, run_id: str) -> Written:
     """What was typed for the run's date, by source and then by currency."""
     with reading(caller) as tx:
         run = run_record(tx, run_id)
-        return _typed(tx, series_of(tx, run).latest(run))
+        return _typed(tx, run_record(tx, series_of(tx, run).latest(run).id))
 
 
 def is_first_run(caller: Caller, run_id: str) -> bool:

@@ -14,6 +14,7 @@ from engine.model.words import counted
 from engine.pipeline.keys import fingerprint
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.parts import SOURCE_ROWS, stored_blocks
 from engine.workflow.history.series import run_record
 from engine.workflow.runs.submission import Submission
@@ -38,7 +39,7 @@ def displacement(caller: Caller, submission: Submission) -> list[str]:
     return [told]
 
 
-def read_otherwise(caller: Caller, replaced: RunRecord | None, summary: Summary) -> list[str]:
+def read_otherwise(caller: Caller, replaced: ListedRun | None, summary: Summary) -> list[str]:
     """A warning for each file in which an earlier version found other rows, or another total."""
     if replaced is None:
         return []

@@ -14,14 +14,11 @@ from engine.errors import UsageError
 from engine.model.decision import KEEP, PINS, REVISES
 from engine.model.frames.join_keys import LASTING
 from engine.model.frames.outcome import SIDES
-from engine.model.input_file import InputFile
 from engine.model.money import decimal_text
 from engine.model.progress import OnProgress
 from engine.model.statement import Statement
-from engine.model.summary import summary_from
 from engine.pipeline.carry.explained import EXPLAINED, in_stages_of
 from engine.pipeline.carry.forward import as_file, brought_forward
-from engine.pipeline.carry.overlap import seen_before
 from engine.pipeline.manifest import Manifest, Pairing, source_of
 from engine.pipeline.result import Result
 from engine.pipeline.summary.openings import closings_of
@@ -31,10 +28,10 @@ from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, reading
 from engine.workflow.accounts.explained import handed_on, own_entries
 from engine.workflow.accounts.statements import figures_of
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.parts import stored_pairings, stored_result
-from engine.workflow.history.series import Series, run_record
-from engine.workflow.history.spans import spans_stored
-from engine.workflow.queue.load import queue_of
+from engine.workflow.history.series import Series, run_record, summaries_of
+from engine.workflow.queue.load import queue_to_carry
 from engine.workflow.queue.marks import (
     holding,
     keys_by_source,
@@ -44,6 +41,7 @@ from engine.workflow.queue.marks import (
     pairings_from,
 )
 from engine.workflow.runs.clearing import bears_own_entry, with_clearings
+from engine.workflow.runs.seen import rows_seen
 from engine.workflow.runs.submission import Submission
 
 BASELINE_RUNS = 10
@@ -68,13 +66,13 @@ class Performed:
     dropped_pins: pl.DataFrame
 
 
-def basis_of(series: Series, rule_set: RuleSet, day: date) -> Basis:
+def basis_of(tx: Transaction, series: Series, rule_set: RuleSet, day: date) -> Basis:
     previous = series.previous(day) if rule_set.carry_forward else None
     gated = any(gate.metric == "duplicate_spike" for gate in rule_set.gates)
     return Basis(
         follows=previous.id if previous else None,
         decisions=series.shaping(day, rule_set.carry_forward),
-        gate_baselines=_baselines(series.before(day)) if gated else {},
+        gate_baselines=_baselines(tx, series.before(day)) if gated else {},
     )
 
 
@@ -98,7 +96,7 @@ def perform(caller: Caller, submission: Submission, progress: OnProgress | None)
 def _own_entries(caller: Caller, submission: Submission, result: Result) -> pl.DataFrame:
     with reading(caller) as tx:
         latest = submission.series(tx).runs.get(submission.day)
-        replaced = latest and run_record(tx, latest.id)
+        replaced = run_record(tx, latest.id) if latest else None
     if replaced and bears_own_entry(result, submission.day):
         return own_entries(caller, replaced)
     return EXPLAINED.to_frame()
@@ -114,27 +112,25 @@ def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.D
         manifest = replace(
             submission.manifest,
             kept=keys_by_source(marks.filter(kind=KEEP)),
-            baselines=_baselines(series.before(day)),
+            baselines=_baselines(tx, series.before(day)),
         )
         if rule_set.carry_forward:
-            manifest = replace(manifest, day=day, seen=_seen(caller, series.before(day), submission))
-            manifest = replace(manifest, closings=_closings(series.before(day), submission))
+            manifest = replace(manifest, day=day, seen=rows_seen(caller, tx, series, submission))
+            manifest = replace(manifest, closings=_closings(tx, series.before(day), submission))
             if previous := series.previous(day):
-                manifest = _following(caller, tx, series, previous, manifest)
+                manifest = _following(caller, tx, run_record(tx, previous.id), manifest)
                 if not series.rolls_into(day, (span.first for span in submission.spans.values())):
                     manifest = replace(manifest, balances_before={})
-        return basis_of(series, rule_set, day), manifest, marks, decided
+        return basis_of(tx, series, rule_set, day), manifest, marks, decided
 
 
-def _following(
-    caller: Caller, tx: Transaction, series: Series, previous: RunRecord, manifest: Manifest
-) -> Manifest:
+def _following(caller: Caller, tx: Transaction, previous: RunRecord, manifest: Manifest) -> Manifest:
     if any(name != source_of(name) for name in manifest.files):
         raise UsageError(
             f"Opening items are for an account's first run, and this one follows the run of {previous.day}. "
             "Give them to the first run, with its files."
         )
-    rows = queue_of(caller, series, previous).rows
+    rows = queue_to_carry(caller, previous).rows
     closed = (pl.col("state") != "open").all().over("source", "key")
     resolved = rows.filter(~pl.col("state").is_in(["open", "matched"]))
     result = stored_result(caller, previous)
@@ -169,27 +165,13 @@ def _still_forbidden(pairings: Sequence[Pairing], brought: pl.DataFrame) -> Iter
             yield replace(pairing, a=a, b=b)
 
 
-def _seen(caller: Caller, earlier: Sequence[RunRecord], submission: Submission) -> dict[str, InputFile]:
-    seen = {}
-    for source, read in submission.readings.items():
-        results = (stored_result(caller, run) for run in earlier if _may_overlap(run, source, submission))
-        rows = (result.source_rows[source] for result in results if source in result.source_rows)
-        if file := seen_before(rows, read.rows):
-            seen[source] = file
-    return seen
-
-
-def _may_overlap(earlier: RunRecord, source: str, submission: Submission) -> bool:
-    """Files with no dates could overlap any."""
-    now, then = submission.spans.get(source), spans_stored(earlier).get(source)
-    return not (now and then) or now.meets(then)
-
-
-def _closings(earlier: Sequence[RunRecord], submission: Submission) -> dict[str, dict[str, str]]:
+def _closings(
+    tx: Transaction, earlier: Sequence[ListedRun], submission: Submission
+) -> dict[str, dict[str, str]]:
     """From each source's last files that had anything in them."""
     closings = {}
     for source in submission.readings:
-        summaries = (summary_from(run.summary) for run in reversed(earlier))
+        summaries = (summaries_of(tx, [run])[0] for run in reversed(earlier))
         given = ([each for each in summary.files if each.source == source] for summary in summaries)
         last = next((files for files in given if any(file.rows or file.balances for file in files)), [])
         if found := closings_of(each for file in last for each in file.balances):
@@ -197,9 +179,11 @@ def _closings(earlier: Sequence[RunRecord], submission: Submission) -> dict[str,
     return closings
 
 
-def _baselines(earlier: Sequence[RunRecord]) -> dict[str, dict[str, str]]:
+def _baselines(tx: Transaction, earlier: Sequence[ListedRun]) -> dict[str, dict[str, str]]:
     seen: dict[str, dict[str, list[Decimal]]] = defaultdict(lambda: defaultdict(list))
-    for stage in (stage for run in earlier[-BASELINE_RUNS:] for stage in summary_from(run.summary).stages):
+    for stage in (
+        stage for summary in summaries_of(tx, earlier[-BASELINE_RUNS:]) for stage in summary.stages
+    ):
         for measure, value in stage.scorecard.items():
             seen[stage.stage][measure].append(value)
     return {

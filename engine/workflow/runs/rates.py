@@ -8,8 +8,8 @@ from engine.model.summary import summary_from
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.rates import RatesWanted, wanted_after
 from engine.rules.rates import NO_RATES, ExchangeRates
-from engine.store.tables import RunRecord
 from engine.store.transaction import Transaction
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.parts import manifest_as_stored
 from engine.workflow.history.series import Series, run_record
 from engine.workflow.setup.rates import stored_rates
@@ -34,5 +34,5 @@ def with_rates(
     return replace(manifest, rates=replaced if rates.quotes == replaced.quotes else rates)
 
 
-def _rates_of(tx: Transaction, run: RunRecord | None) -> ExchangeRates:
-    return manifest_as_stored(tx, run).rates if run else NO_RATES
+def _rates_of(tx: Transaction, run: ListedRun | None) -> ExchangeRates:
+    return manifest_as_stored(tx, run_record(tx, run.id)).rates if run else NO_RATES

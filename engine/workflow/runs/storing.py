@@ -25,6 +25,7 @@ from engine.store.tables import RunRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, ConflictError, Role, reading, writing
 from engine.workflow.history.inputs import Packing, start_packing
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.parts import Parts, pack_result, stored_manifest
 from engine.workflow.history.runs import load_result, run_from
 from engine.workflow.history.series import Series, run_record, series_of
@@ -57,7 +58,7 @@ def revise_run(
     """
     with reading(caller, Role.ANALYST) as tx:
         record = run_record(tx, run_id)
-        latest = series_of(tx, record).latest(record)
+        latest = run_record(tx, series_of(tx, record).latest(record).id)
         stored = stored_manifest(tx, latest)
     if rule_set:
         refuse_idle_stages(rule_set)
@@ -91,7 +92,7 @@ def store(
     for _ in range(MAX_ATTEMPTS):
         with reading(caller) as tx:
             series = submission.series(tx)
-            repeat, replaced = _repeat_or_refusal(series, submission), series.runs.get(submission.day)
+            repeat, replaced = _repeat_or_refusal(tx, series, submission), series.runs.get(submission.day)
         if repeat and submission.runner is IN_MEMORY:
             return repeat, load_result(caller, repeat.id)
         if repeat:  # A run that needed a cluster is too large to be read back from the store.
@@ -111,17 +112,17 @@ def store(
     raise ConflictError("Others kept changing this account while the files were being matched. Try again.")
 
 
-def _repeat_or_refusal(series: Series, submission: Submission) -> Run | None:
+def _repeat_or_refusal(tx: Transaction, series: Series, submission: Submission) -> Run | None:
     run = series.runs.get(submission.day)
     if run and run.submission == submission.fingerprint and series.state(run) == "current":
-        return run_from(run, series)
+        return run_from(run_record(tx, run.id), series)
     series.refuse_if_locked(submission.day)
     if submission.revises:  # Its files must not displace corrected ones that have come in meanwhile.
         series.refuse_if_replaced(submission.revises)
     return None
 
 
-def _runs_behind(caller: Caller, submission: Submission) -> list[RunRecord]:
+def _runs_behind(caller: Caller, submission: Submission) -> list[ListedRun]:
     """What is brought forward must not include rows that have since been matched by hand or corrected."""
     if not submission.rule_set.carry_forward:
         return []
@@ -149,9 +150,9 @@ def _commit(
 ) -> Run | None:
     """None if the series has moved since the run was planned."""
     series = submission.series(tx)
-    if repeat := _repeat_or_refusal(series, submission):
+    if repeat := _repeat_or_refusal(tx, series, submission):
         return repeat
-    if basis_of(series, submission.rule_set, submission.day) != performed.basis:
+    if basis_of(tx, series, submission.rule_set, submission.day) != performed.basis:
         return None
     for packed in inputs:
         put_blob(tx, packed)
@@ -187,6 +188,7 @@ def _record(
         submission=submission.fingerprint,
         files=submission.file_list,
         spans={source: [each.isoformat() for each in span] for source, span in submission.spans.items()},
+        undated=submission.undated,
         parts=parts,
         summary=as_json(replace(performed.result.summary, run_id=run_id)),
     )

@@ -7,9 +7,8 @@ from datetime import date
 
 from engine.accounting.direction import roles_of
 from engine.model.close import month_of
-from engine.model.frames.reading import FileProof, Reading
+from engine.model.frames.reading import FileProof, Reading, field_names
 from engine.model.money import decimal_text
-from engine.model.summary import summary_from
 from engine.pipeline.manifest import Manifest, opening_of
 from engine.pipeline.rates import wanted_for
 from engine.pipeline.run import Runner
@@ -20,8 +19,9 @@ from engine.version import __version__
 from engine.workflow.access import Caller, Role, checked_name, reading
 from engine.workflow.accounts.declarations import known_accounts
 from engine.workflow.accounts.trial_balances import books_of, is_month_end, trial_balance_of
+from engine.workflow.history.listed import ListedRun
 from engine.workflow.history.parts import manifest_as_stored, stored_files
-from engine.workflow.history.series import Series, account_named, load_series
+from engine.workflow.history.series import Series, account_named, load_series, run_record, summaries_of
 from engine.workflow.history.spans import DateRange, day_covered, spans_read
 from engine.workflow.runs.rates import with_rates
 from engine.workflow.runs.request import RunRequest
@@ -60,6 +60,16 @@ class Submission:
             for file in files
         ]
 
+    @property
+    def sources_with_rows(self) -> list[str]:
+        return [source for source, read in self.readings.items() if any(each.rows for each in read.proofs)]
+
+    @property
+    def undated(self) -> dict[str, list[str]]:
+        """The fields of each source that has rows and no dates."""
+        sources = (source for source in self.sources_with_rows if source not in self.spans)
+        return {source: sorted(field_names(self.readings[source].rows)) for source in sources}
+
     def series(self, tx: Transaction) -> Series:
         return load_series(tx, self.rule_set.name, self.account)
 
@@ -86,7 +96,7 @@ def submit(
         day = day or day_covered(series, spans, date.today())
         if replaced := series.runs.get(day):
             is_first = not (request.rule_set.carry_forward and series.previous(day))
-            manifest = _with_given_before(tx, manifest, replaced, is_first)
+            manifest = _with_given_before(tx, manifest, run_record(tx, replaced.id), is_first)
         if request.rule_set.converts:
             manifest = with_rates(tx, series, day, manifest, wanted_for(manifest, readings, runner))
         submission = Submission(request, manifest, readings, spans, account, day, revises, runner)
@@ -116,7 +126,7 @@ def _with_trial_balance(tx: Transaction, series: Series, submission: Submission)
     """Books that have no typed balance take the trial balance's. A locked run keeps the one that it took."""
     manifest, run = submission.manifest, series.runs.get(submission.day)
     if run and series.lock_on(run.day):
-        then = manifest_as_stored(tx, run).document
+        then = manifest_as_stored(tx, run_record(tx, run.id)).document
         offered = {source: then["balances"][source] for source in then.get("trial_balance", ())}
     else:
         proofs = {source: read.proofs for source, read in submission.readings.items()}
@@ -137,14 +147,14 @@ def in_trial_balance(
     formats = [(name, proof.format) for name, own in proofs.items() for proof in own]
     previous = series.previous(day) if rule_set.carry_forward else None
     for books in books_of(rule_set, roles_of(rule_set, formats), account, known_accounts(tx)):
-        if found := books.in_stage(trial_balance, _currencies(previous, proofs, books.stage)):
+        if found := books.in_stage(trial_balance, _currencies(tx, previous, proofs, books.stage)):
             yield books.source, {code: decimal_text(each) for code, each in books.in_source(found).items()}
 
 
-def _currencies(previous: RunRecord | None, by_source: Proofs, stage: Stage) -> set[str]:
+def _currencies(tx: Transaction, previous: ListedRun | None, by_source: Proofs, stage: Stage) -> set[str]:
     """Those that the stage's statements will be in: its files', and those that it brings forward."""
     proofs = [proof for side in (stage.a, stage.b) for proof in by_source.get(side.source, ())]
-    before = summary_from(previous.summary).statements if previous else None
+    before = summaries_of(tx, [previous])[0].statements if previous else None
     return {
         *(code for proof in proofs for code in proof.totals),
         *(each.currency for proof in proofs for each in proof.balances),

@@ -11,6 +11,7 @@ def upgrade() -> None:
     # Columns are added in place. A batch operation would copy the table and lose its triggers.
     op.add_column("audit_event", sa.Column("signature", sa.String))
     op.add_column("run", sa.Column("format", sa.Integer))
+    op.add_column("run", sa.Column("undated", sa.JSON))
     op.add_column("decision", sa.Column("posting", sa.JSON))
     op.add_column("sign_off", sa.Column("head", sa.String))
     op.add_column("sign_off", sa.Column("waiver", sa.String))

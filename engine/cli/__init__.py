@@ -5,6 +5,7 @@ import io
 import os
 import sys
 
+from engine.cli.memory import reuse_freed_memory
 from engine.workflow.interrupts import interrupt_again
 
 
@@ -12,6 +13,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # Loading the libraries makes many objects and no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses them, and they spin when started.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # A virtual machine is slow to supply them.
+    reuse_freed_memory()
     sys.unraisablehook = interrupt_again
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe has no way to write most of Unicode.

@@ -2,15 +2,17 @@
 
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option
 
 from engine.cli import exits
 from engine.cli.printing import print_json, print_table, say, warn
 from engine.model.money import money, moneys
-from engine.model.summary import Summary
 from engine.workflow import history
+
+if TYPE_CHECKING:
+    from engine.model.summary import Summary
 
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Write the summary and the two tables here.")
@@ -53,7 +55,7 @@ def rate(percent: float | None) -> str:
     return "" if percent is None else f"{percent}%"
 
 
-def unexplained(summary: Summary) -> str:
+def unexplained(summary: "Summary") -> str:
     """Blank unless every statement has both its balances."""
     gaps = [money(s.unexplained, s.currency) for s in summary.statements or () if s.unexplained is not None]
     return "; ".join(gaps) if len(gaps) == len(summary.statements or ()) else ""

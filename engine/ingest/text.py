@@ -8,6 +8,7 @@ from engine.model.input_file import InputFile
 
 # Escapes that plain ASCII can spell by chance, and encodings whose files really use a Windows superset.
 _NEVER_MEANT = ("utf-7", "hz", "iso8859-1", "iso8859-9", "tis-620", "euc_kr")
+_WITHIN_UTF8 = ("ascii", "utf-8", "utf-8-sig")
 
 
 def decoded(file: InputFile, encoding: str | None = None) -> str:
@@ -22,8 +23,11 @@ def decoded(file: InputFile, encoding: str | None = None) -> str:
 
 
 def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
-    if encoding is None and (encoding := encoding_of(file)) == "ascii":
-        return file.content  # It is UTF-8 as it stands.
+    if encoding is None:
+        encoding = encoding_of(file)
+        # chardet has checked every character but a last one that is cut short.
+        if encoding.lower() in _WITHIN_UTF8 and file.content[-1:].isascii():
+            return file.content.removeprefix(BOM_UTF8)
     text = decoded(file, encoding)
     return file.content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode(errors="replace")
 

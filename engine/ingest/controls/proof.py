@@ -194,8 +194,8 @@ def _stretches(table: Table, parts: Sequence[RowSums], days: Sequence[date]) -> 
 
 
 def _sample(rows: pl.DataFrame, amount: str | None) -> pl.DataFrame:
-    first = list(range(min(rows.height, _SAMPLE_ROWS)))
-    return rows[first + ((rows[amount] < 0).arg_true().head(1).to_list() if amount else [])]
+    paid_out = (rows[amount] < 0).arg_true().head(1) if amount else ()
+    return pl.concat([rows.head(_SAMPLE_ROWS), *(rows.slice(place, 1) for place in paid_out)], rechunk=True)
 
 
 def _controls(table: Table, template: Template, parts: Sequence[RowSums]) -> list[Control]:

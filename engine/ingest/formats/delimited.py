@@ -136,8 +136,14 @@ def _widths(text: bytes, delimiter: str) -> pl.Series:
 
 def _split(text: bytes, delimiter: str, width: int) -> pl.DataFrame:
     schema = {cell_key(position): pl.String for position in range(width)}
+    quote = '"' if b'"' in text else None  # It reads a sixth faster when it need not watch for one.
     return pl.read_csv(
-        _plainly(text), has_header=False, separator=delimiter, schema=schema, missing_columns="insert"
+        _plainly(text),
+        has_header=False,
+        separator=delimiter,
+        quote_char=quote,
+        schema=schema,
+        missing_columns="insert",
     )
 
 

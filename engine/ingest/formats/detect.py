@@ -13,11 +13,9 @@ from engine.ingest.formats.archives import GZIP, ZIP, workbook_format
 from engine.ingest.formats.delimited import read_delimited
 from engine.ingest.formats.encrypted import unprotected
 from engine.ingest.formats.parquet import read_parquet
-from engine.ingest.formats.records import read_json
 from engine.ingest.formats.refused import kind_of_xml, kind_refused, refusal
 from engine.ingest.grid import CellGrid
 from engine.ingest.limits import MAX_CELL_CHARS
-from engine.ingest.statements import bai2, camt, mt940, ofx
 from engine.ingest.text import as_utf8
 from engine.model.frames.reading import LINE
 from engine.model.input_file import InputFile
@@ -29,6 +27,10 @@ _DOS_END_OF_FILE = b"\x1a"
 # JSON under a comment or a Markdown fence is still no table of text. It is refused as JSON, with its line.
 _JSON = rb'(?:(?://|/\*|#|```).*+\s*+)*+(?:\{\s*(?:"|\}|\Z)|\[\s*(?:[\[\]{]|\Z))'
 _MARKUP = rb"<[?!]|<[\w:]+(?:\s[^<>]*)?>\s*(?:<|$)"
+_MT940 = rb'(?:[^",;\t]{0,2000}?[\r\n:\x01])?:20:[^"]{0,500}?[\r\n]:(?:25|28|60)[A-Z]?:'
+_CAMT = rb"<(?s:.*?)[<:]BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)[\s>]"
+_OFX = rb"(?i)OFXHEADER\s*:|(?:<(?s:.*?))?<OFX[\s>]"
+_BAI2 = rb"01,(?:[^,\r\n]*,){2}\d{6},[^\r\n]*(?:/ *(?:[\r\n]|\Z)|[\r\n]+02,(?:[^,]*,){2}\d,\d{6},)"
 _CODA = rb"0000[0-9][0-9]{6}[0-9 ]{3}05[^\r\n]{60,}[\r\n]*1[0-3 ][0-9 ]{3}[^\r\n]{37}[01][0-9]{21}"
 _NORMA_43 = rb"(?:00[^\r\n]{0,78}[\r\n]*)?11[0-9 ]{18}[0-9]{12}[12][0-9]{17}"
 _CFONB = rb"01[0-9]{5}[0-9A-Z ]{27}[0-9]{6}[^\r\n]{50}[0-9]{13}[{}A-R\xc3]"
@@ -66,6 +68,12 @@ def _workbook(file: InputFile, layout: Layout) -> list[CellGrid]:
     return read_workbook(file, kind or "xls", layout.sheet)
 
 
+def _json(file: InputFile, _: Layout) -> list[CellGrid]:
+    from engine.ingest.formats.records import read_json
+
+    return read_json(file.name, file.content)
+
+
 def _markup(file: InputFile, _: Layout) -> list[CellGrid]:
     from engine.ingest.formats.markup import read_html, read_spreadsheet_xml
 
@@ -87,10 +95,10 @@ FORMATS = (
     FileFormat(ZIP + b"|\xd0\xcf\x11\xe0", _workbook),
     FileFormat(b"PAR1\x15", lambda file, _: [read_parquet(file)]),
     FileFormat(b"%PDF-", _read_by("pdf.statement")),
-    FileFormat(mt940.SIGNATURE, lambda file, _: [mt940.read_mt940(file)]),
-    FileFormat(camt.SIGNATURE, lambda file, layout: [camt.read_camt(file, layout.split_batches)]),
-    FileFormat(ofx.SIGNATURE, lambda file, _: [ofx.read_ofx(file)]),
-    FileFormat(bai2.SIGNATURE, lambda file, _: [bai2.read_bai2(file)]),
+    FileFormat(_MT940, _read_by("statements.mt940")),
+    FileFormat(_CAMT, _read_by("statements.camt")),
+    FileFormat(_OFX, _read_by("statements.ofx")),
+    FileFormat(_BAI2, _read_by("statements.bai2")),
     FileFormat(_CODA, _read_by("statements.coda"), is_text=True),
     FileFormat(_NORMA_43, _read_by("statements.norma43"), is_text=True),
     FileFormat(_CFONB, _read_by("statements.cfonb"), is_text=True),
@@ -98,7 +106,7 @@ FORMATS = (
     FileFormat(_IIF, _read_by("books.iif"), is_text=True),
     FileFormat(_DATEV, _read_by("books.datev"), is_text=True),
     FileFormat(_TALLY, _read_by("books.tally"), is_text=True),
-    FileFormat(_JSON, lambda file, _: read_json(file.name, file.content), is_text=True),
+    FileFormat(_JSON, _json, is_text=True),
     FileFormat(_MARKUP, _markup, is_text=True),
 )
 

@@ -23,8 +23,8 @@ from engine.model.balance import Stretch
 from engine.model.currency import coin_digits
 from engine.model.frames.reading import Control
 from engine.model.input_file import InputFile
+from engine.rules.template import Layout
 
-SIGNATURE = rb"01,(?:[^,\r\n]*,){2}\d{6},[^\r\n]*(?:/ *(?:[\r\n]|\Z)|[\r\n]+02,(?:[^,]*,){2}\d,\d{6},)"
 _FILE, _GROUP, _ACCOUNT, _ENTRY, _CONTINUATION = "01", "02", "03", "16", "88"
 _ACCOUNT_END, _GROUP_END, _FILE_END = "49", "98", "99"
 _MAY_FOLLOW = {
@@ -51,7 +51,7 @@ _code, _text, _fields = pl.col("code"), pl.col("text"), pl.col("fields")
 _names_no_account = (_code == _GROUP) & (_code.shift(-1) == _GROUP_END)
 
 
-def read_bai2(file: InputFile) -> CellGrid:
+def read(file: InputFile, layout: Layout) -> CellGrid:
     records = _records(numbered_lines(file))
     _check_whole(file, records)
     records = _with_standing(_placed(file, records))

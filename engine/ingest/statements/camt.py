@@ -31,8 +31,8 @@ from engine.ingest.text import as_utf8
 from engine.model.balance import Stretch
 from engine.model.frames.reading import Control
 from engine.model.input_file import InputFile
+from engine.rules.template import Layout
 
-SIGNATURE = rb"<(?s:.*?)[<:]BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)[\s>]"
 _STATEMENTS = ["Stmt", "Rpt", "Ntfctn"]
 _UNBOOKED = ["PDNG", "INFO", "FUTR"]
 _RETURNS = ["RRTN", "UPDD"]  # A transfer that came back, and a direct debit that was not paid.
@@ -89,7 +89,7 @@ _PAYMENT_MONEY = {
 _name, _depth = pl.col("name"), pl.col("depth")
 
 
-def read_camt(file: InputFile, split_batches: bool = False) -> CellGrid:
+def read(file: InputFile, layout: Layout) -> CellGrid:
     content = as_utf8(file)
     _check_well_formed(file, content)
     elements = _elements(file, tags(content))
@@ -101,7 +101,7 @@ def read_camt(file: InputFile, split_batches: bool = False) -> CellGrid:
     entries = entries.with_columns(currency=pl.coalesce("currency", "account_currency"))
     is_unbooked = pl.col("status").is_in(_UNBOOKED).fill_null(False)
     booked = _dated(file, entries.filter(~is_unbooked))
-    payments = _payments(booked, elements, _PAYMENT | _PAYMENT_MONEY if split_batches else _PAYMENT)
+    payments = _payments(booked, elements, _PAYMENT | _PAYMENT_MONEY if layout.split_batches else _PAYMENT)
     booked = _described(booked, payments)
     balances = _with_money(file, elements, "Bal", _BALANCE)
     statements = paged(statements.join(_messages(elements), on="statement", maintain_order="left"))
@@ -114,7 +114,7 @@ def read_camt(file: InputFile, split_batches: bool = False) -> CellGrid:
     stretches = stretches_of(statements, balances, booked)
     controls = _controls(file, statements, stretches, entries)
     batched = payments.filter(pl.col("part").is_duplicated())
-    rows, whole = _split(booked, batched) if split_batches else (booked, [])
+    rows, whole = _split(booked, batched) if layout.split_batches else (booked, [])
     grid = statement_from(file, "camt", rows, controls, [*warnings, *whole], chain(*stretches.values()))
     return replace(grid, batches=batched["part"].n_unique())
 

@@ -23,8 +23,8 @@ from engine.ingest.statements.statement import (
 from engine.model.balance import Stretch
 from engine.model.frames.reading import Control
 from engine.model.input_file import InputFile
+from engine.rules.template import Layout
 
-SIGNATURE = rb'(?:[^",;\t]{0,2000}?[\r\n:\x01])?:20:[^"]{0,500}?[\r\n]:(?:25|28|60)[A-Z]?:'
 _TAG = r"^:(2[0158]|6[0-245]|86|NS)[A-Z]?:"
 _BALANCE = (
     r"^:6[02](?<kind>[A-Z]?): ?(?<mark>[CD])(?<day>[0-9]{6})(?<currency>[A-Z]{3})?"
@@ -46,7 +46,7 @@ _tag, _text = pl.col("tag"), pl.col("text")
 _is_balance = _tag.is_in(["60", "62"])
 
 
-def read_mt940(file: InputFile) -> CellGrid:
+def read(file: InputFile, layout: Layout) -> CellGrid:
     lines = _tagged(numbered_lines(file))
     _check_whole(file, lines)
     balances = _balances(file, lines)

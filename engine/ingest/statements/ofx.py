@@ -21,8 +21,8 @@ from engine.ingest.values import labels
 from engine.model.balance import Stretch
 from engine.model.frames.reading import Control
 from engine.model.input_file import InputFile
+from engine.rules.template import Layout
 
-SIGNATURE = rb"(?i)OFXHEADER\s*:|(?:<(?s:.*?))?<OFX[\s>]"
 _STATEMENTS = ["STMTRS", "CCSTMTRS", "INVSTMTRS"]
 _BOOKED, _PENDING = "STMTTRN", "STMTTRNP"
 _FIELDS = ["FITID", "TRNTYPE", "DTAVAIL", "CHECKNUM", "REFNUM", "NAME", "EXTDNAME", "MEMO", "CURSYM"]
@@ -35,7 +35,7 @@ _EXACT = pl.Decimal(38, 9)
 _name, _text, _entry = pl.col("name"), pl.col("text"), pl.col("entry")
 
 
-def read_ofx(file: InputFile) -> CellGrid:
+def read(file: InputFile, layout: Layout) -> CellGrid:
     found = tags(as_utf8(file)).with_columns(_name.cast(pl.String).str.to_uppercase()).with_row_index()
     _check_whole(file, found)
     found = _placed(found)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from engine.ingest.table.find import FileColumn, Table
-from engine.ingest.values.numbers import CURRENCY_SIGN, has_any
+from engine.ingest.values.numbers import CURRENCY_SIGN, has_any, has_letters_or_signs
 from engine.model.currency import currency_codes
 from engine.rules.template import Field
 
@@ -30,8 +30,9 @@ def with_written_currency(lines: pl.DataFrame, table: Table, fields: Mapping[str
     if "amount" not in fields or table.grid.is_statement:
         return lines
     cells = (lines[column.key] for column in _columns_of(fields["amount"], table, fields))
-    dressed = (text for text in cells if text.cast(pl.Float64, strict=False).count() < text.count())
-    written = [codes_in(text) for text in dressed if has_any(text, r"A-Za-z\p{Sc}")]
+    written = [
+        codes_in(text) for text in filter(has_letters_or_signs, cells) if has_any(text, r"A-Za-z\p{Sc}")
+    ]
     if not any(codes.count() for codes in written):
         return lines
     own = pl.when(pl.col("amount").is_not_null()).then(pl.coalesce(map(pl.lit, written)))

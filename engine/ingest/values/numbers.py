@@ -77,8 +77,14 @@ def _is_contradicted(written: pl.Series, mark: str) -> bool:
 
 def has_any(text: pl.Series, characters: str) -> bool:
     """One long text is searched several times as fast as many short ones."""
-    joined = (part.str.join("") for part in text.get_chunks())
-    return any(each.str.contains(f"[{characters}]").item() for each in joined)
+    return bool(text.str.join("").str.contains(f"[{characters}]").item())
+
+
+def has_letters_or_signs(text: pl.Series) -> bool:
+    """Whether any cell has a dollar sign, or a character that sorts after the digits."""
+    joined = text.str.join("").cast(pl.Binary)
+    highest = joined.cast(pl.List(pl.UInt8)).list.max().item() or 0
+    return bool(highest > ord("9") or joined.bin.contains(b"$").item())
 
 
 def mark_evidence(written: pl.Series) -> MarkEvidence:
@@ -125,7 +131,7 @@ def _as_they_stand(text: pl.Series) -> pl.Series | None:
         numbers = _decimals(cells)
         if numbers.null_count() > cells.null_count() + (cells == "").sum():
             return None
-    return None if has_any(text, "eE") else numbers
+    return None if has_letters_or_signs(text) else numbers  # The cast takes 1.25E+03, which has lost digits.
 
 
 def _decimals(plain: pl.Series) -> pl.Series:

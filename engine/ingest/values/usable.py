@@ -1,6 +1,7 @@
 """Text as a key: trimmed, and known for a placeholder or for a number that a spreadsheet has cut short."""
 
 import re
+from functools import partial
 
 import polars as pl
 
@@ -9,7 +10,8 @@ from engine.rules.template import Field
 
 _SAMPLE_CELLS = 1000
 _FEW_VALUES = 300
-_PLAIN_STARTS = (("0", "9"), ("A", "M"), ("O", "Z"), ("a", "m"), ("o", "z"))  # Placeholders start with N.
+_ACCENTS = "\u0300-\u036f"  # written apart from their letters
+_ACCENT_LEADS = b"\xcc", b"\xcd"  # their first bytes
 _NO_VALUE = "N/A|NULL|NONE|NIL|NAN"
 PLACEHOLDERS = (
     rf"(?i:{_NO_VALUE}|NON? ?REF|NOT ?(?:PROVIDED|AVAILABLE|APPLICABLE)|#N/A|N\.A\.?"
@@ -25,18 +27,16 @@ ERROR_CELLS = r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|FORMULA .*)"
 _LOST_DIGITS = r"-?[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}"
 # Exports write ="007" or '007 so that a spreadsheet keeps the zeros.
 _GUARDED = r"""^(?:="([^"]*)"|'([0-9]+))$"""
+# The bytes that start padding, a guard, an error or a placeholder, and those that end padding.
+_ODD_STARTS = [character.encode()[0] for character in PADDING + "='#Nn(<\\-–—"]
+_ODD_ENDS = [character.encode()[-1] for character in PADDING]
 
 
 def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | None]:
     """The text as it was meant, and why each value is unfit to be a key."""
-    is_repetitive = text.head(_SAMPLE_CELLS).n_unique() <= _FEW_VALUES
-    if not is_repetitive and field.blank_values is None and _is_plain(text):
-        return text, None
     special = f"{_placeholders(field)}|{ERROR_CELLS}|{_LOST_DIGITS}|"
-    is_odd = rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[\u0300-\u036f]"
-    if is_repetitive and not text.unique().str.contains(is_odd).any():
-        return text, None
-    at = text.str.contains(is_odd).arg_true()
+    is_odd = rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[{_ACCENTS}]"
+    at = _where_odd(text, is_odd, has_own_blanks=field.blank_values is not None)
     if at.is_empty():
         return text, None
     cell = trimmed(trimmed(pl.lit(text.gather(at))).str.replace(_GUARDED, "$1$2")).str.normalize("NFC")
@@ -45,15 +45,34 @@ def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | No
     return text.clone().scatter(at, odd), None if why is None else text.clear(len(text)).scatter(at, why)
 
 
-def _is_plain(text: pl.Series) -> bool:
-    """Whether the least and greatest values and the last bytes already rule out everything odd."""
-    least, greatest = str(text.min() or " "), str(text.max())
-    if not any(first <= least[0] and greatest[0] <= last for first, last in _PLAIN_STARTS):
-        return False
-    if least[0].isdigit() and (least.startswith("000000") or text.str.contains("+", literal=True).any()):
-        return False
-    is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
-    return is_ascii and bool((text.cast(pl.Binary).bin.get(-1) > ord(" ")).all())
+def _where_odd(text: pl.Series, is_odd: str, has_own_blanks: bool) -> pl.Series:
+    """The pattern is slow, so it is tried on the distinct values or the suspects first, if they are few."""
+    few = text.head(_SAMPLE_CELLS).unique()
+    if len(few) <= _FEW_VALUES:
+        few = few if len(few) == 1 and text.eq_missing(few[0]).all() else text.unique()
+    elif not has_own_blanks:
+        few = text.filter(_might_be_odd(text))
+    else:
+        few = text
+    odd = few.filter(few.str.contains(is_odd))
+    return (text.is_in(odd.implode()) if len(odd) else odd.is_null()).arg_true()
+
+
+def _might_be_odd(text: pl.Series) -> pl.Series:
+    """Judged by a few bytes of each cell."""
+    cells = text.cast(pl.Binary)
+    byte = partial(cells.bin.get, null_on_oob=True)
+    first, last = byte(0), byte(-1)
+    suspects = first.is_in(_ODD_STARTS) | last.is_in(_ODD_ENDS)
+    if first.is_between(ord("0"), ord("9")).any():  # Zeros alone, or a number with an exponent.
+        suspects |= (
+            ((first == ord("0")) & (last == ord("0"))) | (byte(-3) == ord("+")) | (byte(-4) == ord("+"))
+        )
+    if text.str.len_bytes().sum() != text.str.len_chars().sum():
+        joined = text.str.join("").cast(pl.Binary)
+        for lead in (lead for lead in _ACCENT_LEADS if joined.bin.contains(lead).item()):
+            suspects |= cells.bin.contains(lead)
+    return suspects
 
 
 def says_no_amount(cells: pl.Series) -> pl.Series:

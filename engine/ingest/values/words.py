@@ -3,8 +3,6 @@
 import re
 from functools import lru_cache
 
-from rapidfuzz import fuzz, process
-
 from engine.ingest.values.headers import folded
 
 Words = frozenset[str]
@@ -190,6 +188,8 @@ def is_about_the_means(header: str) -> bool:
 def _is_misspelt(part: str, stems: list[str]) -> bool:
     if len(part) < _SHORTEST_MISSPELT or part in _KNOWN:
         return False
+    from rapidfuzz import fuzz, process
+
     return process.extractOne(part, stems, scorer=fuzz.ratio, score_cutoff=_LEAST_SIMILARITY) is not None
 
 

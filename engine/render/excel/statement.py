@@ -3,20 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from itertools import count, zip_longest
 from textwrap import wrap
 from typing import Any, get_args
 
 import polars as pl
-from rustpy_xlsxwriter import Format
 
 from engine.model.frames.columns import stacked
 from engine.model.frames.outcome import SIDES, SideName
 from engine.model.frames.places import shown_lines
 from engine.model.statement import Heading, RunStatement
 from engine.model.words import counted
-from engine.render.excel.formulas import Formula
 from engine.render.excel.sheets import Sheet, holds_numbers, number_format, sheet_names
+from engine.render.excel.xlsx.cells import Formula
+from engine.render.excel.xlsx.sheet import SheetLayout
+from engine.render.excel.xlsx.styles import CellStyle
 from engine.render.listings import in_words
 from engine.render.masking import masked, masked_text
 from engine.render.report import RunReport
@@ -129,7 +131,7 @@ def _sheet(report: RunReport, page: _Page, name: str, items_name: str) -> Sheet:
         dict(zip(table.columns, headers, strict=True)),
         above=[f"Reconciliation statement: {_subject(report, page)}".rstrip(": "), report.heading],
         formulas=list(_formulas(page, FIRST_ROW + len(figures) - 2, items_name)),
-        layout=_layout(table, len(figures)),
+        lay_out=partial(_on_one_page, number_format(table[_AMOUNTS[0]]), len(figures)),
     )
 
 
@@ -200,17 +202,8 @@ def _to_sign(report: RunReport) -> list[str]:
     return [line for step in steps for line in ("", f"{step} by {'_' * 40}   Date {'_' * 16}")]
 
 
-def _layout(table: pl.DataFrame, figures: int) -> dict[str, object]:
-    """Formats go by rows, since a column's would beat those of the totals."""
-    number = number_format(table[_AMOUNTS[0]])
-    rows = {FIRST_ROW - 1 + row: Format().set_num_format(number) for row in range(figures)}
-    for row in FIRST_ROW - 1, *list(rows)[-2:]:
-        rows[row] = rows[row].set_bold()
-    return {
-        "column_widths": WIDTHS,
-        "column_formats": {},
-        "row_formats": rows,
-        "autofilter": False,
-        "freeze_panes": {},
-        "page_setup": {"landscape": True, "fit_to_pages": (1, 1), "footer": "&L&A"},
-    }
+def _on_one_page(number: str, figures: int, listing: SheetLayout) -> SheetLayout:
+    """Styles go by rows, since a column's would beat those of the totals."""
+    rows = range(FIRST_ROW, FIRST_ROW + figures)
+    styles = {row: CellStyle(number, is_bold=row in (rows[0], *rows[-2:])) for row in rows}
+    return SheetLayout(WIDTHS, listing.heights, {**listing.row_styles, **styles}, pages_tall=1, footer="&L&A")

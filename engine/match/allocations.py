@@ -41,18 +41,22 @@ class Allocations:
         return Allocations(*(getattr(self, each.name)[wanted] for each in fields(self)))
 
     @property
-    def ends(self) -> tuple[Ints, Ints, Ints]:
-        """Both ends of every line, as the line, the row, and what comes off that row."""
-        paying = np.flatnonzero(self.payment != NONE)
-        return (
-            np.concatenate([np.arange(len(self)), paying]),
-            np.concatenate([self.item, self.payment[paying]]),
-            np.concatenate([self.settled, self.paid[paying]]),
-        )
+    def ends(self) -> tuple["InLine", "InLine"]:
+        """What the lines take off items, and what they take off payments."""
+        payments = InLine(self.group, self.payment, self.paid)
+        return InLine(self.group, self.item, self.settled), payments.where(self.payment != NONE)
 
     def taken(self, size: int) -> Ints:
         """What comes off each of so many rows."""
-        return total(*self.ends[1:], size)
+        taken = np.zeros(size, np.result_type(self.settled, self.paid))
+        for end in self.ends:
+            np.add.at(taken, end.row, end.amount)
+        return taken
+
+
+def one_each(item: Ints, payment: Ints, amount: Ints) -> Allocations:
+    """Each payment goes to an item of its own."""
+    return Allocations(item, payment, amount, amount, np.arange(len(item)))
 
 
 def in_turn(parts: Sequence[Allocations]) -> Allocations:
@@ -66,7 +70,7 @@ def in_turn(parts: Sequence[Allocations]) -> Allocations:
 
 @dataclass(frozen=True)
 class InLine:
-    """Rows with their open amounts, group after group, and within a group the oldest first."""
+    """Rows with amounts. Where order counts, they come group after group, and in a group the oldest first."""
 
     group: Ints
     row: Ints
@@ -77,6 +81,9 @@ class InLine:
 
     def __getitem__(self, wanted: Mask | Ints) -> "InLine":
         return InLine(self.group[wanted], self.row[wanted], self.amount[wanted])
+
+    def where(self, wanted: Mask) -> "InLine":
+        return self if wanted.all() else self[np.flatnonzero(wanted)]
 
     @property
     def firsts(self) -> Ints:
@@ -107,13 +114,13 @@ def oldest_first(groups: Groups) -> Allocations:
     items, payments = (
         replace(rows, amount=rows.amount * direction[rows.group]) for rows in (groups.items, groups.payments)
     )
-    payments = payments[payments.amount > 0]
+    payments = payments.where(payments.amount > 0)
     firsts = payments.firsts
     first = np.full(groups.count, NONE)
     first[payments.group[firsts]] = payments.row[firsts]
     credits = items[(items.amount < 0) & ((groups.sums(items) > 0) & (first != NONE))[items.group]]
     payments.amount[firsts] -= groups.sums(credits)[payments.group[firsts]]
-    applied = _overlaps(Groups(items[items.amount > 0], payments, groups.count))
+    applied = _overlaps(Groups(items.where(items.amount > 0), payments, groups.count))
     joining = Allocations(credits.row, first[credits.group], credits.amount, credits.amount, credits.group)
     lines = in_turn([applied, joining])
     amount = lines.settled * direction[lines.group]
@@ -133,8 +140,8 @@ def _overlaps(groups: Groups) -> Allocations:
     cuts = np.sort(np.concatenate([item_ends, payment_ends]), kind="stable")
     amount = np.diff(cuts, prepend=0)
     cuts, amount = cuts[amount != 0], amount[amount != 0]
-    item, payment = items[item_ends.searchsorted(cuts)], payments.row[payment_ends.searchsorted(cuts)]
-    return Allocations(item.row, payment, amount, amount, item.group)
+    item, payment = item_ends.searchsorted(cuts), payment_ends.searchsorted(cuts)
+    return Allocations(items.row[item], payments.row[payment], amount, amount, items.group[item])
 
 
 def in_full(groups: Groups) -> Allocations:

@@ -1,12 +1,13 @@
 """Step two of a tier: its candidate pairs, found by sorted range search and counted before they are made."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from engine.errors import LimitError
@@ -20,12 +21,12 @@ from engine.match.conditions import (
 )
 from engine.match.conversion import at_rates, extreme_rates, ratios_of
 from engine.match.items import Items
-from engine.match.text import shared_words, text_of
+from engine.match.text import shared_words, text_of, with_text
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import EMPTY, NONE, Ints, Mask
 from engine.match.vectors.days import NO_DAY
 from engine.rules.ruleset import BOOKED
-from engine.rules.tier import Tolerance
+from engine.rules.tier import TextCondition, Tolerance
 
 SEVERAL = -2
 MAX_PAIRS = 20_000_000
@@ -94,13 +95,20 @@ _Filed = tuple[_Entries, _Entries]
 
 @dataclass(frozen=True)
 class Ranges:
-    """Item `left[i]` of A may pair with `count[i]` items of B, from `right[start[i]]` on."""
+    """Item `left[i]` of A may pair with `count[i]` items of B, from `right[start[i]]` on.
+
+    Ranges that hold too many pairs are only counted, so B is not `lined_up` until it is needed.
+    """
 
     left: Ints
     start: Ints
     count: Ints
-    right: Ints
+    lined_up: Callable[[], Ints]
     may_repeat: bool = False
+
+    @cached_property
+    def right(self) -> Ints:
+        return self.lined_up()
 
     def without(self, items: Mask) -> "Ranges":
         return replace(self, count=np.where(items[self.left], 0, self.count))
@@ -112,6 +120,11 @@ class Ranges:
 
 
 def find_candidates(comparison: Comparison) -> Candidates:
+    """The texts that it reads are not kept, since a caller may go on to try the items under another tier."""
+    return replace(_candidates(_with_texts(comparison)), comparison=comparison)
+
+
+def _candidates(comparison: Comparison) -> Candidates:
     """Nearly every key is on one item of each side, and such a pair needs no search."""
     sides, a, b = comparison.sides, comparison.a, comparison.b
     block = sides.block(comparison.tier)
@@ -135,6 +148,14 @@ def find_candidates(comparison: Comparison) -> Candidates:
     return Candidates(comparison, left, right, twin_a, twin_b)
 
 
+def _with_texts(comparison: Comparison) -> Comparison:
+    if (text := comparison.tier.text) is None:
+        return comparison
+    a, b = (partial(with_text, comparison.sides, text, items) for items in (comparison.a, comparison.b))
+    with_a, with_b = arrays.at_once(len(comparison.a), a, b)
+    return replace(comparison, a=with_a, b=with_b)
+
+
 def _holders(block: Ints, items: Items) -> tuple[Ints, NDArray[np.int32]]:
     """Each item's block, and for each block the item that has it, or NONE, or SEVERAL."""
     blocks, holder = block[items.row], np.full(len(block), NONE, np.int32)
@@ -146,7 +167,7 @@ def _holders(block: Ints, items: Items) -> tuple[Ints, NDArray[np.int32]]:
 def _twins(comparison: Comparison, items: Items, chosen: Ints) -> Ints:
     sides, tier = comparison.sides, comparison.tier
     rows = items.row[chosen]
-    compared = [sides.block(tier)[rows], sides.currency[rows], items.amount[chosen], items.day[chosen]]
+    block, compared = sides.block(tier)[rows], [sides.currency[rows], items.amount[chosen], items.day[chosen]]
     compared += [items.shared(sides.key((pair,)), chosen) for pair in tier.unless_different]
     if items.original is not None:
         compared += items.originals(chosen)
@@ -155,8 +176,9 @@ def _twins(comparison: Comparison, items: Items, chosen: Ints) -> Ints:
     if sides.forbidden:
         ruled = item_of_row(sides, items)[np.array(sides.forbidden).ravel()]
         compared.append(np.where(arrays.marked(ruled[ruled != NONE], len(items))[chosen], chosen, NONE))
-    texts = [text_of(sides, tier.text, items, chosen)] if tier.text else []
-    return chosen[arrays.first_equal(*compared, *texts)]
+    telling: list[Ints | pl.Series] = [each for each in compared if (each != each[:1]).any()]
+    telling += [text_of(sides, tier.text, items, chosen)] if tier.text else []
+    return chosen[arrays.first_equal(block, *telling) if telling else arrays.first_of(block)]
 
 
 def search(comparison: Comparison, chosen_a: Ints, chosen_b: Ints) -> Ranges:
@@ -175,13 +197,7 @@ def search(comparison: Comparison, chosen_a: Ints, chosen_b: Ints) -> Ranges:
         filed = _by_reference(comparison, *filed)
         ranges = _ranges(comparison, filed)
     if ranges.count.sum() > few and tier.text and tier.text.method != "similar":
-        a_text, b_text = (
-            partial(text_of, sides, tier.text, *each) for each in ((a, filed[0].item), (b, filed[1].item))
-        )
-        place_a, word_a, place_b, word_b = shared_words(tier.text, *arrays.at_once(len(a), a_text, b_text))
-        ranges = replace(
-            _ranges(comparison, filed[0].refile(place_a, word_a, filed[1], place_b, word_b)), may_repeat=True
-        )
+        ranges = replace(_ranges(comparison, _by_word(comparison, tier.text, *filed)), may_repeat=True)
     return ranges
 
 
@@ -240,7 +256,7 @@ def _together(parts: list[Ranges]) -> Ranges:
         left=np.concatenate([part.left for part in parts]),
         start=np.concatenate([part.start + shift for part, shift in zip(parts, before, strict=True)]),
         count=np.concatenate([part.count for part in parts]),
-        right=np.concatenate([part.right for part in parts]),
+        lined_up=lambda: np.concatenate([part.right for part in parts]),
         may_repeat=True,
     )
 
@@ -254,6 +270,17 @@ def _by_reference(comparison: Comparison, a: _Entries, b: _Entries) -> _Filed:
     labels_b = [np.where(code_b == NONE, both_blank, code_b), np.where(code_b == NONE, blank_b, blank_a)]
     twice_a, twice_b = np.tile(np.arange(len(code_a)), 2), np.tile(np.arange(len(code_b)), 2)
     return a.refile(twice_a, np.concatenate(labels_a), b, twice_b, np.concatenate(labels_b))
+
+
+def _by_word(comparison: Comparison, text: TextCondition, a: _Entries, b: _Entries) -> _Filed:
+    of_a, of_b = (
+        partial(text_of, comparison.sides, text, *each)
+        for each in ((comparison.a, a.item), (comparison.b, b.item))
+    )
+    (place_a, code_a), (place_b, code_b) = shared_words(
+        text, *arrays.at_once(len(a.item), of_a, of_b), a.code, b.code
+    )
+    return _Entries(a.item[place_a], code_a), _Entries(b.item[place_b], code_b)
 
 
 def _by_period(comparison: Comparison, a: _Entries, b: _Entries) -> _Filed:
@@ -273,13 +300,13 @@ def _ranges(comparison: Comparison, filed: _Filed) -> Ranges:
     a, b = _by_period(comparison, *filed)
     if comparison.tier.tolerance.type == "any":
         count = np.bincount(b.code, minlength=int(a.code.max(initial=0)) + 1)
-        order = arrays.order_by(b.code, np.arange(len(b.code)))
-        return Ranges(a.item, arrays.offsets(count)[a.code], count[a.code], b.item[order])
+        start = arrays.offsets(count)[a.code]
+        return Ranges(a.item, start, count[a.code], lambda: b.item[arrays.in_order_of(b.code)])
     levels, rank, low, high = _amount_levels(comparison, a.item, b.item)
     place = b.code * levels + rank
     order = np.argsort(place)
     start, end = (np.searchsorted(place[order], a.code * levels + bound) for bound in (low, high))
-    return Ranges(a.item, start, end - start, b.item[order])
+    return Ranges(a.item, start, end - start, lambda: b.item[order])
 
 
 def _amount_levels(comparison: Comparison, left: Ints, right: Ints) -> tuple[int, Ints, Ints, Ints]:
@@ -300,7 +327,7 @@ def pairs_in(comparison: Comparison, ranges: Ranges) -> tuple[Ints, Ints]:
     _refuse_too_many(comparison, ranges)
     found = [(EMPTY, EMPTY), *(passing(comparison, *pairs) for pairs in ranges.pairs())]
     left, right = (np.concatenate(side) for side in zip(*found, strict=True))
-    if ranges.may_repeat:
+    if ranges.may_repeat and not arrays.unrepeated(left, len(comparison.a)).all():
         first = arrays.first_equal(left, right) == np.arange(len(left))
         return left[first], right[first]
     return left, right

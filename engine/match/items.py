@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
@@ -30,6 +31,7 @@ class Items:
     count: Ints | None = None
     original: Ints | None = None  # None where no row states an amount in another currency
     original_currency: Ints | None = None
+    text: pl.Series | None = None  # what the tier's `text` compares, where a search has read it for all
 
     def __len__(self) -> int:
         return len(self.row)

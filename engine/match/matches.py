@@ -15,9 +15,7 @@ from engine.match.vectors.arrays import (
     Mask,
     at_once,
     components,
-    greatest,
     marked,
-    renumber,
     total,
     with_values,
 )
@@ -109,17 +107,24 @@ def from_pairs(comparison: Comparison, left: Ints, right: Ints) -> Matches:
 def from_sets(sides: Sides, rows: Ints, which: Ints) -> Matches:
     """Matches of any shape. Each side acts as a group does, with its sum and its latest date."""
     size = int(which.max(initial=NONE)) + 1
-    on_b = rows >= sides.a.height
+    return _of_sets(sides, rows, which, _differences(sides, rows, which, size))
+
+
+def _differences(sides: Sides, rows: Ints, which: Ints, size: int) -> Ints:
     amount = sides.amount[rows] if all(sides.amount_fields) else np.zeros(len(rows), np.int64)
-    latest_a, latest_b = (
-        np.maximum(greatest(which[side], sides.day[rows[side]], size), NO_DAY) for side in (~on_b, on_b)
-    )
+    return total(which, np.where(rows >= sides.a.height, amount, -amount), size)
+
+
+def _of_sets(sides: Sides, rows: Ints, which: Ints, difference: Ints) -> Matches:
+    size = len(difference)
+    latest = np.full(2 * size, NO_DAY, np.int32)
+    np.maximum.at(latest, which + size * (rows >= sides.a.height), sides.day[rows].astype(np.int32))
     return Matches(
         rows=rows,
         which=which,
-        difference=total(which, np.where(on_b, amount, -amount), size),
+        difference=difference,
         fee=np.zeros(size, np.int64),
-        days_apart=days_between(latest_a, latest_b),
+        days_apart=days_between(*latest.astype(np.int64).reshape(2, size)),
         suggested=np.zeros(size, bool),
         ambiguous=np.zeros(size, bool),
     )
@@ -133,21 +138,39 @@ def from_allocations(
     A suggestion holds every row that it touches, since confirming it settles a part of each.
     A line that is `crossing` currencies has no difference.
     """
-    line, rows, parts = lines.ends
-    group, held = lines.group, np.full(len(lines), suggested)
-    if suggested or len(sides.provisional):
-        size = sides.size + int(group.max(initial=0)) + 1
-        linked = components(rows, sides.size + group[line], size)[lines.item]
-        held |= marked(linked[line[marked(sides.provisional, sides.size)[rows]]], size)[linked]
-        group = np.where(held, size + linked, group)
-    last = greatest(rows, line, sides.size)
-    used_up = total(rows, parts, sides.size) == sides.amount
-    closed = np.flatnonzero((last >= 0) & (used_up | marked(rows[held[line]], sides.size)))
-    matches = from_sets(sides, closed, renumber(group[last[closed]])[0])
-    is_held = marked(matches.which[held[last[closed]]], len(matches))
-    towards_b = np.where(lines.item < sides.a.height, 1, -1)
-    towards_b = towards_b if crossing is None else towards_b * ~crossing
-    gaps = total(group, (lines.paid - lines.settled) * towards_b, int(group.max(initial=0)) + 1)
-    gaps = gaps[greatest(matches.which, group[last[closed]], len(matches))]
-    matches = replace(matches, difference=np.where(is_held, matches.difference, gaps), suggested=is_held)
-    return TierResult(matches, allocations=lines)
+    groups = int(lines.group.max(initial=NONE)) + 1
+    grouped = replace(lines, group=_with_suggestions(sides, lines, suggested, groups))
+    last, taken = at_once(
+        len(lines), lambda: _last_groups(grouped, sides.size), lambda: lines.taken(sides.size)
+    )
+    closed = np.flatnonzero((last >= groups) | ((last != NONE) & (taken == sides.amount)))
+    closes = marked(closed_by := last[closed], int(grouped.group.max(initial=NONE)) + 1)
+    which, group = (np.cumsum(closes) - 1)[closed_by], np.flatnonzero(closes)
+    differs = lines.paid != lines.settled
+    odd = grouped[np.flatnonzero(differs if crossing is None else differs & ~crossing)]
+    gaps = total(
+        odd.group, (odd.paid - odd.settled) * np.where(odd.item < sides.a.height, 1, -1), len(closes)
+    )
+    is_held, held = group >= groups, np.flatnonzero(closed_by >= groups)
+    difference = np.where(is_held, _differences(sides, closed[held], which[held], len(group)), gaps[group])
+    return TierResult(
+        replace(_of_sets(sides, closed, which, difference), suggested=is_held), allocations=lines
+    )
+
+
+def _with_suggestions(sides: Sides, lines: Allocations, suggested: bool, groups: int) -> Ints:
+    """Each line's group. Those that a suggestion holds together become one, numbered from `groups` on."""
+    if not (suggested or len(sides.provisional)):
+        return lines.group
+    rows, group = (np.concatenate(both) for both in zip(*((e.row, e.group) for e in lines.ends), strict=True))
+    linked = components(rows, sides.size + group, sides.size + groups)
+    held = suggested | marked(linked[sides.provisional], len(linked))[linked[lines.item]]
+    return np.where(held, groups + linked[lines.item], lines.group)
+
+
+def _last_groups(lines: Allocations, size: int) -> Ints:
+    """For each row, the last group that took something off it, or NONE."""
+    last = np.full(size, NONE)
+    for end in lines.ends:
+        np.maximum.at(last, end.row, end.group)
+    return last

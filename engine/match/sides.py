@@ -185,28 +185,6 @@ class Sides:
             )
         return arrays.rank_by(*columns, rows)
 
-    def age_rank(self, side: SideName, rows: Ints) -> Ints:
-        """The oldest first: by due date or else by date, then by reference. Undated rows come last."""
-        frame, own, places = (
-            self.frame(side),
-            self.stage.side(side),
-            arrays.as_series(rows - self.span(side).start),
-        )
-        dates = [arrays.cells_at(frame[name], places) for name in (own.due_date, own.date) if name]
-        days = [
-            arrays.as_ints(pl.select(pl.coalesce(dates[n:])).to_series().to_physical(), -NO_DAY)
-            for n in range(len(dates))
-        ]
-        names = [arrays.cells_at(frame[name], places) for name in ("reference", "id") if name in own.fields]
-        tied = np.flatnonzero(~arrays.unrepeated(arrays.first_equal(*days, *names, rows * 0), len(rows)))
-        content = np.zeros(len(rows), np.int64)
-        content[tied] = self.content_rank(side, rows[tied])
-        # As one struct they sort a third quicker than as several columns.
-        columns = {str(n): each for n, each in enumerate([*map(pl.Series, days), *names, pl.Series(content)])}
-        rank = np.empty(len(rows), np.int64)
-        rank[pl.DataFrame(columns).to_struct().arg_sort().to_numpy()] = np.arange(len(rows))
-        return rank
-
     def with_amounts(self, units: Ints, in_one_currency: bool = False) -> "Sides":
         """The same rows with other amounts. What has been worked out from their other fields is kept."""
         signed, sides = from_units(units, self.scale), copy(self)

@@ -1,6 +1,7 @@
 """One stage: a person's own matches, then the tiers in order, then a reason for every row left."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -18,11 +19,13 @@ from engine.rules.tier import Tier
 
 
 def match_stage(sides: Sides, starting: Callable[[Tier], None] | None = None) -> Outcomes:
+    """While one tier is at work, the next one's key is encoded."""
     outcomes = _started(sides)
-    for tier in sides.stage.enabled_tiers:
+    tiers = sides.stage.enabled_tiers
+    for tier, following in zip(tiers, [*tiers[1:], *tiers[-1:]], strict=True):
         if starting:
             starting(tier)
-        apply_tier(outcomes, tier)
+        at_once(sides.size, partial(apply_tier, outcomes, tier), partial(sides.block, following))
     give_reasons(outcomes)
     return outcomes
 

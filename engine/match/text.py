@@ -1,6 +1,7 @@
 """The `text` condition, and the words through which its pairs are found without trying them all."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -9,7 +10,7 @@ import polars as pl
 
 from engine.match.items import Items
 from engine.match.sides import Sides
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, map_at_once, marked, offsets
+from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, first_equal, map_at_once, marked, offsets
 from engine.rules.tier import TextCondition
 
 LETTERS = r"\p{L}\p{M}\p{N}"
@@ -18,6 +19,8 @@ WORD = rf"[{LETTERS}]+"
 
 def text_of(sides: Sides, condition: TextCondition, items: Items, chosen: Ints) -> pl.Series:
     """Null where the text is blank or unusable, or where a group's rows do not agree on it."""
+    if items.text is not None:
+        return items.text.gather(chosen)
     if items.members is None:
         rows = items.row[chosen]
         rows = np.where(sides.usable(condition.fields)[rows], rows, NONE)
@@ -25,6 +28,11 @@ def text_of(sides: Sides, condition: TextCondition, items: Items, chosen: Ints) 
         rows = items.shared(sides.key((condition.fields,)), chosen)
         rows = np.where(rows < sides.size, rows, NONE)
     return sides.comparable(condition.fields, rows)
+
+
+def with_text(sides: Sides, condition: TextCondition, items: Items) -> Items:
+    """A search looks at a text several times, and this reads and folds it once."""
+    return replace(items, text=text_of(sides, condition, items, np.arange(len(items))).rechunk())
 
 
 def text_holds(condition: TextCondition, a: pl.Series, b: pl.Series) -> Mask:
@@ -82,27 +90,34 @@ def _edit_likeness(a: pl.Series, b: pl.Series) -> tuple[Ints, Ints]:
     return longer - edits, longer
 
 
-def shared_words(condition: TextCondition, a: pl.Series, b: pl.Series) -> tuple[Ints, Ints, Ints, Ints]:
-    """Words of each side, as (place in a, word, place in b, word), such that every passing pair shares one.
+Filed = tuple[Ints, Ints]  # places among some texts, and a code for each
 
-    The searching side needs only its rarest words: one for a reference, and for an overlap one more
-    than it could afford to lose.
+
+def shared_words(condition: TextCondition, a: pl.Series, b: pl.Series, in_a: Ints, in_b: Ints) -> list[Filed]:
+    """Each side's texts under codes for their words, such that every passing pair shares a code.
+
+    Only texts that are `in` one block share any. The searching side needs only its rarest words: one for a
+    reference, and for an overlap one more than it could afford to lose.
     """
-    swapped = condition.method == "b_in_a"
-    texts = [b, a] if swapped else [a, b]
+    way = -1 if condition.method == "b_in_a" else 1
     words = partial(_words, distinct=condition.method == "tokens")
-    (seeker, sought), (holder, held) = map_at_once(len(a), words, texts)
-    codes = 1 << (len(sought) + len(held)).bit_length()  # Two words with one code only add a pair to try.
-    sought, held = sought & codes - 1, held & codes - 1
-    uses = np.bincount(held, minlength=codes)[sought]
+    (seeker, sought), (holder, held) = map_at_once(len(a), words, [a, b][::way])
+    low = (8 << len(sought).bit_length()) - 1  # The low bits of their hashes rule out most words at once.
+    likely = np.flatnonzero(marked(sought & low, low + 1)[held & low])
+    holder, (of_seekers, of_holders) = holder[likely], [in_a, in_b][::way]
+    code = first_equal(np.append(of_seekers[seeker], of_holders[holder]), np.append(sought, held[likely]))
+    sought, held = code[: len(seeker)], code[len(seeker) :]
     spare = 1 - float(condition.min) if condition.method == "tokens" else 0.0
-    order = np.argsort(seeker * (len(held) + 1) + uses, kind="stable")
-    count = np.bincount(seeker)
-    is_rare = np.arange(len(seeker)) - offsets(count)[seeker] <= count[seeker] * spare + 1e-9
-    rare = order[is_rare & (uses[order] > 0)]
-    wanted = marked(sought[rare], codes)[held]
-    seeking, holding = (seeker[rare], sought[rare]), (holder[wanted], held[wanted])
-    return (*holding, *seeking) if swapped else (*seeking, *holding)
+    rare = _rarest(seeker, np.bincount(held, minlength=len(seeker))[sought], spare)
+    wanted = np.flatnonzero(marked(sought[rare], len(code))[held])
+    return [(seeker[rare], sought[rare]), (holder[wanted], held[wanted])][::way]
+
+
+def _rarest(text: Ints, uses: Ints, spare: float) -> Ints:
+    """The places of each text's least used word and of a `spare` share of the next, if they are used."""
+    order, count = np.argsort(text * (int(uses.max(initial=0)) + 1) + uses, kind="stable"), np.bincount(text)
+    is_rare = np.arange(len(text)) - offsets(count)[text] <= count[text] * spare + 1e-9
+    return order[is_rare & (uses[order] > 0)]
 
 
 def _words(text: pl.Series, distinct: bool) -> tuple[Ints, Ints]:

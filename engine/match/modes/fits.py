@@ -1,6 +1,6 @@
 """Payments that fit items: one item, all that is owed, or the only set that adds up.
 
-Each function takes one turn's pools, and gives groups of one payment and the items that it closes.
+Each function takes one turn's pools, and gives the payments that fit, each with the items that it closes.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from math import comb
 
 import numpy as np
 
-from engine.match.allocations import Groups, InLine
+from engine.match.allocations import Allocations, Groups, InLine, one_each
 from engine.match.modes.sums import STEPS_AT_ONCE, Sets, joined, sets_within
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask
@@ -17,17 +17,25 @@ from engine.match.vectors.arrays import NONE, Ints, Mask
 MAX_STEPS_PER_POOL = 5_000  # Among more sets than this leads to, one would often add up by chance.
 
 Near = Callable[[Ints, Ints], Mask]  # Whether each amount owed is within the tolerance of the amount paid.
+ByAge = Callable[[Ints, Ints], Ints]  # The positions of some rows, by their codes and then by their age.
 
 
-def one_item(pools: Groups, named: bool) -> Groups:
-    """A payment leaves out no credit note that it has `named`, or with which it pays all that is owed."""
-    payments = pools.payments
-    settles_all = arrays.marked(
-        payments.group[pools.sums(pools.items)[payments.group] == payments.amount], pools.count
-    )
-    with_credits = (_credits(pools) != 0) & (named | settles_all)
-    payments = payments[~with_credits[payments.group]]
-    return _equal_amounts(pools.items, payments, payments.amount)
+def _in_line(_rows: Ints, codes: Ints) -> Ints:
+    return arrays.in_order_of(codes)
+
+
+def one_item(pools: Groups, named: bool, by_age: ByAge = _in_line) -> Allocations:
+    """A payment leaves out no credit note that it has `named`, or with which it pays all that is owed.
+
+    Given `by_age`, the pools' rows may be in any order.
+    """
+    items, payments, with_credits = pools.items, pools.payments, _credits(pools) != 0
+    if with_credits.any() and not named:
+        settles_all = pools.sums(items)[payments.group] == payments.amount
+        with_credits &= arrays.marked(payments.group[settles_all], pools.count)
+    payments = payments.where(~with_credits[payments.group])
+    item, payment = _equal_amounts(items, payments, by_age)
+    return one_each(items.row[item], payments.row[payment], items.amount[item])
 
 
 def nearest_item(pools: Groups, near: Near) -> Groups:
@@ -43,23 +51,35 @@ def nearest_item(pools: Groups, near: Near) -> Groups:
     )
     is_above = high & (~low | (abs(above.amount - payments.amount) <= abs(below.amount - payments.amount)))
     sought = np.where(is_above, above.amount, below.amount)
-    return _equal_amounts(items, payments[low | high], sought[low | high])
+    seeking = np.flatnonzero(low | high)
+    item, payment = _equal_amounts(items, replace(payments, amount=sought)[seeking], _in_line)
+    each = np.arange(len(item))
+    return Groups(
+        replace(items[item], group=each), replace(payments[seeking[payment]], group=each), len(each)
+    )
 
 
-def _equal_amounts(items: InLine, payments: InLine, sought: Ints) -> Groups:
-    """The oldest payment that seeks an amount takes the oldest item of it, and so on in turn."""
+def _equal_amounts(items: InLine, payments: InLine, by_age: ByAge) -> tuple[Ints, Ints]:
+    """The places of the pairs. The oldest payment of an amount takes the oldest item of it, and so on."""
     code = arrays.first_equal(
-        np.concatenate([items.group, payments.group]), np.concatenate([items.amount, sought])
+        np.append(items.group, payments.group), np.append(items.amount, payments.amount)
     )
     of_items, of_payments = code[: len(items)], code[len(items) :]
-    have = np.bincount(of_items, minlength=len(code))
-    waiting = arrays.in_order_of(of_payments)
-    wanted = of_payments[waiting]
-    nth = np.arange(len(waiting)) - wanted.searchsorted(wanted)
-    served = nth < have[wanted]
-    item = arrays.in_order_of(of_items)[(arrays.offsets(have)[wanted] + nth)[served]]
-    each = np.arange(len(item))
-    return Groups(replace(items[item], group=each), replace(payments[waiting[served]], group=each), len(each))
+    payer, is_contested = np.full(len(code), NONE), np.bincount(code) > 2
+    payer[of_payments] = np.arange(len(payments))
+
+    def rivals(rows: Ints, codes: Ints) -> Ints:
+        own = np.flatnonzero(is_contested[codes])
+        return own[by_age(rows[own], codes[own])]
+
+    owed, waiting = rivals(items.row, of_items), rivals(payments.row, of_payments)
+    offered, wanted = of_items[owed], of_payments[waiting]
+    nth = offered.searchsorted(wanted) + np.arange(len(wanted)) - wanted.searchsorted(wanted)
+    served = nth < offered.searchsorted(wanted, "right")
+    payer[owed] = NONE
+    payer[owed[nth[served]]] = waiting[served]
+    item = np.flatnonzero(payer[: len(items)] != NONE)
+    return item, payer[item]
 
 
 def all_items(pools: Groups, near: Near) -> Groups:
@@ -113,7 +133,7 @@ def _sets(pools: Groups, max_rows: int) -> Iterator[Sets]:
 
 def _longest_sets(items: Ints, payments: Ints, max_rows: int) -> Ints:
     """For pools of so many items and payments, the most rows in a set that they can afford to look for."""
-    sizes, which = np.unique(items, return_inverse=True)
+    sizes, which = np.flatnonzero(np.bincount(items)), arrays.renumber(items)[0]
     longest = np.ones(len(items), np.int64)
     for rows in range(2, max_rows + 1):
         steps = [min(sum(comb(n, k) for k in range(rows)), MAX_STEPS_PER_POOL + 1) for n in sizes.tolist()]
@@ -123,4 +143,4 @@ def _longest_sets(items: Ints, payments: Ints, max_rows: int) -> Ints:
 
 def _credits(pools: Groups) -> Ints:
     items = pools.items
-    return pools.sums(items[items.amount * pools.direction[items.group] < 0])
+    return pools.sums(items.where(items.amount * pools.direction[items.group] < 0))

@@ -52,7 +52,7 @@ def with_allocation_columns(outcomes: pl.DataFrame) -> pl.DataFrame:
 
 def allocation_lines(outcomes: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """A line for each allocation, with those columns of its item, and its tier by name."""
-    lines = outcomes.select(*columns, ALLOCATIONS).drop_nulls(ALLOCATIONS).explode(ALLOCATIONS)
-    lines = lines.drop_nulls(ALLOCATIONS).unnest(ALLOCATIONS)
+    lists = outcomes.select(*columns, ALLOCATIONS)
+    lines = lists.explode(ALLOCATIONS, empty_as_null=False, keep_nulls=False).unnest(ALLOCATIONS)
     names: pl.Series = outcomes.schema["tier"].categories  # type: ignore[attr-defined]
     return lines.with_columns(tier=names.gather(lines["tier"]))

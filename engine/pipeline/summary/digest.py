@@ -4,6 +4,7 @@ It rests on values alone. No library's layout moves it, and nor does the way tha
 """
 
 import hashlib
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -47,9 +48,7 @@ def _column_hashes(blocks: Iterable[pl.DataFrame]) -> list[object]:
     for block in blocks:
         if ALLOCATIONS in block.columns:
             allocations = allocations or [hashlib.sha256()]
-            allocations[0].update(
-                allocation_lines(block, "side", "row").write_csv(include_header=False).encode()
-            )
+            allocations[0].update(_as_csv(allocation_lines(block, "side", "row")))
         if PROBABILITY in block.columns:
             probabilities = probabilities or [hashlib.sha256()]
             probabilities[0].update(_numbers((block[PROBABILITY] * PARTS_OF_CERTAINTY).round()))
@@ -65,6 +64,11 @@ def _numbers(column: pl.Series) -> memoryview:
     return column.cast(pl.UInt32).fill_null(BLANK).to_numpy().astype("<u4", copy=False).data
 
 
+def _as_csv(lines: pl.DataFrame) -> memoryview:
+    lines.write_csv(written := io.BytesIO(), include_header=False)
+    return written.getbuffer()
+
+
 def _parts(outcomes: pl.DataFrame, first_place: int) -> Iterator[bytes | memoryview]:
     for name in NAMED:
         yield outcomes[name].to_physical().cast(pl.UInt8).fill_null(255).to_numpy().data
@@ -72,4 +76,4 @@ def _parts(outcomes: pl.DataFrame, first_place: int) -> Iterator[bytes | memoryv
         yield _numbers(outcomes[name])
     figures = pl.selectors.by_name("difference", EXCHANGE_GAIN, require_all=False)
     differences = outcomes.select(figures).with_row_index(offset=first_place)
-    yield differences.filter(pl.any_horizontal(figures != 0)).write_csv(include_header=False).encode()
+    yield _as_csv(differences.filter(pl.any_horizontal(figures != 0)))

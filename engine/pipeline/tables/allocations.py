@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from engine.ingest.values.numbers import scale_of
-from engine.match.allocations import Groups, InLine, in_full, in_full_across
+from engine.match.allocations import Allocations, Groups, InLine, in_full, in_full_across
 from engine.match.vectors.amounts import from_units, to_units
 from engine.match.vectors.arrays import as_ints, as_series, renumber
 from engine.model.currency import minor_digits
@@ -65,9 +65,7 @@ def _of_whole_matches(stage: Stage, outcomes: pl.DataFrame, suggestions: pl.Data
     is_item = (rows["side"] == stage.owed).to_numpy()
     is_item = is_item | ~np.isin(group, group[is_item])
     groups, currency = Groups(members[is_item], members[~is_item], count), rows["currency"]
-    names: pl.Series = currency.dtype.categories  # type: ignore[attr-defined]
-    coins = np.array([10 ** max(scale - minor_digits(name), 0) for name in names], np.int64)
-    lines = in_full_across(groups, as_ints(currency.to_physical()), coins) if stage.fx else in_full(groups)
+    lines = _across(groups, currency, scale) if stage.fx else in_full(groups)
     paid_in = currency.gather(as_series(lines.payment))
     across = [pl.when(paid_in != pl.col("currency")).then(paid_in.cast(pl.String)).alias(FX_CURRENCY)]
     return rows[lines.item].select(
@@ -83,6 +81,12 @@ def _of_whole_matches(stage: Stage, outcomes: pl.DataFrame, suggestions: pl.Data
     )
 
 
+def _across(groups: Groups, currency: pl.Series, scale: int) -> Allocations:
+    names: pl.Series = currency.dtype.categories  # type: ignore[attr-defined]
+    coins = np.array([10 ** max(scale - minor_digits(name), 0) for name in names], np.int64)
+    return in_full_across(groups, as_ints(currency.to_physical()), coins)
+
+
 def applied(lines: pl.DataFrame) -> pl.DataFrame:
     """The lines of `what_paid_what`, each with its `amount`, `difference` and `status`."""
     settled, paid, paired = pl.col("settled"), pl.col("paid"), pl.col("partner").is_not_null()
@@ -96,15 +100,16 @@ def applied(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _of_stage(result: Result, stage: Stage, detail: str) -> pl.DataFrame:
     sides = {side: pl.concat(result.side_blocks(stage.name, side, _placed)) for side in SIDES}
-    lines = applied(what_paid_what(stage, pl.concat(each.select(_OUTCOME) for each in sides.values())))
+    lines = what_paid_what(stage, pl.concat(each.select(_OUTCOME) for each in sides.values()))
+    lines = lines.with_columns(_places(rows["row"], lines[side]) for side, rows in sides.items())
     if detail != "all":
-        left = (pl.col(side).is_in(rows.filter(OPEN)["row"].implode()) for side, rows in sides.items())
+        left = (pl.lit(rows.select(OPEN).to_series()).gather(pl.col(side)) for side, rows in sides.items())
         lines = lines.filter(pl.any_horizontal(left))
-    for side, rows in sides.items():
-        place = rows["row"].search_sorted(lines[side].fill_null(0)).set(lines[side].is_null(), None)
-        lines = lines.with_columns(
-            rows[name].gather(place).alias(f"{side}_{name}") for name in ("id", "file", "line")
-        )
+    lines = applied(lines).with_columns(
+        pl.lit(rows[name]).gather(pl.col(side)).alias(f"{side}_{name}")
+        for side, rows in sides.items()
+        for name in ("id", "file", "line")
+    )
     return lines.select(
         pl.repeat(stage.name, pl.len()).alias("stage"),
         *("tier", "a_id", "b_id", "amount", "status", "a_file", "a_line", "b_file", "b_line"),
@@ -116,6 +121,13 @@ def _of_stage(result: Result, stage: Stage, detail: str) -> pl.DataFrame:
             else ()
         ),
     )
+
+
+def _places(rows: pl.Series, wanted: pl.Series) -> pl.Series:
+    """Where each wanted source row is among a side's. Most sides have all their source's rows."""
+    if rows.is_empty() or rows[-1] == len(rows) - 1:
+        return wanted
+    return rows.search_sorted(wanted.fill_null(0)).set(wanted.is_null(), None).alias(wanted.name)
 
 
 def _placed(rows: pl.DataFrame, outcomes: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from engine.audit.recheck import recheck_matches
 from engine.cli.printing import print_amounts, print_records
 from engine.explain.trail import trail
 from engine.explore.sheets import sheet_of_run
-from engine.match.sides import Sides
+from engine.match.modes import ages
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.run import run
 from engine.render.text.wording import Wording
@@ -35,10 +35,8 @@ def allocated():
 
 def test_the_audit_catches_a_payment_that_passed_over_an_older_invoice(monkeypatch):
     assert not recheck_matches(allocated())["failing"].any()
-    oldest_first = Sides.age_rank
-    monkeypatch.setattr(
-        Sides, "age_rank", lambda *given: oldest_first(*given).max(initial=0) - oldest_first(*given)
-    )
+    days = ages._days
+    monkeypatch.setattr(ages, "_days", lambda *given: [-day for day in days(*given)])
     failed = recheck_matches(allocated()).query("failing > 0")
     assert failed[["tier", "condition"]].to_numpy().tolist() == [
         ["on account", "oldest first, where nothing fitted"]

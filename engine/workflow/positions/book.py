@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import polars as pl
-from sqlmodel import col, select
+from sqlmodel import col
 
 from engine.errors import UsageError
-from engine.store.positions import book_of, last_event, post
+from engine.store.positions import book_of, last_event, post, used_trade_ids
 from engine.store.tables import AuditEvent, PositionEvent, PostingRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, Role, reading, writing
@@ -17,7 +17,6 @@ from engine.workflow.access import Caller, Role, reading, writing
 MAX_INSTRUMENT_CHARS, MAX_TRADE_ID_CHARS = 32, 64
 LEAST_QUANTITY, MOST_QUANTITY = -(2**63), 2**63 - 1
 MAX_EVENTS_AT_ONCE = 10_000
-LOOKED_UP_AT_ONCE = 10_000  # A database takes only so many values in one query.
 
 
 @dataclass(frozen=True)
@@ -93,18 +92,11 @@ def change_positions(tx: Transaction, corrections: pl.DataFrame, **source: objec
 
     Each has `previous`, its position as this transaction read it, which is null for a new instrument.
     """
-    slices = corrections.iter_slices(LOOKED_UP_AT_ONCE)
-    used = [trade_id for some in slices for trade_id in _used(tx, some["trade_id"].to_list())]
-    changes = corrections.filter(~pl.col("trade_id").is_in(used))
+    used = used_trade_ids(tx, corrections["trade_id"])
+    changes = corrections.filter(~pl.col("trade_id").is_in(used.implode()))
     if changes.height or source.get("file"):
         post(tx, changes, **source)
     return changes.height
-
-
-def _used(tx: Transaction, trade_ids: list[str]) -> Sequence[str]:
-    """In no order, since SQLite would read every event of the tenant to give them by number."""
-    own = select(PositionEvent.trade_id).where(PositionEvent.tenant == tx.tenant.name)
-    return tx.session.exec(own.where(col(PositionEvent.trade_id).in_(trade_ids))).all()
 
 
 def _checked(correction: Correction) -> Correction:

@@ -178,7 +178,7 @@ def _post(tx: Transaction, statement: HoldingsFile, repeat: int, targets: pl.Dat
     file = statement.file
     put_blob(tx, pack(file.content, file.sha256))
     trade_ids = pl.Series(
-        [trade_id_of(file, each, repeat) for each in targets["instrument"]], dtype=pl.String
+        values=(trade_id_of(file, each, repeat) for each in targets["instrument"]), dtype=pl.String
     )
     source: dict[str, object] = {
         "file": checked_name(file.name, "file"),

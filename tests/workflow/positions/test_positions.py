@@ -10,6 +10,7 @@ from sqlalchemy import event
 
 from engine.bundled import ROOT
 from engine.errors import TieoutError, UnreadableFileError, UsageError
+from engine.store import positions
 from engine.store.transaction import Transaction
 from engine.workflow.access import ConflictError
 from engine.workflow.close.integrity import check_store
@@ -61,6 +62,23 @@ def test_a_file_is_applied_without_reading_every_earlier_event(ann):
         pytest.skip("The plan is SQLite's.")
     apply_corrections(ann, statement(*(f"X{number},1" for number in range(500))))
     assert plans and all("trade_id=?" in plan for plan in plans)
+
+
+def test_positions_are_written_in_batches_and_arrive_exactly(ann, monkeypatch):
+    monkeypatch.setattr(positions, "BATCH_ROWS", 40)
+    odd = {"Nestlé \\ \U0001f4b0'": 2**63 - 1, "007": -(2**63), "null": 2**53 + 1, "BHP": 7}
+    wanted, statements = odd | {f"X{number}": number for number in range(1, 97)}, []
+
+    @event.listens_for(ann.store.engine, "before_cursor_execute")
+    def note(connection, cursor, query, values, context, is_one_for_each_row):
+        statements.extend([is_one_for_each_row] * query.startswith("INSERT INTO position"))
+
+    assert apply_corrections(ann, statement(*(f"{name},{n}" for name, n in wanted.items()))).corrected == 100
+    assert statements == [False] * 4  # Three of events, and one for the book.
+    assert held(ann).items() >= wanted.items()
+    assert {each.instrument: each.quantity for each in position_events(ann, 3)} == wanted
+    monkeypatch.undo()
+    assert check_store(ann) == []
 
 
 def test_the_same_file_twice_gives_its_corrections_and_then_none(ann):

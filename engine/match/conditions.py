@@ -37,10 +37,14 @@ class Comparison:
             return np.zeros(len(left), np.int64)
         return fee_on(self.sides, self.tier, self.a.amount[left], self.a.row[left])
 
-    def difference(self, left: Ints, right: Ints) -> Ints:
-        """B less A, less what the fee explains. Across currencies, A is first converted to B's."""
+    def own_difference(self, left: Ints, right: Ints) -> Ints:
+        """B less A, less what the fee explains, whatever their currencies."""
         gap = self.b.amount[right] - self.a.amount[left]
-        gap = gap + self.fee(left) if self.tier.fee else gap
+        return gap + self.fee(left) if self.tier.fee else gap
+
+    def difference(self, left: Ints, right: Ints) -> Ints:
+        """The same, but across currencies A is first converted to B's."""
+        gap = self.own_difference(left, right)
         if self.tier.fx is None:
             return gap
         converted = self.conversion(left, right)

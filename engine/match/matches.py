@@ -88,9 +88,10 @@ class TierResult:
 
 
 def from_pairs(comparison: Comparison, left: Ints, right: Ints) -> Matches:
+    """As with sets, `with_exchange` then gives the figures of those that cross currencies."""
     ((which_a, rows_a), difference), ((which_b, rows_b), days_apart) = at_once(
         len(left),
-        lambda: (comparison.a.rows_of(left), comparison.difference(left, right)),
+        lambda: (comparison.a.rows_of(left), comparison.own_difference(left, right)),
         lambda: (comparison.b.rows_of(right), comparison.days_apart(left, right)),
     )
     return Matches(

@@ -10,7 +10,7 @@ from engine.workflow.interrupts import interrupt_again
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Loading the libraries makes many objects and no garbage.
+    gc.set_threshold(500_000)  # Loading the libraries makes many objects and no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses them, and they spin when started.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # A virtual machine is slow to supply them.
     reuse_freed_memory()

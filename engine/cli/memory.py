@@ -1,6 +1,7 @@
 """Having a command reuse the memory that it frees."""
 
 import ctypes
+import os
 import platform
 
 # mallopt's parameters, from malloc.h.
@@ -16,3 +17,8 @@ def reuse_freed_memory() -> None:
         mallopt(_MMAP_THRESHOLD, LARGEST_REUSED_BYTES)
         mallopt(_TRIM_THRESHOLD, KEPT_BYTES)
         mallopt(_ARENA_MAX, 1)
+
+
+def reuse_polars_memory() -> None:
+    """The same for polars' allocator, if it is yet to be loaded. It is for a run that ends with its command."""
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000,narenas:1,oversize_threshold:0")

@@ -2,6 +2,7 @@
 
 import sys
 from codecs import BOM_UTF8
+from threading import Lock
 
 from engine.errors import UnreadableFileError
 from engine.model.input_file import InputFile
@@ -9,6 +10,8 @@ from engine.model.input_file import InputFile
 # Escapes that plain ASCII can spell by chance, and encodings whose files really use a Windows superset.
 _NEVER_MEANT = ("utf-7", "hz", "iso8859-1", "iso8859-9", "tis-620", "euc_kr")
 _WITHIN_UTF8 = ("ascii", "utf-8", "utf-8-sig")
+# chardet keeps the interpreter busy. Taken in turn, one file is being parsed while it looks at the next.
+_IN_TURN = Lock()
 
 
 def decoded(file: InputFile, encoding: str | None = None) -> str:
@@ -35,9 +38,9 @@ def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
 def encoding_of(file: InputFile) -> str:
     import chardet
 
-    # No limit, since the first accent may be on the last line.
-    encoding = chardet.detect(file.content, max_bytes=sys.maxsize, exclude_encodings=_NEVER_MEANT)["encoding"]
-    if encoding is None:
+    with _IN_TURN:  # No limit, since the first accent may be on the last line.
+        found = chardet.detect(file.content, max_bytes=sys.maxsize, exclude_encodings=_NEVER_MEANT)
+    if (encoding := found["encoding"]) is None:
         raise UnreadableFileError(
             f"{file.name} is not text, a workbook or a bank statement. Export it again as CSV or Excel."
         )

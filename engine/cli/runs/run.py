@@ -23,6 +23,7 @@ from engine.cli.inputs import (
     source_queries,
     typed_balances,
 )
+from engine.cli.memory import reuse_polars_memory
 from engine.cli.options import Json, StoreOptions, with_store
 from engine.cli.results import Detail, Format, Out, deliver
 from engine.errors import UsageError
@@ -67,6 +68,7 @@ def run(
         _check_workbook(workbook, [path for each in paths.values() for path in each], dry_run)
     if not scheduler:
         sys.setswitchinterval(SWITCH_SECONDS)
+        reuse_polars_memory()
     request = runs.RunRequest(
         named_rule_set(store, name),
         paths,

@@ -34,7 +34,8 @@ def read_delimited(name: str, text: bytes, delimiter: str | None, first_line: in
         check_no_lines_swallowed(name, cells, delimiter, first_line)
     widths = widths.head(cells.height).alias(WIDTH).rechunk()
     widths = widths.extend_constant(None, cells.height - len(widths))
-    return CellGrid("csv", cells.with_columns(numbered(cells.height, first_line), widths))
+    # The first column is in one piece. Were it in chunks, polars would copy every column to line them up.
+    return CellGrid("csv", pl.DataFrame([numbered(cells.height, first_line), *cells, widths]))
 
 
 def line_count(name: str, text: bytes, delimiter: str) -> int:

@@ -76,15 +76,20 @@ def _is_contradicted(written: pl.Series, mark: str) -> bool:
 
 
 def has_any(text: pl.Series, characters: str) -> bool:
-    """One long text is searched several times as fast as many short ones."""
-    return bool(text.str.join("").str.contains(f"[{characters}]").item())
+    return bool(_joined(text).str.contains(f"[{characters}]").any())
 
 
 def has_letters_or_signs(text: pl.Series) -> bool:
     """Whether any cell has a dollar sign, or a character that sorts after the digits."""
-    joined = text.str.join("").cast(pl.Binary)
-    highest = joined.cast(pl.List(pl.UInt8)).list.max().item() or 0
-    return bool(highest > ord("9") or joined.bin.contains(b"$").item())
+    joined = _joined(text).cast(pl.Binary)
+    return bool(
+        (joined.cast(pl.List(pl.UInt8)).list.max() > ord("9")).any() or joined.bin.contains(b"$").any()
+    )
+
+
+def _joined(text: pl.Series) -> pl.Series:
+    """A few long texts are searched several times as fast as many short ones."""
+    return pl.concat([text.clear(), *(part.str.join("") for part in text.get_chunks())])
 
 
 def mark_evidence(written: pl.Series) -> MarkEvidence:

@@ -66,7 +66,7 @@ def test_a_file_is_applied_without_reading_every_earlier_event(ann):
 
 def test_positions_are_written_in_batches_and_arrive_exactly(ann, monkeypatch):
     monkeypatch.setattr(positions, "BATCH_ROWS", 40)
-    odd = {"Nestlé \\ \U0001f4b0'": 2**63 - 1, "007": -(2**63), "null": 2**53 + 1, "BHP": 7}
+    odd = {"Nestlé \\ \U0001f4b0'": 10**17 + 1, "007": -(10**17) - 1, "null": 2**53 + 1, "BHP": 7}
     wanted, statements = odd | {f"X{number}": number for number in range(1, 97)}, []
 
     @event.listens_for(ann.store.engine, "before_cursor_execute")

@@ -1,17 +1,23 @@
-"""A block: a stretch of one source's rows, which stays on the workers with its outcomes in each stage."""
+"""A block: a stretch of one source's rows, which stays with the workers, as do its outcomes in each stage."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from engine.distributed.cluster import Cluster, Handle, later
 from engine.distributed.pieces import unpacked
+from engine.distributed.workers import Handle, Workers
+from engine.model.frames.columns import stacked
 from engine.model.frames.outcome import SideName
 from engine.pipeline.flow import PARTNER, Flow
 from engine.rules.ruleset import RuleSet
+
+PLACE = ":place"  # among the stage's outcomes
+HOME = ":home"  # the block that a row came from
+
+Frames = Mapping[str, pl.DataFrame]
 
 
 class PartFlow(Flow):
@@ -27,49 +33,98 @@ class PartFlow(Flow):
         return outcomes.select(column for column in outcomes.columns if not column.startswith(":"))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BlockFlow(PartFlow):
+    """The flow of one block. Its rows are numbered as in their whole source."""
+
+    source: str
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self.source_rows[self.source]
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     source: str
     first_row: int
+    height: int
     rows: Handle
     outcomes: dict[str, Handle] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """Every source's blocks, in order. A task on one is given its `PartFlow` and then the arguments."""
+class Layouts:
+    """Frames with no rows, which stand in for the sources and stages that a block has no part in."""
 
-    cluster: Cluster
+    rows: Frames = field(default_factory=dict)
+    outcomes: Frames = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Every source's blocks, in order. A task on one is given its `BlockFlow` and then the arguments."""
+
+    workers: Workers
     rule_set: RuleSet
     of: Mapping[str, Sequence[Block]]
+    layouts: Layouts = field(default_factory=Layouts)
+
+    def __iter__(self) -> Iterator[Block]:
+        return (block for own in self.of.values() for block in own)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.of.values()))
 
     def start(self, block: Block, task: Callable[..., object], *arguments: object) -> Handle:
-        return self.cluster.start(self._call(block, task), block.rows, dict(block.outcomes), *arguments)
+        return self.workers.start(self._call(block, task), block.rows, dict(block.outcomes), *arguments)
 
-    def later(self, block: Block, task: Callable[..., object], *arguments: object) -> Handle:
-        return later(self._call(block, task), block.rows, dict(block.outcomes), *arguments)
+    def later(
+        self, block: Block, task: Callable[..., object], *arguments: object, results: int | None = None
+    ) -> Handle:
+        given = block.rows, dict(block.outcomes), *arguments
+        return self.workers.later(self._call(block, task), *given, results=results)
 
     def each(self, source: str, task: Callable[..., object], *arguments: object) -> list[Any]:
-        return self.cluster.gather(self.start(block, task, *arguments) for block in self.of[source])
+        return self.workers.gather(self.start(block, task, *arguments) for block in self.of[source])
+
+    def every(self, task: Callable[..., object]) -> list[Any]:
+        return self.workers.gather(self.start(block, task) for block in self)
+
+    def stream(self, source: str, task: Callable[..., object]) -> Iterator[Any]:
+        return self.workers.stream(self.start(block, task) for block in self.of[source])
+
+    def laid_out(self) -> "Blocks":
+        """For blocks that have all their outcomes: each one's flow then has every source and stage."""
+        bare = replace(self, layouts=Layouts())
+        found = self.workers.gather(bare.start(own[0], _layouts) for own in self.of.values())
+        rows = {source: each.rows[source] for source, each in zip(self.of, found, strict=True)}
+        outcomes = {
+            stage.name: stacked(each.outcomes[stage.name] for each in found if stage.name in each.outcomes)
+            for stage in self.rule_set.stages
+        }
+        return replace(self, layouts=Layouts(rows, outcomes))
 
     def _call(self, block: Block, task: Callable[..., object]) -> Callable[..., object]:
-        return partial(_on_block, task, self.rule_set, block.source, block.first_row)
+        return partial(_on_block, task, self.rule_set, self.layouts, block.source, block.first_row)
 
 
 def _on_block(
     task: Callable[..., object],
     rule_set: RuleSet,
+    layouts: Layouts,
     source: str,
     first_row: int,
     rows: bytes,
     outcomes: Mapping[str, bytes],
     *arguments: object,
 ) -> object:
-    finished = {stage: unpacked(content) for stage, content in outcomes.items()}
-    return task(PartFlow(rule_set, {source: unpacked(rows)}, finished, first_row), *arguments)
+    finished = {**layouts.outcomes, **{stage: unpacked(content) for stage, content in outcomes.items()}}
+    flow = BlockFlow(rule_set, {**layouts.rows, source: unpacked(rows)}, finished, first_row, source=source)
+    return task(flow, *arguments)
 
 
-def own_rows(flow: Flow) -> pl.DataFrame:
-    """The rows of a block's flow, which has one source."""
-    (rows,) = flow.source_rows.values()
-    return rows
+def _layouts(flow: BlockFlow) -> Layouts:
+    return Layouts(
+        {flow.source: flow.rows.clear()}, {name: each.clear() for name, each in flow.outcomes.items()}
+    )

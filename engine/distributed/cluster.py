@@ -3,11 +3,10 @@
 import logging
 import os
 import tempfile
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import dask.dataframe as dd
@@ -15,18 +14,15 @@ from dask.delayed import delayed
 from dask.utils import parse_bytes
 from distributed import Client, KilledWorker, LocalCluster
 
-from engine.distributed.pieces import PIECES
+from engine.distributed.pieces import NO_PIECES
+from engine.distributed.workers import Handle, Workers
 from engine.errors import LimitError, TieoutError, UsageError
-
-T = TypeVar("T")
-Handle = Any  # A future or a delayed value. A task that is passed one gets the value.
 
 DEFAULT_MEMORY_LIMIT = "2GB"
 MIN_WORKER_BYTES = 600_000_000
 WORKER_BYTES_PER_ROW = 4_000  # sizes a partition, with room for what Dask holds besides
 WORKER_BYTES_PER_BLOCK_BYTE = 60
 OVERFULL = 4  # A partition may be this many times its intended size.
-RESULTS_AHEAD = 4
 CONNECT_SECONDS = 15
 # A terminal interrupts the workers too, but it is the command that winds them up.
 DEAF_TO_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
@@ -47,40 +43,29 @@ class ClusterError(TieoutError):
 
 
 @dataclass(frozen=True)
-class Cluster:
+class Cluster(Workers):
     client: Client
-    partition_rows: int
-    block_bytes: int
+
+    @property
+    def most_rows(self) -> int:
+        return OVERFULL * self.partition_rows
 
     def start(self, task: Callable[..., object], *arguments: object) -> Handle:
         """Should a worker die, Dask makes what it held again."""
         return self.client.submit(task, *arguments, pure=False)
 
+    def later(self, task: Callable[..., object], *arguments: object, results: int | None = None) -> Handle:
+        return delayed(task, nout=results)(*arguments)
+
+    def started(self, waiting: Sequence[Handle]) -> list[Handle]:
+        return list(self.client.compute(list(waiting)))
+
     def gather(self, handles: Iterable[Handle]) -> list[Any]:
         return list(self.client.gather(list(handles)))
 
-    def each(self, task: Callable[[Any], T], items: Sequence[object]) -> list[T]:
-        return self.gather(self.start(task, item) for item in items)
-
-    def stream(self, handles: Iterable[Handle]) -> Iterator[Any]:
-        """The results in order, of tasks that `handles` starts no further ahead than keeps workers busy."""
-        ahead: deque[Handle] = deque()
-        for handle in handles:
-            ahead.append(handle)
-            if len(ahead) > RESULTS_AHEAD:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-
     def shuffle(self, cut: Sequence[Handle], count: int) -> list[Handle]:
-        """Partition `n` of the result has every piece whose target is `n`."""
-        table = dd.from_delayed(cut, meta=PIECES, verify_meta=False)
+        table = dd.from_delayed(cut, meta=NO_PIECES, verify_meta=False)
         return list(table.set_index("target", divisions=list(range(count + 1))).to_delayed())
-
-
-def later(task: Callable[..., object], *arguments: object, results: int | None = None) -> Handle:
-    """A task that waits for `Client.compute`, so that Dask can see a whole chain of shuffles at once."""
-    return delayed(task, nout=results)(*arguments)
 
 
 @contextmanager
@@ -100,7 +85,7 @@ def connected(scheduler: str, memory_limit: str | None = None) -> Iterator[Clust
         )
         try:
             yield Cluster(
-                client, max(each // WORKER_BYTES_PER_ROW, 1), max(each // WORKER_BYTES_PER_BLOCK_BYTE, 1)
+                max(each // WORKER_BYTES_PER_ROW, 1), max(each // WORKER_BYTES_PER_BLOCK_BYTE, 1), client
             )
         except KilledWorker:
             raise LimitError(

@@ -1,112 +1,150 @@
-"""The result of a run on the cluster: its open rows are at hand, and the rest are fetched block by block."""
+"""Some of a run's rows with all their outcomes, as a run of their own."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TypeVar
+from functools import cached_property
 
-import numpy as np
+import pandas as pd
 import polars as pl
 
-from engine.distributed.blocks import Blocks, PartFlow, own_rows
-from engine.distributed.keys import key_groups_of, may_have_keys, rows_in_groups
-from engine.distributed.pieces import packed, unpacked
+from engine.distributed.blocks import PLACE, BlockFlow, PartFlow
+from engine.distributed.pieces import NO_PIECES, joined, pieces, unpacked
+from engine.model.frames.allocation import ALLOCATIONS
 from engine.model.frames.columns import ROW, stacked
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.reading import OWN
-from engine.pipeline.flow import Flow
 from engine.pipeline.items import OPEN
 from engine.pipeline.result import Result
+from engine.rules.ruleset import Stage
 
-T = TypeVar("T")
+_ROWS, _OUTCOMES = "rows:", "outcomes:"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExcerptFlow(PartFlow):
+    """Its rows and matches are numbered among themselves. `positions` has, by source, the whole run's."""
+
+    positions: Mapping[str, pl.Series]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Excerpt(Result):
-    """A result of the rows that were open in some stage or were asked for, and others of the same ids.
-
-    Its rows are numbered among themselves. `positions` has, by source, where each stands in the whole.
-    """
-
-    blocks: Blocks
-    positions: Mapping[str, pl.Series]
+    excerpt: ExcerptFlow
 
     @cached_property
-    def flow(self) -> Flow:
-        return PartFlow(self.rule_set, self.source_rows, self.outcomes)
+    def flow(self) -> ExcerptFlow:
+        return self.excerpt
+
+    def place(self, stage: str, own: pl.Expr) -> pl.Expr:
+        return pl.lit(self.outcomes[stage][PLACE]).gather(own)
 
     def in_whole(self, lines: pl.DataFrame) -> pl.DataFrame:
-        row = lines["row"].clone()
-        for source, positions in self.positions.items():
-            own = (lines["source"] == source).arg_true()
-            row.scatter(own, positions.gather(lines["row"].gather(own)))
-        return lines.with_columns(row)
-
-    def source_blocks(self, source: str, task: Callable[[pl.DataFrame], T]) -> Iterator[T]:
-        return self._stream(source, lambda flow: task(own_rows(flow)))
-
-    def side_blocks(
-        self, stage: str, side: SideName, task: Callable[[pl.DataFrame, pl.DataFrame], T]
-    ) -> Iterator[T]:
-        source = self.rule_set.stage(stage).side(side).source
-        return self._stream(source, lambda f: task(f.side_rows(stage, side), f.plain_outcomes(stage, side)))
-
-    def _stream(self, source: str, task: Callable[[PartFlow], T]) -> Iterator[T]:
-        return self.blocks.cluster.stream(self.blocks.start(block, task) for block in self.blocks.of[source])
-
-
-def excerpt_of(blocks: Blocks, asked_for: Mapping[str, Collection[str]]) -> tuple[Flow, dict[str, pl.Series]]:
-    """The flow and positions of an `Excerpt`. `asked_for` has, by source, the keys of more rows to take."""
-    rule_set, rivals = blocks.rule_set, _rows_in_rival_sets(blocks)
-    rows, outcomes = {}, {}
-    for source in blocks.of:
-        key_groups = key_groups_of(
-            blocks, source, partial(_wanted, asked_for.get(source, ()), rivals[source])
+        places = {stage: outcomes[PLACE] for stage, outcomes in self.outcomes.items()}
+        return lines.with_columns(
+            _looked_up(lines["row"], lines["source"], self.excerpt.positions),
+            _looked_up(lines["match"], lines["stage"], places),
         )
-        parts = blocks.each(source, _extract, key_groups)
-        rows[source] = pl.concat(unpacked(own) for own, _ in parts)
-        outcomes[source] = {stage: pl.concat(unpacked(of[stage]) for _, of in parts) for stage in parts[0][1]}
-    positions = {source: each.drop_in_place(ROW).rechunk() for source, each in rows.items()}
 
-    def renumbered(name: str, side: SideName) -> pl.DataFrame:
-        own, opposite = (rule_set.stage(name).side(each).source for each in (side, other(side)))
-        lines = outcomes[own][name].filter(side=side)
-        lines = lines.with_columns(row=positions[own].search_sorted(lines["row"]))
-        if not lines["alternatives"].count():
-            return lines
-        among = pl.element().replace_strict(
-            positions[opposite], pl.int_range(len(positions[opposite]), dtype=pl.UInt32, eager=True)
-        )
-        return lines.with_columns(pl.col("alternatives").list.eval(pl.element().list.eval(among)))
 
-    by_stage = {
-        stage.name: stacked(renumbered(stage.name, side) for side in SIDES) for stage in rule_set.stages
+def _looked_up(numbers: pl.Series, kinds: pl.Series, values: Mapping[str, pl.Series]) -> pl.Series:
+    found = numbers.clone()
+    for kind, own in values.items():
+        lines = (kinds == kind).arg_true()
+        found.scatter(lines, own.gather(numbers.gather(lines)))
+    return found
+
+
+def of_block(flow: BlockFlow) -> ExcerptFlow:
+    """A match may go on beyond it, and only what each row has for itself can be relied on."""
+    return _excerpt(flow, [_taken(flow, None, own_columns=True)])
+
+
+def leaving(count: int, matched: bool, flow: BlockFlow, groups: bytes) -> pd.DataFrame:
+    """A block's tied rows, on their way to the parts that take their groups."""
+    if (tied := unpacked(groups).sort("row")).is_empty():
+        return NO_PIECES
+    frames, ways = _taken(flow, tied["row"], own_columns=matched), tied["group"].hash() % count
+    rows = (frame[ROW if name.startswith(_ROWS) else "row"] for name, frame in frames.items())
+    return pieces(frames, ways.gather(tied["row"].search_sorted(pl.concat(rows))))
+
+
+def of_part(
+    matched: bool, flow: BlockFlow, groups: bytes | None, arrived: pd.DataFrame | None
+) -> ExcerptFlow:
+    """The block's rows that are tied to no other, and the groups that were sent to it."""
+    rows = pl.int_range(flow.first_row, flow.first_row + flow.rows.height, dtype=pl.UInt32, eager=True)
+    if not matched:
+        left = pl.concat(each.select("status", "row").filter(OPEN)["row"] for each in flow.outcomes.values())
+        rows = left.unique().sort()
+    if groups is not None:
+        rows = rows.filter(~rows.is_in(unpacked(groups)["row"].implode()))
+    return _excerpt(
+        flow, [_taken(flow, rows, own_columns=matched), {} if arrived is None else joined(arrived)], matched
+    )
+
+
+def _taken(flow: BlockFlow, rows: pl.Series | None, own_columns: bool) -> dict[str, pl.DataFrame]:
+    own, outcomes = flow.rows.with_row_index(ROW, flow.first_row), flow.outcomes
+    if not own_columns:
+        own = own.drop(pl.selectors.starts_with(OWN))
+    if rows is not None:
+        own, wanted = own[rows - flow.first_row], pl.col("row").is_in(rows.implode())
+        outcomes = {stage: each.filter(wanted) for stage, each in outcomes.items()}
+    return {_ROWS + flow.source: own} | {
+        f"{_OUTCOMES}{s}:{flow.source}": each for s, each in outcomes.items()
     }
-    return PartFlow(rule_set, rows, by_stage), positions
 
 
-def _rows_in_rival_sets(blocks: Blocks) -> dict[str, list[int]]:
-    """An exception names them, though they may have been matched since."""
-    rivals: dict[str, list[int]] = {source: [] for source in blocks.of}
-    for stage in blocks.rule_set.stages:
-        for many in {tier.many for tier in stage.enabled_tiers if tier.mode == "subset_sum"}:
-            for found in blocks.each(stage.side(other(many)).source, _rivals, stage.name, other(many)):
-                rivals[stage.side(many).source] += found
-    return rivals
+def _excerpt(flow: BlockFlow, taken: list[dict[str, pl.DataFrame]], own_columns: bool = True) -> ExcerptFlow:
+    def named(prefix: str) -> list[pl.DataFrame]:
+        return [
+            each for frames in taken for name, each in frames.items() if f"{name}:".startswith(f"{prefix}:")
+        ]
+
+    rows = {}
+    for source, layout in flow.source_rows.items():
+        layout = layout.clear().with_row_index(ROW)
+        layout = layout if own_columns else layout.drop(pl.selectors.starts_with(OWN))
+        rows[source] = _in_order([layout, *named(_ROWS + source)], ROW)
+    positions = {source: each.drop_in_place(ROW) for source, each in rows.items()}
+    outcomes = {
+        stage.name: _renumbered(stage, _in_order(named(_OUTCOMES + stage.name), PLACE), positions)
+        for stage in flow.rule_set.stages
+    }
+    return ExcerptFlow(flow.rule_set, rows, outcomes, positions=positions)
 
 
-def _rivals(flow: Flow, stage: str, side: SideName) -> list[int]:
-    return flow.side_outcomes(stage, side)["alternatives"].drop_nulls().explode().explode().to_list()
+def _in_order(frames: list[pl.DataFrame], column: str) -> pl.DataFrame:
+    lines = stacked(frames)
+    return lines.rechunk() if lines[column].is_sorted() else lines.sort(column)
 
 
-def _wanted(keys: Collection[str], rivals: list[int], flow: Flow) -> pl.Series:
-    still_open = [outcomes.filter(OPEN)["row"] for outcomes in flow.outcomes.values()]
-    positions = pl.concat([pl.Series(rivals, dtype=pl.UInt32), *still_open]).implode()
-    own = pl.int_range(flow.first_row, flow.first_row + own_rows(flow).height, dtype=pl.UInt32, eager=True)
-    return own.is_in(positions) | may_have_keys(keys, flow)
+def _renumbered(stage: Stage, outcomes: pl.DataFrame, positions: Mapping[str, pl.Series]) -> pl.DataFrame:
+    def of(side: SideName) -> pl.DataFrame:
+        own, opposite = (positions[stage.side(each).source] for each in (side, other(side)))
+        lines = outcomes.filter(side=side)
+        lines = lines.with_columns(row=own.search_sorted(lines["row"]))
+        return lines.with_columns(_partners(lines, opposite))
+
+    places, match = outcomes[PLACE], outcomes["match"]
+    match = (
+        places.search_sorted(match.fill_null(0)).clip(0, max(len(places) - 1, 0)).set(match.is_null(), None)
+    )
+    return pl.concat(map(of, SIDES)).with_columns(match=match)
 
 
-def _extract(flow: Flow, key_groups: np.ndarray) -> tuple[bytes, dict[str, bytes]]:
-    rows = rows_in_groups(flow, key_groups).drop(pl.selectors.starts_with(OWN))
-    taken = pl.col("row").is_in(rows[ROW].implode())
-    return packed(rows), {stage: packed(outcomes.filter(taken)) for stage, outcomes in flow.outcomes.items()}
+def _partners(lines: pl.DataFrame, opposite: pl.Series) -> list[pl.Expr]:
+    """The columns that name rows of the other side. One that is not in the excerpt becomes blank."""
+
+    def among(row: pl.Expr) -> pl.Expr:
+        return row.replace_strict(
+            opposite,
+            pl.int_range(len(opposite), dtype=pl.UInt32, eager=True),
+            default=None,
+            return_dtype=pl.UInt32,
+        )
+
+    partner = pl.element().struct.with_fields(among(pl.field("partner")).alias("partner"))
+    changes = {"alternatives": pl.element().list.eval(among(pl.element())), ALLOCATIONS: partner}
+    present = (name for name in changes if name in lines.columns and lines[name].count())
+    return [pl.col(name).list.eval(changes[name]) for name in present]

@@ -1,64 +1,93 @@
-"""Lasting keys without a whole source in hand. A key rests only on the rows that share its id or content."""
+"""Lasting keys without a whole source in hand.
 
-from collections.abc import Callable, Collection
+A key rests only on a row's namesakes: the rows that share its id or its content. Most have none. The rest
+are brought together and given their keys, as rows brought forward are, so any part of the source has them.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 
-import numpy as np
+import pandas as pd
 import polars as pl
 
-from engine.distributed.blocks import Blocks, own_rows
-from engine.distributed.cluster import Handle
-from engine.model.frames.columns import KEY, ROW, optional, stacked
-from engine.pipeline.flow import Flow
-from engine.pipeline.keys import fingerprint, row_keys, stem
+from engine.distributed.blocks import HOME, Block, BlockFlow, Blocks
+from engine.distributed.pieces import NO_PIECES, by_hash, joined, packed, pieces
+from engine.model.frames.columns import KEY, ROW, optional
+from engine.model.frames.reading import OWN
+from engine.pipeline.keys import fingerprint, row_keys
 
-Wanted = Callable[[Flow], pl.Series]
+_GROUP = ":group"
+_ROWS = "rows"
+HASHES_PER_ROW = 4  # that fit in a row's room
 
 
-def key_group(rows: pl.DataFrame) -> pl.Series:
-    """A hash of the id or content that a row's key rests on. Two that are equal by chance do no harm."""
-    ids = optional(rows, "id").cast(pl.String)
+def keyed_blocks(blocks: Blocks, source: str) -> Sequence[Block]:
+    """The source's blocks, in which every row that has a namesake has its `KEY`."""
+    workers, own = blocks.workers, blocks.of[source]
+    count = 1 + sum(block.height for block in own) // workers.partition_rows
+    few = 1 + count // HASHES_PER_ROW
+    cut = [blocks.later(block, partial(_hashes, home, few)) for home, block in enumerate(own)]
+    shared, counts = workers.with_notes(
+        [workers.later(_namesakes, part, results=2) for part in workers.shuffle(cut, few)]
+    )
+    if not any(counts):
+        return own
+    at_home = zip(own, workers.shuffle(shared, len(own)), strict=True)
+    cut = [blocks.later(block, partial(_sent, count), namesakes) for block, namesakes in at_home]
+    cut = [workers.later(_keys, part) for part in workers.shuffle(cut, count)]
+    at_home = zip(own, workers.shuffle(cut, len(own)), strict=True)
+    rows = workers.started([blocks.later(block, _with_keys, keys) for block, keys in at_home])
+    return [replace(block, rows=each) for block, each in zip(own, rows, strict=True)]
+
+
+def _hashes(home: int, count: int, flow: BlockFlow) -> pd.DataFrame:
+    """Of the id or content that each row's key rests on. Two that are equal by chance do no harm."""
+    rows, ids = flow.rows, optional(flow.rows, "id").cast(pl.String)
     named = "id" in rows.columns and not rows["id"].has_nulls()
-    return rows.select(ids if named else pl.coalesce(ids, fingerprint(rows))).to_series().hash()
+    lines = rows.select((ids if named else pl.coalesce(ids, fingerprint(rows))).hash().alias(_GROUP))
+    lines = lines.with_row_index(ROW, flow.first_row).with_columns(pl.lit(home, pl.UInt32).alias(HOME))
+    return by_hash(_ROWS, lines, _GROUP, count)
 
 
-def key_groups_of(blocks: Blocks, source: str, wanted: Wanted) -> Handle:
-    """The key groups of the wanted rows, in order."""
-    found = [blocks.start(block, partial(_key_groups, wanted)) for block in blocks.of[source]]
-    return blocks.cluster.start(lambda parts: np.sort(np.concatenate(parts)), found)
+def _namesakes(partition: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    if partition.empty:
+        return NO_PIECES, 0
+    lines = joined(partition)[_ROWS].filter(pl.col(_GROUP).is_duplicated())
+    return pieces({_ROWS: lines}, lines[HOME]), lines.height
 
 
-def _key_groups(wanted: Wanted, flow: Flow) -> np.ndarray:
-    return key_group(own_rows(flow).filter(wanted(flow))).unique().to_numpy()
+def _sent(count: int, flow: BlockFlow, namesakes: pd.DataFrame) -> pd.DataFrame:
+    if namesakes.empty:
+        return NO_PIECES
+    lines = joined(namesakes)[_ROWS]
+    rows = flow.rows.drop(pl.selectors.starts_with(OWN))[lines[ROW] - flow.first_row]
+    return by_hash(_ROWS, lines.hstack(rows), _GROUP, count)
 
 
-def _in_groups(flow: Flow, key_groups: np.ndarray) -> pl.Series:
-    """They grow with the source, so a block searches them and builds no set of its own."""
-    own = key_group(own_rows(flow)).to_numpy()
-    if not len(key_groups):
-        return pl.repeat(False, len(own), eager=True)
-    order, held = np.argsort(own), np.empty(len(own), bool)
-    held[order] = key_groups.take(np.searchsorted(key_groups, own[order]), mode="clip") == own[order]
-    return pl.Series(held)
+def _keys(partition: pd.DataFrame) -> pd.DataFrame:
+    if partition.empty:
+        return NO_PIECES
+    rows = joined(partition)[_ROWS].sort(ROW)
+    return pieces({_ROWS: rows.select(ROW, row_keys(rows))}, rows[HOME])
 
 
-def may_have_keys(keys: Collection[str], flow: Flow) -> pl.Series:
-    rows, stems = own_rows(flow), [stem(key) for key in keys]
-    if not keys:
-        return pl.repeat(False, rows.height, eager=True)
-    named = optional(rows, "id").cast(pl.String).is_in(stems) | optional(rows, KEY).is_in(list(keys))
-    return rows.select((named | fingerprint(rows).is_in(stems)).fill_null(False)).to_series()
+def _with_keys(flow: BlockFlow, partition: pd.DataFrame) -> bytes:
+    keys = flow.rows.select(optional(flow.rows, KEY)).to_series()
+    if not partition.empty:
+        found = joined(partition)[_ROWS]
+        keys = keys.scatter(found[ROW] - flow.first_row, found["key"])
+    return packed(flow.rows.with_columns(keys))
 
 
 def rows_named(blocks: Blocks, source: str, keys: Collection[str]) -> dict[int, str]:
     """The keys that some row of the source has, by its position."""
     if not keys:
         return {}
-    alike = stacked(
-        blocks.each(source, rows_in_groups, key_groups_of(blocks, source, partial(may_have_keys, keys)))
-    )
-    return {row: key for row, key in zip(alike[ROW], row_keys(alike), strict=True) if key in keys}
+    named = (blocks.start(block, partial(_named, list(keys))) for block in keyed_blocks(blocks, source))
+    return {row: key for found in blocks.workers.gather(named) for row, key in found}
 
 
-def rows_in_groups(flow: Flow, key_groups: np.ndarray) -> pl.DataFrame:
-    return own_rows(flow).with_row_index(ROW, flow.first_row).filter(_in_groups(flow, key_groups))
+def _named(keys: list[str], flow: BlockFlow) -> list[tuple[int, str]]:
+    placed = row_keys(flow.rows).to_frame().with_row_index(ROW, flow.first_row)
+    return placed.filter(pl.col("key").is_in(keys)).rows()

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from engine.distributed.cluster import OVERFULL
+from engine.distributed.blocks import HOME, PLACE
 from engine.distributed.phases import Phase, partitions
-from engine.distributed.pieces import PIECES, joined, packed, pieces
+from engine.distributed.pieces import NO_PIECES, joined, packed, pieces
 from engine.errors import LimitError
 from engine.match.fx.rows import ExchangedRows
 from engine.match.outcomes import Outcomes
@@ -32,8 +32,6 @@ from engine.rules.rates import ExchangeRates
 from engine.rules.ruleset import Feed, Stage
 from engine.rules.tier import Tier
 
-PLACE = ":place"  # among the stage's outcomes
-HOME = ":home"  # the block that the row came from
 SO_FAR = ":so far:"  # starts the columns that take a row's outcome from one phase to the next
 FLAGS = ("open", "declined", "exhausted", "ambiguous", "unrated")
 CODES = ("status", "reason", "tier", "match", "question")
@@ -59,7 +57,7 @@ class StageWork:
     named: Mapping[SideName, Mapping[int, str]]
     phases: list[Phase]
     partitions: int
-    partition_rows: int
+    most_rows: int | None
 
     def sides(self, a: pl.DataFrame, b: pl.DataFrame) -> Sides:
         places = as_ints(pl.concat([a[PLACE], b[PLACE]]))
@@ -104,7 +102,7 @@ def _sent(
         gathered = sides.eligible
     if phase.steps == ("pins",):
         gathered = pl.concat(_keys(work, sides, side) for side in SIDES).is_not_null().to_numpy()
-    return pieces(a, b, partitions(sides, phase, work.partitions, gathered))
+    return pieces({"a": a, "b": b}, partitions(sides, phase, work.partitions, gathered))
 
 
 def _keys(work: StageWork, sides: Sides, side: SideName) -> pl.Series:
@@ -114,10 +112,10 @@ def _keys(work: StageWork, sides: Sides, side: SideName) -> pl.Series:
 def advance(work: StageWork, number: int, partition: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     """One phase. Gives the rows on their way to the next, and the competitions too large to solve exactly."""
     if partition.empty:
-        return PIECES, {}
+        return NO_PIECES, {}
     phase = work.phases[number]
     _check_size(work, phase, int(partition["rows"].sum()))
-    sides = work.sides(*(rows.sort(PLACE) for rows in joined(partition)))
+    sides = work.sides(*(rows.sort(PLACE) for rows in joined(partition).values()))
     pairings = [each for each in work.pairings if (each.kind != "forbid") == (phase.steps == ("pins",))]
     sides = with_pairings(sides, pairings, lambda side: _keys(work, sides, side))
     earlier = stacked(_so_far(sides.frame(side)) for side in SIDES)
@@ -139,7 +137,7 @@ def advance(work: StageWork, number: int, partition: pd.DataFrame) -> tuple[pd.D
 
 
 def _check_size(work: StageWork, phase: Phase, rows: int) -> None:
-    if rows > (most := OVERFULL * work.partition_rows):
+    if (most := work.most_rows) and rows > most:
         step = f"tier {phase.steps[0].name!r}" if isinstance(phase.steps[0], Tier) else "its identity"
         cause = "has keys that too many rows share" if phase.keys else "has no key"
         advice = "Add a key, put a tier with a key before it,"
@@ -205,14 +203,14 @@ def _finished(work: StageWork, sides: Sides, lines: pl.DataFrame) -> tuple[pl.Da
 def _towards_home(work: StageWork, a: pl.DataFrame, b: pl.DataFrame) -> pd.DataFrame:
     """Outcomes go by way of their partners if they have something to take from them."""
     way = pl.coalesce("match", PLACE) % work.partitions if work.borrows else pl.col(HOME)
-    return pieces(a, b, pl.concat(rows.select(way).to_series() for rows in (a, b)))
+    return pieces({"a": a, "b": b}, pl.concat(rows.select(way).to_series() for rows in (a, b)))
 
 
 def meet_partners(partition: pd.DataFrame) -> pd.DataFrame:
     if partition.empty:
-        return PIECES
-    a, b = _met(*joined(partition))
-    return pieces(a, b, pl.concat([a[HOME], b[HOME]]))
+        return NO_PIECES
+    a, b = _met(*joined(partition).values())
+    return pieces({"a": a, "b": b}, pl.concat([a[HOME], b[HOME]]))
 
 
 def _met(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -228,7 +226,9 @@ def come_home(work: StageWork, partition: pd.DataFrame) -> bytes:
     """A block's outcomes, side A first. One that sent no rows still gets the columns."""
     if partition.empty:
         sides = work.sides(*(_placed(layout, 0, 0) for layout in work.layouts))
-        parts = _met(*_finished(work, sides, _lines(Outcomes(sides), pl.DataFrame())))
+        parts: tuple[pl.DataFrame, ...] = _met(
+            *_finished(work, sides, _lines(Outcomes(sides), pl.DataFrame()))
+        )
     else:
-        parts = joined(partition)
-    return packed(stacked(parts).sort(PLACE).drop(PLACE, HOME))
+        parts = tuple(joined(partition).values())
+    return packed(stacked(parts).sort(PLACE).drop(HOME))

@@ -1,10 +1,12 @@
-"""Frames as bytes, which is how Dask holds, spills and shuffles them.
+"""Frames as bytes, which is how workers hold, spill and shuffle them.
 
 A shuffle has a piece for each block and partition, so their number grows as the square of the rows.
 They are cut and joined in pyarrow, where one costs a tenth of what it does in polars.
 """
 
 import io
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,10 @@ import pyarrow as pa
 
 from engine.match.vectors.arrays import Ints, as_ints
 
-PIECES = pd.DataFrame(
-    {"target": pd.Series(dtype="int64"), "rows": pd.Series(dtype="int64")}
-    | {side: pd.Series(dtype=pd.ArrowDtype(pa.large_binary())) for side in "ab"}
+Piece = tuple[int, int, str, bytes]
+
+_PIECE = pa.schema(
+    {"target": pa.int64(), "rows": pa.int64(), "name": pa.binary(), "content": pa.large_binary()}
 )
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
@@ -30,20 +33,34 @@ def unpacked(content: bytes) -> pl.DataFrame:
     return pl.read_ipc(content)
 
 
-def pieces(a: pl.DataFrame, b: pl.DataFrame, target: pl.Series) -> pd.DataFrame:
-    """Two frames cut up for a shuffle. `target` is the partition of each row of A and then of B."""
-    ways = as_ints(target)
-    rows = np.bincount(ways)
-    used = np.flatnonzero(rows)
-    cut = {"a": _cut(a, ways[: a.height], used), "b": _cut(b, ways[a.height :], used)}
-    columns = {side: pd.Series(each, dtype=PIECES[side].dtype) for side, each in cut.items()}
-    return pd.DataFrame({"target": used, "rows": rows[used], **columns})
+def pieces_from(lines: Sequence[Piece]) -> pd.DataFrame:
+    """The table that a shuffle moves."""
+    columns = (pa.array([line[n] for line in lines], kind) for n, kind in enumerate(_PIECE.types))
+    arrays = (c.to_numpy() if c.type == pa.int64() else pd.arrays.ArrowExtensionArray(c) for c in columns)
+    return pd.DataFrame(dict(zip(_PIECE.names, arrays, strict=True)))
 
 
-def _cut(frame: pl.DataFrame, ways: Ints, used: Ints) -> list[bytes]:
+NO_PIECES = pieces_from([])
+
+
+def pieces(frames: Mapping[str, pl.DataFrame], target: pl.Series) -> pd.DataFrame:
+    """Frames cut up for a shuffle. `target` is the partition of each row of one frame after another.
+
+    A partition that gets any row gets the columns of every frame.
+    """
+    ways, lines = as_ints(target), list[Piece]()
+    used = np.flatnonzero(np.bincount(ways))
+    for name, frame in frames.items():
+        own, ways = ways[: frame.height], ways[frame.height :]
+        cut = zip(used.tolist(), _cut(frame, own, used), strict=False)
+        lines += ((partition, len(table), name, _stream(table)) for partition, table in cut)
+    return pieces_from(lines)
+
+
+def _cut(frame: pl.DataFrame, ways: Ints, used: Ints) -> list[pa.Table]:
     order = np.argsort(ways.astype(np.min_scalar_type(ways.max(initial=0))), kind="stable")
     table, ends = frame[order].to_arrow(), np.searchsorted(ways[order], used, side="right").tolist()
-    return [_stream(table[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+    return [table[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
 def _stream(table: pa.Table) -> bytes:
@@ -52,11 +69,16 @@ def _stream(table: pa.Table) -> bytes:
     return content.getvalue()
 
 
-def joined(partition: pd.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The reverse of `pieces`, for a partition that is not empty."""
+def joined(partition: pd.DataFrame) -> dict[str, pl.DataFrame]:
+    """The reverse of `pieces`. An empty partition has no frames."""
+    tables = defaultdict[str, list[pa.Table]](list)
+    for name, piece in zip(partition["name"], partition["content"], strict=True):
+        tables[name.decode()].append(pa.ipc.open_stream(piece, options=_READING).read_all())
+    return {
+        name: pl.DataFrame(pa.concat_tables(tables.pop(name)).combine_chunks()) for name in sorted(tables)
+    }
 
-    def of(side: str) -> pl.DataFrame:
-        tables = (pa.ipc.open_stream(piece, options=_READING).read_all() for piece in partition[side])
-        return pl.DataFrame(pa.concat_tables(tables).combine_chunks())
 
-    return of("a"), of("b")
+def by_hash(name: str, frame: pl.DataFrame, column: str, count: int) -> pd.DataFrame:
+    """Pieces that bring together the lines with one value in the column."""
+    return pieces({name: frame}, frame[column].hash() % count)

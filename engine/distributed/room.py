@@ -10,7 +10,6 @@ from engine.errors import LimitError, UnreadableFileError
 from engine.model.input_file import InputFile
 
 MEMORY_PER_FILE_BYTE = 8  # A run in memory peaks at about this many times the size of its text files.
-MEMORY_PER_OPEN_ROW = 800  # bytes, in the command that gathers them from a cluster
 SURELY_FITS_BYTES = 32 * 2**20
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -62,15 +61,6 @@ def _size(file: InputFile | Path) -> int:
     if isinstance(file, InputFile):
         return len(file.content)
     return file.stat().st_size if file.is_file() else 0
-
-
-def check_room_for_open_rows(rows: int) -> None:
-    if (needed := rows * MEMORY_PER_OPEN_ROW) > (free := free_bytes()):
-        raise LimitError(
-            f"The run leaves {rows:,} exceptions and suggestions, which would take about "
-            f"{needed / 1e9:.1f} GB of memory where {free / 1e9:.1f} GB is free. Try the rules on a part "
-            "of the files, to see why so many are left, or reconcile a shorter period."
-        )
 
 
 def free_bytes() -> int:

@@ -4,15 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from engine.distributed.blocks import Block, Blocks, own_rows
-from engine.distributed.cluster import Cluster, Handle
+from engine.distributed.blocks import Block, BlockFlow, Blocks
 from engine.distributed.keys import rows_named
 from engine.distributed.pieces import packed, unpacked
 from engine.distributed.room import FileOnDisk
+from engine.distributed.workers import Handle, Workers
 from engine.ingest.blocks import read_in_blocks
 from engine.ingest.controls.continuity import with_continuity
 from engine.model.frames.columns import OVERLAP, stacked
@@ -21,34 +22,38 @@ from engine.model.input_file import InputFile
 from engine.pipeline.carry import overlap
 from engine.pipeline.carry.forward import check_entries, with_brought
 from engine.pipeline.carry.opening import brought_in
-from engine.pipeline.flow import Flow
 from engine.pipeline.manifest import Manifest
+
+_TIMES = ":times"
+_Outline = tuple[pl.DataFrame, int, pl.DataFrame]  # a block's columns, its height, and its rows by day
 
 
 @dataclass(frozen=True)
 class BlockReading(Reading):
-    """`rows` has only the dates, by which a series places a run. The rest is in `blocks`, on the workers."""
+    """`rows` has only the dates that there are, by which a series places a run. The rest is in `blocks`."""
 
     blocks: Sequence[Handle]
     heights: Sequence[int]
     layouts: Sequence[pl.DataFrame]
 
+    def rows_by_day(self, name: str) -> pl.DataFrame:
+        return self.rows.group_by(day=name).agg(rows=pl.col(_TIMES).sum())
 
-def read_blocks(cluster: Cluster, manifest: Manifest, source: str, own_columns: bool) -> BlockReading:
+
+def read_blocks(workers: Workers, manifest: Manifest, source: str, own_columns: bool) -> BlockReading:
     """A run that stores nothing has no use for the file's own columns."""
-    template = manifest.rule_set.sources[source].template
+    template, keep = manifest.rule_set.sources[source].template, partial(_kept, workers, own_columns)
     proofs: list[FileProof] = []
-    blocks: list[Handle] = []
+    read: list[tuple[Handle, _Outline]] = []
     for file in map(_on_disk, manifest.files[source]):
-        found, readers = read_in_blocks(
-            template, file.path, file.sha256, manifest.value_maps, cluster.block_bytes, cluster.each
+        found, own = read_in_blocks(
+            template, file.path, file.sha256, manifest.value_maps, workers.block_bytes, workers.each, keep
         )
-        proofs += found
-        blocks += [cluster.start(partial(_read, reader, own_columns)) for reader in readers]
-    layouts, heights, dates = zip(*cluster.each(_outline, blocks), strict=True)
-    blank = (pl.repeat(None, sum(heights), eager=True).alias(name) for name in field_names(stacked(layouts)))
-    outline = pl.DataFrame(list(blank)).with_columns(stacked(dates))
-    return BlockReading(outline, with_continuity(proofs), blocks, heights, layouts)
+        proofs, read = proofs + found, read + own
+    blocks, outlines = zip(*read, strict=True)
+    layouts, heights, days = zip(*outlines, strict=True)
+    fields = stacked(layouts).select(field_names(stacked(layouts)))
+    return BlockReading(stacked([fields, *days]), with_continuity(proofs), blocks, heights, layouts)
 
 
 def _on_disk(file: InputFile) -> FileOnDisk:
@@ -57,22 +62,30 @@ def _on_disk(file: InputFile) -> FileOnDisk:
     return file
 
 
-def _read(reader: Callable[[], pl.DataFrame], own_columns: bool) -> bytes:
-    rows = reader()
-    return packed(rows if own_columns else rows.drop(c for c in rows.columns if c.startswith(OWN)))
+def _kept(
+    workers: Workers, own_columns: bool, task: Callable[[Any], tuple[Any, pl.DataFrame]], items: Sequence[Any]
+) -> list[tuple[Any, tuple[Handle, _Outline]]]:
+    blocks, notes = workers.with_notes(
+        [workers.later(partial(_read, own_columns, task, item), results=2) for item in items]
+    )
+    return [(found, (block, outline)) for block, (found, outline) in zip(blocks, notes, strict=True)]
 
 
-def _outline(content: bytes) -> tuple[pl.DataFrame, int, pl.DataFrame]:
-    rows = unpacked(content)
-    return rows.clear(), rows.height, rows.select(pl.col(pl.Date))
+def _read(
+    own_columns: bool, task: Callable[[Any], tuple[Any, pl.DataFrame]], item: object
+) -> tuple[bytes, tuple[Any, _Outline]]:
+    found, rows = task(item)
+    rows = rows if own_columns else rows.drop(pl.selectors.starts_with(OWN))
+    days = rows.group_by(pl.col(pl.Date), pl.repeat(0, pl.len()).alias(":all")).len(_TIMES).drop(":all")
+    return packed(rows), (found, (rows.clear(), rows.height, days))
 
 
 def source_blocks(
-    cluster: Cluster, manifest: Manifest, source: str, readings: Mapping[str, BlockReading]
+    workers: Workers, manifest: Manifest, source: str, readings: Mapping[str, BlockReading]
 ) -> list[Block]:
     """They all have the same columns, with as many decimals as any of them needs."""
     reading = readings[source]
-    repeat = _repeats(cluster, reading, manifest.seen.get(source))
+    repeat = _repeats(workers, reading, manifest.seen.get(source))
     layout = overlap.with_repeats(stacked(reading.layouts), repeat.clear())
     brought = with_brought(layout, brought_in(manifest, source, readings))
     check_entries(manifest.rule_set, {source: brought})
@@ -81,23 +94,28 @@ def source_blocks(
         Block(
             source,
             brought.height + start,
+            end - start,
             rows
             if own.schema == brought.schema and not repeat.width
-            else cluster.start(partial(_conformed, brought.clear(), repeat[start:end]), rows),
+            else workers.start(partial(_conformed, brought.clear(), repeat[start:end]), rows),
         )
         for rows, own, start, end in zip(reading.blocks, reading.layouts, starts, starts[1:], strict=False)
     ]
     if OVERLAP in repeat.columns:
-        whole = Blocks(cluster, manifest.rule_set, {source: blocks})
+        whole = Blocks(workers, manifest.rule_set, {source: blocks})
         if real := list(rows_named(whole, source, manifest.kept.get(source, ()))):
             blocks = [replace(block, rows=whole.start(block, _overruled, real)) for block in blocks]
-    return [Block(source, 0, cluster.start(partial(packed, brought))), *blocks] if brought.height else blocks
+    return (
+        [Block(source, 0, brought.height, workers.start(partial(packed, brought))), *blocks]
+        if brought.height
+        else blocks
+    )
 
 
-def _repeats(cluster: Cluster, reading: BlockReading, seen: InputFile | None) -> pl.DataFrame:
+def _repeats(workers: Workers, reading: BlockReading, seen: InputFile | None) -> pl.DataFrame:
     if not overlap.may_overlap(reading, seen):
         return pl.DataFrame()
-    prints = cluster.each(lambda rows: _shortened(overlap.prints_of(unpacked(rows))), reading.blocks)
+    prints = workers.each(lambda rows: _shortened(overlap.prints_of(unpacked(rows))), reading.blocks)
     return overlap.repeats(pl.concat(prints), _shortened(overlap.prints_seen(seen)), reading.proofs)
 
 
@@ -111,6 +129,6 @@ def _conformed(layout: pl.DataFrame, repeat: pl.DataFrame, content: bytes) -> by
     return packed(stacked([layout, overlap.with_repeats(unpacked(content), repeat)]))
 
 
-def _overruled(flow: Flow, real: list[int]) -> bytes:
-    rows = own_rows(flow)
+def _overruled(flow: BlockFlow, real: list[int]) -> bytes:
+    rows = flow.rows
     return packed(overlap.kept_after_all(rows, np.isin(np.arange(rows.height) + flow.first_row, real)))

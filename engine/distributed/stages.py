@@ -1,4 +1,4 @@
-"""One stage on the cluster: rows leave their blocks, pass through the phases, and come home with outcomes."""
+"""One stage in blocks: rows leave their blocks, pass through the phases, and come home with outcomes."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,10 +9,10 @@ from math import ceil
 import polars as pl
 
 from engine.distributed.blocks import Block, Blocks
-from engine.distributed.cluster import Handle, later
 from engine.distributed.keys import rows_named
 from engine.distributed.partition import StageWork, advance, come_home, meet_partners, needed, set_out
 from engine.distributed.phases import phases_of
+from engine.distributed.workers import Handle
 from engine.match.sides import written_currencies
 from engine.model.frames.columns import stacked
 from engine.model.frames.outcome import SIDES, SideName
@@ -36,7 +36,7 @@ def match_in_partitions(
     blocks: Blocks, manifest: Manifest, stage: Stage
 ) -> tuple[FirstPlaces, dict[str, int]]:
     """Gives each block its outcomes. Returns where each one's rows start, and the oversize competitions."""
-    cluster = blocks.cluster
+    workers = blocks.workers
     surveys = {side: blocks.each(stage.side(side).source, _survey, stage.name, side) for side in SIDES}
     work, homes = _work(blocks, manifest, stage, surveys), _first_places(blocks, stage, surveys)
     cut = [
@@ -45,17 +45,17 @@ def match_in_partitions(
     notes: list[Handle] = []
     for number in range(len(work.phases)):
         done = [
-            later(partial(advance, work, number), part, results=2)
-            for part in cluster.shuffle(cut, work.partitions)
+            workers.later(partial(advance, work, number), part, results=2)
+            for part in workers.shuffle(cut, work.partitions)
         ]
         cut, notes = [each[0] for each in done], [*notes, *(each[1] for each in done)]
     if work.borrows:
-        cut = [later(meet_partners, part) for part in cluster.shuffle(cut, work.partitions)]
-    finished = [later(partial(come_home, work), part) for part in cluster.shuffle(cut, len(homes))]
-    results = cluster.client.compute([*finished, *notes])
+        cut = [workers.later(meet_partners, part) for part in workers.shuffle(cut, work.partitions)]
+    finished = [workers.later(partial(come_home, work), part) for part in workers.shuffle(cut, len(homes))]
+    results = workers.started([*finished, *notes])
     for block, outcomes in zip(homes, results, strict=False):
         block.outcomes[stage.name] = outcomes
-    large = sum(map(Counter, cluster.gather(results[len(homes) :])), Counter[str]())
+    large = sum(map(Counter, workers.gather(results[len(homes) :])), Counter[str]())
     return homes, {tier.name: large[tier.name] for tier in stage.tiers if large[tier.name]}
 
 
@@ -81,7 +81,7 @@ def _work(
     keys = {side: {key for pairing in pairings for key in getattr(pairing, side)} for side in SIDES}
     layout_a, layout_b = (stacked(survey.layout for survey in surveys[side]) for side in SIDES)
     in_a, in_b = (frozenset().union(*(survey.written for survey in surveys[side])) for side in SIDES)
-    rows, size = sum(survey.rows for side in SIDES for survey in surveys[side]), blocks.cluster.partition_rows
+    rows, size = sum(survey.rows for side in SIDES for survey in surveys[side]), blocks.workers.partition_rows
     return StageWork(
         stage=stage,
         calendar=manifest.calendar,
@@ -92,5 +92,5 @@ def _work(
         named={side: rows_named(blocks, stage.side(side).source, keys[side]) for side in SIDES},
         phases=phases_of(stage, any(pairing.kind != "forbid" for pairing in pairings)),
         partitions=1 + max(ceil(rows / size), 1),
-        partition_rows=size,
+        most_rows=blocks.workers.most_rows,
     )

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import partial, reduce
 from operator import add
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -26,11 +26,13 @@ from engine.ingest.text import as_utf8, encoding_of
 from engine.ingest.values.dates import days_in, order_evidence, order_from, order_of
 from engine.ingest.values.numbers import mark_evidence, mark_from
 from engine.ingest.values.steps import ValueMaps
-from engine.model.frames.reading import LINE, FileProof, Reading
+from engine.model.frames.reading import LINE, FileProof
 from engine.model.input_file import InputFile
 from engine.rules.template import Field, Template
 
-Loader = Callable[[], pl.DataFrame]
+Held = TypeVar("Held")
+# A parallel map for a function that gives something small and some rows. The rows are held elsewhere.
+Keep = Callable[[Callable[[Any], tuple[Any, pl.DataFrame]], Sequence[Any]], list[tuple[Any, Held]]]
 
 _START_BYTES = 2**17
 
@@ -72,44 +74,43 @@ class _Survey:
 
 
 def read_in_blocks(
-    template: Template, path: Path, sha256: str, value_maps: ValueMaps | None, block_bytes: int, each: Each
-) -> tuple[list[FileProof], list[Loader]]:
-    """The file's proof, and for each block a function that gives its rows. `each` is a parallel map."""
+    template: Template,
+    path: Path,
+    sha256: str,
+    value_maps: ValueMaps | None,
+    block_bytes: int,
+    each: Each,
+    keep: Keep[Held],
+) -> tuple[list[FileProof], list[Held]]:
+    """The file's proof, and each block's rows as `keep` holds them. `each` is a parallel map."""
     start, value_maps = ByteRange(path, 0, _START_BYTES).read(), value_maps or {}
     if not is_lines_of_text(start):
-        return _read_whole(template, value_maps, path, each)
+        return _read_whole(template, value_maps, path, keep)
     delimiter = template.layout.delimiter or delimiter_of(path.name, start)
     has_amounts = any(field.is_numeric for field in template.fields.values())
     spans = spans_of(path, delimiter, block_bytes, has_amounts, each)
     plan = _plan(template, value_maps, _Text(delimiter, template.layout.encoding or _encoding(spans)), spans)
     if plan is None:
-        return _read_whole(template, value_maps, path, each)
-    surveys, plans = _surveyed(plan, spans, each)
+        return _read_whole(template, value_maps, path, keep)
+    surveys, blocks = _surveyed(plan, spans, keep)
     # Blocks are first read as the top of the table suggests, and again only if the rest shows otherwise.
     if (styles := _styles(plan, surveys, spans)) != plan.whole.styles:
-        surveys, plans = _surveyed(plan := plan.styled(styles), spans, each)
+        surveys, blocks = _surveyed(plan := plan.styled(styles), spans, keep)
     table = with_block(plan.table, plan.table.body, plan.whole)
     proof = proof_of(table, template, sha256, [survey.sums for survey in surveys])
-    return [proof], [partial(_rows_of_block, *block) for block in zip(plans, spans, strict=True)]
+    return [proof], blocks
 
 
 def _read_whole(
-    template: Template, value_maps: ValueMaps, path: Path, each: Each
-) -> tuple[list[FileProof], list[Loader]]:
-    (proofs,) = each(partial(_proofs_of_all, template, value_maps), [path])
-    return proofs, [partial(_rows_of_all, template, value_maps, path)]
+    template: Template, value_maps: ValueMaps, path: Path, keep: Keep[Held]
+) -> tuple[list[FileProof], list[Held]]:
+    ((proofs, rows),) = keep(partial(_all, template, value_maps), [path])
+    return proofs, [rows]
 
 
-def _all(template: Template, value_maps: ValueMaps, path: Path) -> Reading:
-    return read_source(template, [InputFile(path.name, path.read_bytes())], value_maps)
-
-
-def _proofs_of_all(template: Template, value_maps: ValueMaps, path: Path) -> list[FileProof]:
-    return list(_all(template, value_maps, path).proofs)
-
-
-def _rows_of_all(template: Template, value_maps: ValueMaps, path: Path) -> pl.DataFrame:
-    return _all(template, value_maps, path).rows
+def _all(template: Template, value_maps: ValueMaps, path: Path) -> tuple[list[FileProof], pl.DataFrame]:
+    reading = read_source(template, [InputFile(path.name, path.read_bytes())], value_maps)
+    return list(reading.proofs), reading.rows
 
 
 def _encoding(spans: Sequence[ByteRange]) -> str | None:
@@ -134,7 +135,7 @@ def _plan(template: Template, value_maps: ValueMaps, text: _Text, spans: list[By
     )
     plan = _Plan(template, value_maps, text, bare, whole)
     try:
-        return plan.styled(_styles(plan, [_survey_of(plan, with_block(bare, table.top, whole))], []))
+        return plan.styled(_styles(plan, [_read(plan, with_block(bare, table.top, whole))[0]], []))
     except OpenQuestionError:
         return plan  # Later lines may decide it.
 
@@ -161,37 +162,32 @@ def _block(plan: _Plan, span: ByteRange) -> Table:
     return with_block(plan.table, _under_header(plan.text.cells(span), plan.table), plan.whole)
 
 
-def _rows_of_block(plan: _Plan, span: ByteRange) -> pl.DataFrame:
-    table = _block(plan, span)
-    return published(rows_of(table, plan.template, plan.value_maps).kept, table, plan.template)
-
-
-def _surveyed(plan: _Plan, spans: list[ByteRange], each: Each) -> tuple[list[_Survey], list[_Plan]]:
+def _surveyed(plan: _Plan, spans: list[ByteRange], keep: Keep[Held]) -> tuple[list[_Survey], list[Held]]:
     """The block with the last amount is read again with the sum of the others, which that amount may be."""
-    surveys: list[_Survey] = each(partial(_survey, plan), spans)
-    plans = [plan] * len(spans)
-    for last in [at for at, survey in enumerate(surveys) if survey.amounts[1]][-1:]:
-        earlier = [survey.amounts for survey in surveys[:last]]
+    read: list[tuple[_Survey, Held]] = keep(partial(_read_span, plan), spans)
+    for last in [at for at, (survey, _) in enumerate(read) if survey.amounts[1]][-1:]:
+        earlier = [survey.amounts for survey, _ in read[:last]]
         before = sum((total for total, _ in earlier), Decimal(0)), sum(count for _, count in earlier)
-        plans[last] = replace(plan, whole=replace(plan.whole, amounts_before=before))
-        (surveys[last],) = each(partial(_survey, plans[last]), [spans[last]])
-    return surveys, plans
+        ending = replace(plan, whole=replace(plan.whole, amounts_before=before))
+        (read[last],) = keep(partial(_read_span, ending), [spans[last]])
+    return [survey for survey, _ in read], [rows for _, rows in read]
 
 
-def _survey(plan: _Plan, span: ByteRange) -> _Survey:
-    return _survey_of(plan, _block(plan, span))
+def _read_span(plan: _Plan, span: ByteRange) -> tuple[_Survey, pl.DataFrame]:
+    return _read(plan, _block(plan, span))
 
 
-def _survey_of(plan: _Plan, table: Table) -> _Survey:
+def _read(plan: _Plan, table: Table) -> tuple[_Survey, pl.DataFrame]:
     rows = rows_of(table, plan.template, plan.value_maps)
     sums, amount = sums_of(rows, table, plan.template), anchors_of(table, plan.template.fields).amount
-    return _Survey(
+    survey = _Survey(
         replace(sums, sample=_copied(sums.sample), stating=_copied(sums.stating)),
         {field.name: _evidence(plan, rows, table, field) for field in _parsed_fields(plan.template)},
         (Decimal(rows.lines[amount.name].sum()), rows.lines[amount.name].count())
         if amount
         else (Decimal(0), 0),
     )
+    return survey, published(rows.kept, table, plan.template)
 
 
 def _parsed_fields(template: Template) -> list[Field]:

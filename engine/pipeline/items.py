@@ -23,6 +23,7 @@ from engine.rules.tier import Tier
 EXCEPTION = pl.col("status") == "exception"
 OPEN = pl.col("status").is_in(["exception", "suggested"])
 MISSING = pl.col("reason").is_in(["MISSING_IN_A", "MISSING_IN_B"])
+LINE_NUMBER = ":line number"  # on the outcomes of a part of a run: the place among all its open lines
 LAST_DAY = (date.max - date(1970, 1, 1)).days  # Ledgers write 9999-12-31 for "never", and no day follows it.
 
 
@@ -40,7 +41,8 @@ def open_rows(flow: Flow, calendar: Calendar) -> pl.DataFrame:
         for side in SIDES
     ]
     rows = stacked(parts)
-    rows = rows.with_columns(item=pl.Series(_items(flow, rows)).cast(pl.UInt32))
+    first = pl.Series(_items(flow, rows)).cast(pl.UInt32)
+    rows = rows.with_columns(item=rows[LINE_NUMBER].gather(first) if LINE_NUMBER in rows.columns else first)
     if len(flow.rule_set.stages) > 1:
         rows = _without_echoes(rows)
     rows = rows.join(_worth(flow, rows), on=["source", "row"], how="left", maintain_order="left")
@@ -173,6 +175,16 @@ def _items(flow: Flow, rows: pl.DataFrame) -> Ints:
 
 def _upstream_faults(flow: Flow, lines: pl.DataFrame) -> Iterator[tuple[Ints, Ints]]:
     """A row that lacks a partner because that partner stopped as an exception in an earlier stage."""
+    for pair in upstream_identities(flow, lines):
+        waiting, stopped = (
+            known.filter(pl.len().over(known.columns[1:]) <= MAX_ROWS_OF_AN_IDENTIFIER) for known in pair
+        )
+        met = waiting.join(stopped, on=waiting.columns[1:])
+        yield as_ints(met["line"]), as_ints(met["line_right"])
+
+
+def upstream_identities(flow: Flow, lines: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The identities of lines that lack a partner, with those of the exceptions that might have been it."""
     for stage in (stage for stage in flow.rule_set.stages if stage.identity):
         for side in SIDES:
             waiting = _identities(
@@ -183,23 +195,21 @@ def _upstream_faults(flow: Flow, lines: pl.DataFrame) -> Iterator[tuple[Ints, In
                 earlier = flow.rule_set.stage(feed.stage)
                 for stopped in (_identities(flow, lines.filter(EXCEPTION), earlier, s, names) for s in SIDES):
                     if stopped is not None:
-                        met = waiting.join(stopped, on=waiting.columns[1:])
-                        yield as_ints(met["line"]), as_ints(met["line_right"])
+                        yield waiting, stopped
                 feed = earlier.side(feed.side).feed
 
 
 def _identities(
     flow: Flow, lines: pl.DataFrame, stage: Stage, side: SideName, names: list[str]
 ) -> pl.DataFrame | None:
-    """The side's lines with their values of those fields, where the values identify something."""
+    """The side's lines with their values of those fields, where they have them all."""
     if not set(names) <= stage.side(side).fields.keys():
         return None
     own = lines.filter(stage=stage.name, side=side).select("line", pl.col("row").alias(ROW))
     rows = own.rename({"line": ":own-line"}).join(flow.side_rows(stage.name, side), on=ROW)
     usable = rows.filter(*(problem(rows, name).is_null() for name in names))
     values = {str(n): fold(usable[name].cast(pl.String)) for n, name in enumerate(names)}
-    known = pl.DataFrame({"line": usable[":own-line"], **values}).drop_nulls()
-    return known.filter(pl.len().over(list(values)) <= MAX_ROWS_OF_AN_IDENTIFIER)
+    return pl.DataFrame({"line": usable[":own-line"], **values}).drop_nulls()
 
 
 def _without_echoes(rows: pl.DataFrame) -> pl.DataFrame:

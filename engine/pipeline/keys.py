@@ -39,11 +39,6 @@ def row_keys(rows: pl.DataFrame) -> pl.Series:
     return keys.alias("key")
 
 
-def stem(key: str) -> str:
-    """The id or the fingerprint that a key was made from."""
-    return key.partition(":")[2].partition(f"{SEPARATOR}#")[0]
-
-
 def _numbered(keys: pl.Series) -> pl.Series:
     copy = pl.int_range(1, pl.len() + 1).over("key")
     numbered = pl.when(copy > 1).then(pl.format(f"{{}}{SEPARATOR}#{{}}", "key", copy)).otherwise("key")

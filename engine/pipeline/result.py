@@ -1,6 +1,6 @@
 """What a run found. Everything here is derived from the few things that the store keeps."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 
 import polars as pl
 
+from engine.model.frames.columns import TURN
 from engine.model.frames.outcome import SIDES, SideName
 from engine.model.summary import Summary
 from engine.pipeline.flow import Flow
@@ -21,7 +22,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """`outcomes` has, for each stage, one line for each of its rows, side A first."""
+    """`outcomes` has, for each stage, one line for each of its rows, side A first.
+
+    A large run is held in blocks, and offers its rows only through the methods that take a task.
+    """
 
     rule_set: RuleSet
     calendar: Calendar
@@ -56,8 +60,34 @@ class Result:
         """The same for a side's rows and their outcomes."""
         return iter([task(self.side_rows(stage, side), self.flow.side_outcomes(stage, side))])
 
+    def finding_blocks(self) -> Iterator[pl.DataFrame]:
+        return iter([self.findings])
+
+    def each_block(self, task: Callable[["Result"], T]) -> list[T]:
+        """What the task makes of each block as a result of its own. A row's partners may be in another."""
+        return [task(self)]
+
+    def each_part(self, task: Callable[["Result"], T], matched: bool = False) -> list[T]:
+        """The same for parts that have whole items and, with `matched`, every other row and whole matches."""
+        return [task(self)]
+
+    def in_order(
+        self, task: Callable[["Result"], Iterable[pl.DataFrame]], matched: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        """One table, in blocks, of the lines that the task gives for each part in their `TURN`."""
+        return (lines.drop(TURN) for lines in task(self))
+
+    @property
+    def keyed(self) -> "Result":
+        """For tasks that need the lasting keys of rows, or the numbers of items, to be the whole run's."""
+        return self
+
+    def place(self, stage: str, own: pl.Expr) -> pl.Expr:
+        """Where one of these outcomes stands among all those of the stage."""
+        return own
+
     def in_whole(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """Lines with a `source` and a `row`, numbered as the whole run numbers them."""
+        """Lines of open rows, with their `row` and `match` as the whole run numbers them."""
         return lines
 
     @cached_property

@@ -1,6 +1,6 @@
 """A run: a pure function of its manifest."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 import polars as pl
@@ -21,7 +21,8 @@ from engine.pipeline.result import Result
 from engine.pipeline.sides import sides_for
 from engine.pipeline.sources import read_sources
 from engine.pipeline.summary.digest import digest
-from engine.pipeline.summary.findings import findings_of
+from engine.pipeline.summary.findings import finding_sums, findings_of
+from engine.pipeline.summary.open_sums import open_sums
 from engine.pipeline.summary.summarise import Figures, summarise
 from engine.pipeline.summary.sums import source_counts, stage_sums
 from engine.rules.ruleset import Stage
@@ -31,7 +32,7 @@ T = TypeVar("T")
 
 
 class Runner:
-    """Performs a run in memory. `engine.distributed.run.OnCluster` performs one on a cluster."""
+    """Performs a run in memory. `engine.distributed.run.InBlocks` performs one in blocks."""
 
     def read(self, manifest: Manifest, progress: OnProgress | None = None) -> Mapping[str, Reading]:
         return read_sources(manifest, progress)
@@ -40,14 +41,7 @@ class Runner:
         """What the task makes of the rows that `read` gave, a block at a time."""
         return [task(reading.rows)]
 
-    def run(
-        self,
-        manifest: Manifest,
-        progress: OnProgress | None,
-        readings: Mapping[str, Reading],
-        asked_for: Mapping[str, Collection[str]],
-    ) -> Result:
-        """The result has at hand at least its open rows, and those whose lasting keys are `asked_for`."""
+    def run(self, manifest: Manifest, progress: OnProgress | None, readings: Mapping[str, Reading]) -> Result:
         return run(manifest, progress, readings)
 
 
@@ -68,31 +62,21 @@ def run(
         outcomes[stage.name], approximate = _match(manifest, flow, stage, report)
         warnings += approximations(stage, approximate)
     report(Progress("Adding up", sum(source.height for source in rows.values()), MATCHED))
-    figures = _figures(manifest, flow, readings, warnings)
-    result = Result(
-        rule_set,
-        manifest.calendar,
-        rows,
-        outcomes,
-        figures.findings,
-        summarise(manifest, figures),
-        rates=manifest.rates,
-    )
-    vars(result).update(flow=flow, open_rows=figures.open_rows)  # So that neither is worked out again.
-    return result
-
-
-def _figures(manifest: Manifest, flow: Flow, readings: Mapping[str, Reading], warnings: list[str]) -> Figures:
     sums, rest = at_once(
-        max(outcomes.height for outcomes in flow.outcomes.values()),
-        lambda: {stage.name: stage_sums(flow, stage) for stage in manifest.rule_set.stages},
-        lambda: (digest(manifest.sha256, flow.outcomes), open_rows(flow, manifest.calendar)),
+        max(each.height for each in outcomes.values()),
+        lambda: {stage.name: stage_sums(flow, stage) for stage in rule_set.stages},
+        lambda: (digest(manifest.sha256, outcomes), open_rows(flow, manifest.calendar)),
     )
-    hashed, left = rest
+    (hashed, left), findings = rest, findings_of(rule_set, rows)
     proofs = {source: reading.proofs for source, reading in readings.items()}
-    counts = {source: source_counts(rows) for source, rows in flow.source_rows.items()}
-    findings = findings_of(manifest.rule_set, flow.source_rows)
-    return Figures(hashed, proofs, counts, sums, left, findings, warnings)
+    counts = {source: source_counts(each) for source, each in rows.items()}
+    figures = Figures(
+        hashed, proofs, counts, sums, open_sums(rule_set, left), finding_sums(findings), warnings
+    )
+    summary = summarise(manifest, figures)
+    result = Result(rule_set, manifest.calendar, rows, outcomes, findings, summary, rates=manifest.rates)
+    vars(result).update(flow=flow, open_rows=left)  # So that neither is worked out again.
+    return result
 
 
 def source_rows(manifest: Manifest, readings: Mapping[str, Reading]) -> dict[str, pl.DataFrame]:

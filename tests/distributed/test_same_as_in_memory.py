@@ -4,6 +4,7 @@ import shutil
 import signal
 from contextlib import nullcontext
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
 import pytest
@@ -12,9 +13,8 @@ from polars.testing import assert_frame_equal
 from engine.audit.recheck import recheck_matches
 from engine.bundled import RULE_SETS
 from engine.demo.months import RULE_SET, demo_months
-from engine.distributed import room
 from engine.distributed.room import FileOnDisk
-from engine.distributed.run import OnCluster
+from engine.distributed.run import InBlocks
 from engine.errors import LimitError, UsageError
 from engine.pipeline.carry.forward import brought_forward
 from engine.pipeline.carry.overlap import seen_before
@@ -26,6 +26,7 @@ from engine.pipeline.tables.allocations import allocations_table
 from engine.pipeline.tables.outcomes import exceptions_table, rows_in_blocks, rows_table
 from engine.rules.load import load_rule_set, rule_set_from
 from engine.workflow import local_caller
+from engine.workflow.queue.open_rows import queue_blocks
 from engine.workflow.runs import RunRequest, start_run
 from tests import abroad, payees
 from tests.accounts import cash_rules, ledger_file
@@ -40,9 +41,9 @@ def on_disk(*paths):
     return tuple(FileOnDisk(path, path.name) for path in paths)
 
 
-def partitioned(cluster, manifest, rows=12, block_bytes=400, progress=None):
-    runner = OnCluster(replace(cluster, partition_rows=rows, block_bytes=block_bytes))
-    return runner.run(manifest, progress, runner.read(manifest), {})
+def partitioned(workers, manifest, rows=12, block_bytes=400, progress=None):
+    runner = InBlocks(replace(workers, partition_rows=rows, block_bytes=block_bytes))
+    return runner.run(manifest, progress, runner.read(manifest))
 
 
 def assert_same(found, expected):
@@ -50,9 +51,9 @@ def assert_same(found, expected):
     assert_frame_equal(rows_table(found), rows_table(expected))
     assert_frame_equal(*(pl.concat(rows_in_blocks(each, "exceptions")) for each in (found, expected)))
     assert_frame_equal(exceptions_table(found), exceptions_table(expected))
-    assert_frame_equal(found.findings, expected.findings)
-    columns = ["stage", "side", "row", "item", "at_stake", "due"]
-    assert_frame_equal(found.in_whole(found.open_rows)[columns], expected.open_rows[columns])
+    assert_frame_equal(pl.concat(found.finding_blocks()), expected.findings)
+    day = date(2026, 5, 1)
+    assert_frame_equal(*(pl.concat(queue_blocks(each, day)) for each in (found, expected)))
 
 
 def example(name):
@@ -61,18 +62,18 @@ def example(name):
 
 
 @pytest.mark.parametrize("name", sorted(folder.name for folder in EXAMPLES.iterdir()))
-def test_every_shipped_rule_set(cluster, name):
-    assert_same(partitioned(cluster, example(name)), run(example(name)))
+def test_every_shipped_rule_set(workers, name):
+    assert_same(partitioned(workers, example(name)), run(example(name)))
 
 
 @pytest.mark.parametrize("tiers", [abroad.TIERS[n] for n in (0, 3, 6)])
-def test_two_currencies(cluster, tiers, tmp_path):
+def test_two_currencies(workers, tiers, tmp_path):
     a, b, rates = abroad.random_ledgers(3)
     manifest = abroad.manifest_abroad(a, b, *tiers, rates=rates, reporting_currency="USD")
     for side, (file,) in manifest.files.items():
         (tmp_path / f"{side}.csv").write_bytes(file.content)
     manifest = replace(manifest, files={side: on_disk(tmp_path / f"{side}.csv") for side in "ab"})
-    assert_same(partitioned(cluster, manifest, 20, 1_000), run(manifest))
+    assert_same(partitioned(workers, manifest, 20, 1_000), run(manifest))
 
 
 def demo_manifest(*months):
@@ -80,14 +81,14 @@ def demo_manifest(*months):
     return Manifest(load_rule_set(RULE_SET), files, months[-1].day)
 
 
-def test_a_second_month_with_rows_brought_forward_and_the_first_months_files_again(cluster):
+def test_a_second_month_with_rows_brought_forward_and_the_first_months_files_again(workers):
     march, april = demo_months()
     before, manifest = run(demo_manifest(march)), demo_manifest(march, april)
     seen = {s: seen_before([before.source_rows[s]], read.rows) for s, read in read_sources(manifest).items()}
     manifest = replace(manifest, brought=brought_forward(before, {}), seen=seen)
     repeat = next(key for key in row_keys(run(manifest).source_rows["gateway"]) if key.startswith("repeat:"))
     manifest = replace(manifest, kept={"gateway": (repeat,)})
-    assert_same(partitioned(cluster, manifest, 1_500, 100_000), run(manifest))
+    assert_same(partitioned(workers, manifest, 1_500, 100_000), run(manifest))
 
 
 def test_a_worker_killed_part_way_changes_nothing(cluster):
@@ -115,8 +116,8 @@ def ledgers_on_disk(folder, seed, *stages, **options):
     )
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_tiers_with_different_keys_and_a_persons_pairings(cluster, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "performers"), [(1, "cluster"), (2, "workers")])
+def test_tiers_with_different_keys_and_a_persons_pairings(request, performers, tmp_path, seed):
     tiers = (
         {"keys": ["till"], "match_mode": "offset", "side": "b", "date_window_days": 0},
         {"keys": ["words", "reference"], "on_ambiguous": "skip", "fee": {"pct": 4.5}},
@@ -134,7 +135,7 @@ def test_tiers_with_different_keys_and_a_persons_pairings(cluster, tmp_path, see
         Pairing("forbid", "s", tuple(a[1:9]), tuple(b[4:])),
     )
     manifest = replace(manifest, pairings=pairings)
-    assert_same(partitioned(cluster, manifest, 40, 1_500), run(manifest))
+    assert_same(partitioned(request.getfixturevalue(performers), manifest, 40, 1_500), run(manifest))
 
 
 def test_a_tier_with_no_key_says_so_when_what_is_left_does_not_fit(cluster, tmp_path):
@@ -142,18 +143,9 @@ def test_a_tier_with_no_key_says_so_when_what_is_left_does_not_fit(cluster, tmp_
         partitioned(cluster, ledgers_on_disk(tmp_path, 1, stage({})), rows=10, block_bytes=10_000)
 
 
-def test_open_rows_that_cannot_fit_are_refused_with_their_number(cluster, tmp_path, monkeypatch):
-    manifest = ledgers_on_disk(tmp_path, 1, stage({"keys": ["reference"]}))
-    totals = run(manifest).summary.totals
-    left = totals.exception + totals.suggested
-    monkeypatch.setattr(room, "free_bytes", lambda: left * room.MEMORY_PER_OPEN_ROW - 1)
-    with pytest.raises(LimitError, match=f"leaves {left:,} exceptions and suggestions"):
-        partitioned(cluster, manifest, rows=1_000, block_bytes=10_000)
-
-
-def test_a_run_on_workers_does_not_replace_another_with_other_rows(cluster, tmp_path, monkeypatch):
+def test_a_run_on_workers_does_not_replace_another_with_other_rows(workers, tmp_path, monkeypatch):
     caller = local_caller(f"sqlite:///{tmp_path}/store.db")
-    small = nullcontext(replace(cluster, block_bytes=400))
+    small = nullcontext(replace(workers, block_bytes=400))
     monkeypatch.setattr("engine.distributed.cluster.connected", lambda *_: small)
 
     def stored(prefix, amount):
@@ -170,9 +162,9 @@ def test_a_run_on_workers_does_not_replace_another_with_other_rows(cluster, tmp_
         stored("y", "5.00")
 
 
-def test_opening_items_postings_and_clearing_on_workers(cluster, tmp_path, monkeypatch, empty_store_file):
+def test_opening_items_postings_and_clearing_on_workers(workers, tmp_path, monkeypatch, empty_store_file):
     caller = local_caller(f"sqlite:///{shutil.copy(empty_store_file, tmp_path)}")
-    monkeypatch.setattr("engine.distributed.cluster.connected", lambda *_: nullcontext(cluster))
+    monkeypatch.setattr("engine.distributed.cluster.connected", lambda *_: nullcontext(workers))
 
     def month(books, bank, **options):
         for source, rows in ("books", books), ("bank", bank):
@@ -193,7 +185,7 @@ def test_opening_items_postings_and_clearing_on_workers(cluster, tmp_path, monke
     assert [(each.only_b_out, each.unexplained) for each in (january, february)] == [(-36, 0), (0, 0)]
 
 
-def test_part_payments_by_rule_and_by_hand_over_two_months(cluster, tmp_path):
+def test_part_payments_by_rule_and_by_hand_over_two_months(workers, tmp_path):
     tiers = NAMED, {"name": "same sum", "keys": ["amount"]}, ON_ACCOUNT | {"date_window_days": [0, 40]}
     rules, rows, brought = rule_set_from(debtors_document(*tiers)), trade(5), {}
     for own in (rows[:45], rows[45:]):
@@ -204,14 +196,14 @@ def test_part_payments_by_rule_and_by_hand_over_two_months(cluster, tmp_path):
         by_hand = Pairing("allocate", "s", (f"id:{a}",), (f"id:{b}",), ("10.125", "10.125"))
         on_paths = {source: on_disk(tmp_path / f"{source}.csv") for source in files}
         manifest = Manifest(rules, on_paths, brought=brought, pairings=(by_hand,))
-        found, expected = partitioned(cluster, manifest, rows=30), run(manifest)
+        found, expected = partitioned(workers, manifest, rows=30), run(manifest)
         assert_same(found, expected)
         assert_frame_equal(allocations_table(found), allocations_table(expected))
         assert {"by hand", "named", "on account"} <= set(allocations_table(found)["tier"])
         brought = brought_forward(expected, {})
 
 
-def test_a_scored_tier_with_a_filter_pairings_and_rows_brought_forward(cluster, tmp_path):
+def test_a_scored_tier_with_a_filter_pairings_and_rows_brought_forward(workers, tmp_path):
     keyed = {"keys": ["description"], "match_mode": "offset", "side": "b"}
     no_freight = {
         "source": "a",
@@ -234,7 +226,7 @@ def test_a_scored_tier_with_a_filter_pairings_and_rows_brought_forward(cluster, 
         files = {side: on_disk(tmp_path / f"{side}.csv") for side in ledgers}
         manifest = Manifest(rules, files, brought=brought, pairings=pairings)
         expected = run(manifest)
-        assert_same(partitioned(cluster, manifest, rows=40), expected)
+        assert_same(partitioned(workers, manifest, rows=40), expected)
         assert not recheck_matches(expected, pairings)["failing"].any()
         statuses = dict(rows_table(expected).select("id", "status").rows())
         assert (statuses["late"] == "exception") == (not brought)

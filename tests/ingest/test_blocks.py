@@ -34,11 +34,13 @@ def in_blocks(tmp_path):
         file = file_of(content)
         template = template or checked_template(suggest_template(file))
         (tmp_path / file.name).write_bytes(file.content)
-        proofs, loaders = read_in_blocks(template, tmp_path / file.name, file.sha256, None, block_bytes, each)
-        whole, rows = read_source(template, [file]), end_to_end([sent(load)() for load in loaders])
+        proofs, blocks = read_in_blocks(
+            template, tmp_path / file.name, file.sha256, None, block_bytes, each, each
+        )
+        whole, rows = read_source(template, [file]), end_to_end(blocks)
         assert rows.to_dicts() == whole.rows.to_dicts()
         assert with_continuity(proofs) == whole.proofs
-        return len(loaders)
+        return len(blocks)
 
     return compare
 

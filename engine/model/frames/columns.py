@@ -12,6 +12,7 @@ ENTERS = ":enters"  # on rows brought forward: the places where they stopped
 DUPLICATE = ":duplicate"  # on rows brought forward: whether they stopped as duplicates
 OVERLAP = ":overlap"  # on rows that an earlier file already gave: SET_ASIDE, or KEPT by a person
 ALIKE = ":alike"  # on rows that equal an earlier file's, perhaps by chance, and that count as new
+TURN = ":turn"  # on the lines of a table that is made in parts: a number that puts them in order
 
 SET_ASIDE = "set_aside"
 KEPT = "kept"

@@ -97,3 +97,7 @@ class FileProof:
 class Reading:
     rows: pl.DataFrame
     proofs: tuple[FileProof, ...]
+
+    def rows_by_day(self, name: str) -> pl.DataFrame:
+        """Each `day` of a date field, with its number of `rows`."""
+        return self.rows.group_by(day=name).len("rows")

@@ -40,6 +40,11 @@ def findings_of(rule_set: RuleSet, source_rows: Mapping[str, pl.DataFrame]) -> p
     return stacked([NO_FINDINGS, *found])
 
 
+def finding_sums(findings: pl.DataFrame) -> pl.DataFrame:
+    """Those of separate blocks of rows add up to those of the whole."""
+    return findings.group_by("check", "source", "currency").agg(pl.sum("amount"), rows=pl.len())
+
+
 def _breaches(check: SumCheck | RateCardCheck, rows: pl.DataFrame, rule_set: RuleSet) -> pl.DataFrame:
     """A row is checked in the run that first reads it, and only if its figures can be read."""
     readable = pl.all_horizontal(problem(rows, name).is_null() for name in check.money_fields)

@@ -36,8 +36,8 @@ class Figures:
     proofs: Mapping[str, tuple[FileProof, ...]]
     counts: Mapping[str, Mapping[str, int]]
     sums: Mapping[str, StageSums]
-    open_rows: pl.DataFrame
-    findings: pl.DataFrame
+    open_sums: pl.DataFrame
+    finding_sums: pl.DataFrame
     warnings: list[str]
 
 
@@ -72,7 +72,7 @@ def summarise(manifest: Manifest, figures: Figures) -> Summary:
         files=tuple(_file(source, proof) for source in proofs for proof in proofs[source]),
         stages=tuple(stages),
         totals=_run_totals(manifest, figures),
-        findings=_findings(figures.findings),
+        findings=_findings(figures.finding_sums),
         statements=statements,
         gates=gates,
         warnings=(*_warnings(manifest, figures), *of_gates),
@@ -122,34 +122,36 @@ def _run_totals(manifest: Manifest, figures: Figures) -> RunTotals:
         for stage in manifest.rule_set.stages
         for side in SIDES
     )
-    left = once_each = figures.open_rows
-    if len(manifest.rule_set.stages) > 1 or len(figures.counts) == 1:
-        once_each = left.sort("status", maintain_order=True).unique(["source", "row"], keep="last")
+    left = figures.open_sums
+    once_each = left.drop_nulls("rows")
     sources = {
-        name: _source_totals(counts, in_play.filter(source=name), once_each.filter(source=name)["status"])
+        name: _source_totals(counts, in_play.filter(source=name), once_each.filter(source=name))
         for name, counts in figures.counts.items()
     }
     rows = {key: sum(getattr(counts, key) for counts in sources.values()) for key in ("rows", *STATUSES)}
     worth = _by_currency(in_play, pl.col("worth"))
-    left_open = _by_currency(once_each.with_columns(currency="worth_currency"), pl.col("worth"))
-    at_stake = _by_currency(left.filter(status="exception"), pl.col("at_stake"))
+    left_open = _by_currency(once_each, pl.col("worth"))
+    at_stake = _by_currency(left.drop_nulls("at_stake"), pl.col("at_stake"))
     return RunTotals(
         **rows,
         match_rate_pct=rate_pct(rows["matched"], rows["rows"] - rows["filtered"]),
         value_rate_pct={c: rate_pct(float(w - left_open.get(c, 0)), float(w)) for c, w in worth.items() if w},
-        open_items=left["item"].n_unique(),
+        open_items=int(left["items"].sum()),
         total_discrepancy=at_stake,
         sources=sources,
     )
 
 
-def _source_totals(counts: Mapping[str, int], in_play: pl.DataFrame, left: pl.Series) -> SourceCounts:
+def _source_totals(counts: Mapping[str, int], in_play: pl.DataFrame, left: pl.DataFrame) -> SourceCounts:
     played = int(in_play["rows"].sum())
+    suggested, exception = (
+        int(left.filter(status=each)["rows"].sum()) for each in ("suggested", "exception")
+    )
     return SourceCounts(
         **counts,
-        matched=played - len(left),
-        suggested=int((left == "suggested").sum()),
-        exception=int((left == "exception").sum()),
+        matched=played - suggested - exception,
+        suggested=suggested,
+        exception=exception,
         filtered=counts["rows"] - played,
     )
 
@@ -159,5 +161,5 @@ def _by_currency(lines: pl.DataFrame, amount: pl.Expr) -> dict[str, Decimal]:
 
 
 def _findings(findings: pl.DataFrame) -> tuple[CheckTotal, ...]:
-    sums = findings.group_by("check", "source", "currency").agg(rows=pl.len(), amount=pl.col("amount").sum())
+    sums = findings.group_by("check", "source", "currency").agg(pl.sum("rows", "amount"))
     return tuple(CheckTotal(*line) for line in sums.sort("check", "currency").rows())

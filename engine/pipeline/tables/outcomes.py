@@ -1,6 +1,6 @@
 """The two tables of a run: every row's outcome, and every exception."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.ingest.values.numbers import scale_of
 from engine.model.frames.allocation import whole_amount
-from engine.model.frames.columns import optional, stacked
+from engine.model.frames.columns import TURN, optional, stacked
 from engine.model.frames.evidence import PROBABILITY
 from engine.model.frames.exchange import CONVERTED, FX_CURRENCY, FX_DIFFERENCE
 from engine.model.frames.outcome import SIDES, SideName
@@ -57,20 +57,22 @@ def _row_blocks(result: Result, detail: str) -> Iterator[pl.DataFrame]:
         }
         for side in SIDES:
             lines = partial(_side_lines, stage, side, money, ids, converts)
-            if detail == "all":
-                yield from result.side_blocks(stage.name, side, lines)
-            else:
-                rows, outcomes = (
-                    result.side_rows(stage.name, side),
-                    result.flow.side_outcomes(stage.name, side),
-                )
-                wanted = outcomes.select(OPEN).to_series()
-                yield lines(_origin(rows).filter(wanted), outcomes.filter(wanted))
+            yield from result.side_blocks(
+                stage.name, side, lines if detail == "all" else partial(_open, lines)
+            )
+
+
+def _open(
+    lines: Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame], rows: pl.DataFrame, outcomes: pl.DataFrame
+) -> pl.DataFrame:
+    wanted = outcomes.select(OPEN).to_series()
+    return lines(_origin(rows).filter(wanted), outcomes.filter(wanted))
 
 
 def reference(result: Result, stage: Stage, letter: str, column: str) -> pl.Expr:
     """How a match, question or duplicate group is written: S2-M17 starts at the second stage's 17th row."""
-    return pl.format(f"S{result.rule_set.stages.index(stage) + 1}-{letter}{{}}", pl.col(column) + 1)
+    first = result.place(stage.name, pl.col(column)) if column == "match" else pl.col(column)
+    return pl.format(f"S{result.rule_set.stages.index(stage) + 1}-{letter}{{}}", first + 1)
 
 
 def _origin(rows: pl.DataFrame) -> pl.DataFrame:
@@ -126,6 +128,10 @@ def exceptions_table(result: Result) -> pl.DataFrame:
 
 def exceptions_in_blocks(result: Result) -> Iterator[pl.DataFrame]:
     """Open exceptions come first. The rest are rows that a later stage matched, or explains better."""
+    return result.in_order(_exceptions_in_turn)
+
+
+def _exceptions_in_turn(result: Result) -> Iterator[pl.DataFrame]:
     stages = result.rule_set.stages
     turns = [_turns(result, stage) for stage in stages]
     in_order = pl.concat(turns).drop_nulls().sort()
@@ -147,17 +153,19 @@ def _turns(result: Result, stage: Stage) -> pl.Series:
     outcomes = result.outcomes[stage.name].select("status", "match", "row", "side").with_row_index()
     lines = outcomes.filter(EXCEPTION)
     first = pl.when(pl.col("match").is_null()).then("index").otherwise(pl.col("index").min().over("match"))
-    place = first.cast(pl.Int64) + (result.rule_set.stages.index(stage) << 32)
+    place = result.place(stage.name, first).cast(pl.Int64) + (result.rule_set.stages.index(stage) << 32)
     turns = lines.select(place + pl.when(known_by.is_in(left.implode())).then(0).otherwise(NOT_OPEN))
     return turns.to_series().clear(outcomes.height).scatter(lines["index"], turns.to_series())
 
 
 def _exceptions(result: Result, stage: Stage, turns: pl.Series, wanted: pl.Series) -> pl.DataFrame:
     lines = explained(result, stage.name, wanted)
+    turn = turns.gather(lines["first"]).alias(TURN)
     return lines.with_columns(
+        turn,
         pl.col("currency", "tier").cast(pl.String),
         stage=pl.lit(stage.name),
-        open=turns.gather(lines["first"]) < NOT_OPEN,
+        open=turn < NOT_OPEN,
     )
 
 
@@ -173,5 +181,5 @@ def _laid_out(result: Result, lines: pl.DataFrame) -> pl.DataFrame:
         exception_type=pl.col("reason").cast(pl.String),
         reason="sentence",
         currency=pl.col("currency").replace("", None),
-    ).select(*LEADING, *shown, *TRAILING)
+    ).select(*LEADING, *shown, *TRAILING, TURN)
     return renamed if renamed["open"].all() else renamed.sort("open", descending=True, maintain_order=True)

@@ -48,9 +48,9 @@ def pack_frame(frame: pl.DataFrame) -> Packed:
 
 
 def pack_result(
-    threads: Executor, manifest: Manifest, result: Result, open_rows: Callable[[], pl.DataFrame]
+    threads: Executor, manifest: Manifest, result: Result, open_rows: Callable[[], Iterator[pl.DataFrame]]
 ) -> Parts:
-    """A result in memory is packed by the time this returns. One on a cluster is packed as it is fetched."""
+    """A result in memory is packed by the time this returns. One in blocks is packed as it is fetched."""
     tables = {
         SOURCE_ROWS.format(source): [threads.submit(result.source_blocks, source, pack_frame)]
         for source in result.source_rows
@@ -60,17 +60,20 @@ def pack_result(
         ]
         for stage in result.outcomes
     }
+    blocks = {OPEN_ROWS: _pack_blocks(open_rows()), FINDINGS: _pack_blocks(result.finding_blocks())}
     whole = {
-        OPEN_ROWS: pack_frame(open_rows()),
-        FINDINGS: pack_frame(result.findings),
         MANIFEST: pack(json.dumps(manifest.document).encode()),  # Not canonical, which would sort fields.
         **{BROUGHT.format(source): pack_input(file) for source, file in manifest.brought.items()},
         **{SEEN.format(source): pack_input(file) for source, file in manifest.seen.items()},
         **({EXPLAINED: pack_input(manifest.explained)} if manifest.explained else {}),
     }
-    blocks = {name: chain(*(each.result() for each in packing)) for name, packing in tables.items()}
+    blocks |= {name: chain(*(each.result() for each in packing)) for name, packing in tables.items()}
     numbered = ((_block(name, number), each) for name in blocks for number, each in enumerate(blocks[name]))
     return chain(whole.items(), numbered)
+
+
+def _pack_blocks(blocks: Iterator[pl.DataFrame]) -> Iterator[Packed]:
+    return chain([pack_frame(next(blocks))], map(pack_frame, blocks))
 
 
 def _pack_outcomes(rows: pl.DataFrame, outcomes: pl.DataFrame) -> Packed:

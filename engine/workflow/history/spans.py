@@ -48,7 +48,7 @@ class DateRange(NamedTuple):
 
 def spans_read(readings: Mapping[str, Reading]) -> dict[str, DateRange]:
     """A source with no dates has none."""
-    return {source: span for source, reading in readings.items() if (span := _span(reading.rows))}
+    return {source: span for source, reading in readings.items() if (span := _span(reading))}
 
 
 def span_stored(run: ListedRun, source: str) -> DateRange | None:
@@ -89,14 +89,10 @@ def refuse_dates_apart(result: Result, spans: Mapping[str, DateRange]) -> None:
             )
 
 
-def _span(rows: pl.DataFrame) -> DateRange | None:
-    dated = [name for name, kind in rows.schema.items() if kind == pl.Date]
+def _span(reading: Reading) -> DateRange | None:
+    dated = [name for name, kind in reading.rows.schema.items() if kind == pl.Date]
     if not dated:
         return None
-    day = pl.col("txn_date" if "txn_date" in dated else dated[0])
-    days = rows.select(
-        first=day.min(),
-        middle=day.to_physical().quantile(0.5, "lower").cast(pl.Int32).cast(pl.Date),
-        last=day.max(),
-    )
-    return DateRange(*days.row(0)) if days["first"][0] else None
+    days = reading.rows_by_day("txn_date" if "txn_date" in dated else dated[0]).drop_nulls().sort("day")
+    later_half = days.filter(2 * pl.col("rows").cum_sum() >= pl.col("rows").sum())["day"]
+    return DateRange(days["day"][0], later_half[0], days["day"][-1]) if days.height else None

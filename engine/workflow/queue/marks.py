@@ -4,6 +4,7 @@ A decision names rows by their lasting keys, in groups: an item, or a match. A g
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -76,7 +77,8 @@ def lapses_in(result: Result, marks: pl.DataFrame) -> pl.DataFrame:
     """The groups that do not hold: a row has gone, changed its amount or date, or found its match."""
     if marks.is_empty():
         return lapses_from([])
-    now = _keyed_outcomes(result, set(marks.select("stage", "side").unique().iter_rows()))
+    sides = set(marks.select("stage", "side").unique().iter_rows())
+    now = pl.concat(result.keyed.each_block(partial(_keyed_outcomes, sides, marks["key"].unique())))
     kind, status = pl.col("kind").first(), pl.col("status")
     resolves, pins, done = kind.is_in(list(RESOLVES)), kind.is_in(PINS), status.is_in(["matched", "filtered"])
     # Ids get used again, so a row of the same id and amount on another date may well be another sale.
@@ -127,7 +129,7 @@ def keys_by_source(rows: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     return {source: tuple(each) for source, each in keys.iter_rows()}
 
 
-def _keyed_outcomes(result: Result, sides: Collection[tuple[str, str]]) -> pl.DataFrame:
+def _keyed_outcomes(sides: Collection[tuple[str, str]], wanted: pl.Series, result: Result) -> pl.DataFrame:
     columns = dict.fromkeys(
         [*LASTING, "status", "amount", "whole", "difference", "currency", "date"], pl.String
     )
@@ -140,7 +142,11 @@ def _keyed_outcomes(result: Result, sides: Collection[tuple[str, str]]) -> pl.Da
                 keyed = outcomes.with_columns(
                     stage=pl.lit(stage.name), key=keys, whole=whole_amount(outcomes)
                 )
-                frames.append(keyed.select(pl.col(*columns).cast(pl.String)))
+                frames.append(
+                    keyed.filter(pl.col("key").is_in(wanted.implode())).select(
+                        pl.col(*columns).cast(pl.String)
+                    )
+                )
     return pl.concat(frames)
 
 

@@ -3,7 +3,9 @@
 Card numbers are masked in all but `key`, which is never shown. `model/item.py` lists the columns.
 """
 
+from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from itertools import pairwise
 
 import polars as pl
@@ -11,10 +13,12 @@ import polars as pl
 from engine.accounting.aging import not_yet_due
 from engine.accounting.parties import party_columns
 from engine.model.frames.allocation import ALLOCATED
-from engine.model.frames.columns import optional
+from engine.model.frames.columns import TURN, optional
 from engine.model.frames.evidence import CONTRADICTED, PROBABILITY
 from engine.model.frames.reading import FILE, LINE, OWN
+from engine.pipeline.items import LINE_NUMBER
 from engine.pipeline.keys import row_keys
+from engine.pipeline.postings import open_on_both_sides, with_postings
 from engine.pipeline.result import Result
 from engine.render.masking import masked
 
@@ -22,6 +26,16 @@ SHOWN_FIELDS = ("id", "location", "reference", "description")
 _AMOUNTS = ("amount", "difference", "at_stake")
 _WORDS = ("stage", "side", "source", "status", "reason", "tier", "currency")
 _POSITIONS = ("item", "row", "match", "question")
+
+
+def queue_blocks(result: Result, day: date) -> Iterator[pl.DataFrame]:
+    """The table of open rows that is stored with a run."""
+    return result.keyed.in_order(partial(_queue_rows, day, open_on_both_sides(result)))
+
+
+def _queue_rows(day: date, on_both_sides: pl.DataFrame, result: Result) -> Iterator[pl.DataFrame]:
+    rows = result.in_whole(with_postings(result, described(result, result.open_rows, day), on_both_sides))
+    yield rows.hstack(result.open_rows.select(optional(result.open_rows, LINE_NUMBER, pl.UInt32).alias(TURN)))
 
 
 def described(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from functools import partial
+from itertools import chain
 
 import polars as pl
 
@@ -22,11 +24,15 @@ from engine.workflow.queue.open_rows import outcome_rows
 
 def bears_own_entry(result: Result, day: date) -> bool:
     """Whether the books may have been exported again since this date's journal went into them."""
+    blocks = (result.source_blocks(s, partial(_bears, prefix(day))) for s in result.rule_set.balanced_sources)
+    return any(chain.from_iterable(blocks))
+
+
+def _bears(reference: str, rows: pl.DataFrame) -> bool:
     texts = pl.selectors.by_name("reference", "description", "id", require_all=False) & pl.selectors.string()
     return any(
-        column.str.contains_any([prefix(day)], ascii_case_insensitive=True).any()
-        for source in result.rule_set.balanced_sources
-        for column in result.source_rows[source].select(texts)
+        column.str.contains_any([reference], ascii_case_insensitive=True).any()
+        for column in rows.select(texts)
     )
 
 
@@ -60,9 +66,8 @@ def _in_stage(
     books, amounts = expecting_side(result, stage), clearing_amounts(items).cast(pl.Float64)
     free = (pl.col("status") != "filtered") & pl.col("tier").cast(pl.String).ne_missing(BY_HAND)
     free &= settled_part(result.outcomes[stage.name]) == 0  # A row clears an item only as a whole.
-    rows = outcome_rows(
-        result, stage.name, free & pl.col("amount").abs().cast(pl.Float64).is_in(amounts.implode()), day
-    )
+    which = free & pl.col("amount").abs().cast(pl.Float64).is_in(amounts.implode())
+    rows = stacked(result.keyed.each_block(lambda block: outcome_rows(block, stage.name, which, day)))
     in_books, status = pl.col("side") == books, pl.col("status")
     unpaired = (status == "exception") & pl.col("match").is_null() & (pl.col("reason") != "INVALID_VALUE")
     # Last month's entry for a charge may have been suggested for this month's, which is as large.

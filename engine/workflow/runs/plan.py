@@ -46,8 +46,6 @@ from engine.workflow.runs.submission import Submission
 
 BASELINE_RUNS = 10
 
-Keys = Mapping[str, tuple[str, ...]]
-
 
 @dataclass(frozen=True)
 class Basis:
@@ -78,18 +76,18 @@ def basis_of(tx: Transaction, series: Series, rule_set: RuleSet, day: date) -> B
 
 def perform(caller: Caller, submission: Submission, progress: OnProgress | None) -> Performed:
     """Runs the plan, and again if that shows a match by hand to have lapsed, or a row to clear an item."""
-    basis, planned, marks, decided = _plan(caller, submission)
+    basis, planned, marks = _plan(caller, submission)
     dropped = lapses_from([])
     while True:  # Each pass but the last drops a pin.
         held = holding(marks, dropped)
         manifest = replace(planned, pairings=(*planned.pairings, *pairings_from(held)))
-        result = submission.runner.run(manifest, progress, submission.readings, decided)
+        result = submission.runner.run(manifest, progress, submission.readings)
         lapsed = lapses_in(result, held.filter(pl.col("kind").is_in(PINS)))
         if lapsed.is_empty():
             break
         dropped = pl.concat([dropped, lapsed])
     if clearing := with_clearings(manifest, result, submission.day, _own_entries(caller, submission, result)):
-        manifest, result = clearing, submission.runner.run(clearing, progress, submission.readings, decided)
+        manifest, result = clearing, submission.runner.run(clearing, progress, submission.readings)
     return Performed(basis, manifest, result, dropped)
 
 
@@ -102,13 +100,12 @@ def _own_entries(caller: Caller, submission: Submission, result: Result) -> pl.D
     return EXPLAINED.to_frame()
 
 
-def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.DataFrame, Keys]:
-    """Also the pairing decisions, and the keys of the rows that any decision is about."""
+def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.DataFrame]:
+    """Also the pairing decisions."""
     rule_set, day = submission.rule_set, submission.day
     with reading(caller) as tx:
         series = submission.series(tx)
         marks = marks_of(tx, series.on(day, REVISES))
-        decided = keys_by_source(marks_of(tx, series.on(day)))
         manifest = replace(
             submission.manifest,
             kept=keys_by_source(marks.filter(kind=KEEP)),
@@ -121,7 +118,7 @@ def _plan(caller: Caller, submission: Submission) -> tuple[Basis, Manifest, pl.D
                 manifest = _following(caller, tx, run_record(tx, previous.id), manifest)
                 if not series.rolls_into(day, (span.first for span in submission.spans.values())):
                     manifest = replace(manifest, balances_before={})
-        return basis_of(tx, series, rule_set, day), manifest, marks, decided
+        return basis_of(tx, series, rule_set, day), manifest, marks
 
 
 def _following(caller: Caller, tx: Transaction, previous: RunRecord, manifest: Manifest) -> Manifest:

@@ -113,7 +113,7 @@ def _perform(
 
         manifest = _with_stored_tables(caller, request, manifest)
         readings = read(manifest)
-        result = runner.run(with_rates_used(manifest, readings, runner), progress, readings, {})
+        result = runner.run(with_rates_used(manifest, readings, runner), progress, readings)
         may_differ = request.rules_file and request.rule_set.carry_forward
         return Started(result.with_warnings(WITHOUT_HISTORY) if may_differ else result)
 
@@ -144,10 +144,10 @@ def _runner(request: RunRequest) -> Iterator["Runner"]:
     if request.scheduler:
         require_extra("dask")
         from engine.distributed.cluster import connected
-        from engine.distributed.run import OnCluster
+        from engine.distributed.run import InBlocks
 
-        with connected(request.scheduler, request.memory_limit) as cluster:
-            yield OnCluster(cluster, own_columns=not request.dry_run)
+        with connected(request.scheduler, request.memory_limit) as workers:
+            yield InBlocks(workers, own_columns=not request.dry_run)
     elif request.memory_limit:
         raise UsageError("--memory-limit is for Dask workers. Add --scheduler local.")
     else:

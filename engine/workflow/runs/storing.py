@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from engine.model.json import as_json
 from engine.model.progress import OnProgress
 from engine.model.run import Run
 from engine.pipeline.manifest import source_of
-from engine.pipeline.postings import with_postings
 from engine.pipeline.result import Result
 from engine.pipeline.run import IN_MEMORY
 from engine.pipeline.stored import FORMAT
@@ -31,7 +29,7 @@ from engine.workflow.history.runs import load_result, run_from
 from engine.workflow.history.series import Series, run_record, series_of
 from engine.workflow.history.spans import refuse_dates_apart
 from engine.workflow.queue.marks import holding, lapses_in, marks_of
-from engine.workflow.queue.open_rows import described
+from engine.workflow.queue.open_rows import queue_blocks
 from engine.workflow.runs.asked import as_asked
 from engine.workflow.runs.displacing import displacement, read_otherwise
 from engine.workflow.runs.plan import Performed, basis_of, perform
@@ -105,7 +103,9 @@ def store(
         if not submission.request.dates_apart:
             refuse_dates_apart(performed.result, submission.spans)
         performed = replace(performed, result=performed.result.with_warnings(*warnings))
-        parts, inputs = _packed(threads, performed, submission.day), [each.result() for each in packing]
+        open_rows = partial(queue_blocks, performed.result, submission.day)
+        parts = pack_result(threads, performed.manifest, performed.result, open_rows)
+        inputs = [each.result() for each in packing]
         with writing(caller, Role.ANALYST) as tx:
             if run := _commit(tx, submission, performed, parts, inputs):
                 return run, performed.result.with_summary(run.summary)
@@ -129,16 +129,6 @@ def _runs_behind(caller: Caller, submission: Submission) -> list[ListedRun]:
     with reading(caller) as tx:
         series = submission.series(tx)
         return [run for run in series.before(submission.day) if series.state(run) != "current"]
-
-
-def _packed(threads: Executor, performed: Performed, day: date) -> Parts:
-    result = performed.result
-    return pack_result(
-        threads,
-        performed.manifest,
-        result,
-        lambda: result.in_whole(with_postings(result, described(result, result.open_rows, day))),
-    )
 
 
 def _commit(

@@ -1,0 +1,59 @@
+"""Putting in order the lines of a table that is larger than memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import pandas as pd
+import polars as pl
+
+from engine.distributed.pieces import joined, packed, pieces, unpacked
+from engine.distributed.workers import Handle, Workers
+from engine.model.frames.columns import TURN, stacked
+
+SAMPLES_PER_BLOCK = 1_024
+_LINES = "lines"
+
+
+def sampled(partition_rows: int, frames: Iterable[pl.DataFrame]) -> tuple[bytes, pl.Series]:
+    """Some of the lines, and an even sample of their turns."""
+    lines = pl.concat(frames)
+    return packed(lines), lines[TURN].sort().gather_every(_step(partition_rows))
+
+
+def in_turn(workers: Workers, waiting: Sequence[Handle]) -> Iterator[pl.DataFrame]:
+    """The lines that tasks have `sampled`, in blocks. They are sorted by the time that this returns."""
+    tables, samples = workers.with_notes(waiting)
+    turns = pl.concat(samples).sort()
+    count = 1 + len(turns) * _step(workers.partition_rows) // _block_lines(workers.partition_rows)
+    cuts = turns.gather([len(turns) * number // count for number in range(1, count)]).unique().sort()
+    if cuts.is_empty():
+        ordered = [workers.start(lambda contents: _sorted(map(unpacked, contents)), tables)]
+    else:
+        cut = [workers.later(partial(_cut, cuts), table) for table in tables]
+        ordered = workers.started(
+            [workers.later(_joined, part) for part in workers.shuffle(cut, len(cuts) + 1)]
+        )
+        workers.gather(workers.start(bool, each) for each in ordered)
+    return (unpacked(content) for content in workers.stream(ordered) if content)
+
+
+def _block_lines(partition_rows: int) -> int:
+    """A line of a table, with its sentence, is about twice a row's size."""
+    return max(partition_rows // 2, 1)
+
+
+def _step(partition_rows: int) -> int:
+    return max(_block_lines(partition_rows) // SAMPLES_PER_BLOCK, 1)
+
+
+def _cut(cuts: pl.Series, content: bytes) -> pd.DataFrame:
+    lines = unpacked(content)
+    return pieces({_LINES: lines}, cuts.search_sorted(lines[TURN], "right"))
+
+
+def _joined(partition: pd.DataFrame) -> bytes:
+    return b"" if partition.empty else _sorted(joined(partition).values())
+
+
+def _sorted(frames: Iterable[pl.DataFrame]) -> bytes:
+    return packed(stacked(frames).sort(TURN, maintain_order=True).drop(TURN))

@@ -37,5 +37,14 @@ def check_shape(name: str, rows: int, columns: int, size_bytes: int | None = Non
     check_limit(name, rows * columns, min(room, MAX_CELLS), "cells, blank ones included")
 
 
+def check_sheet(name: str, rows: int, columns: int) -> None:
+    check_shape(name, rows, columns)
+    check_sheet_cells(name, rows * columns)
+
+
+def check_sheet_cells(name: str, cells: int) -> None:
+    check_limit(name, cells, MAX_SHEET_CELLS, "cells, blank ones included")
+
+
 def unpacking_room(packed_bytes: int) -> int:
     return min(MAX_UNPACKED_BYTES, max(SMALL_UNPACKED_BYTES, packed_bytes * MAX_PACKING_RATIO))

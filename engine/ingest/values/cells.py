@@ -1,10 +1,9 @@
 """Typed values, from a workbook or a frame, written as the text of a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import zip_longest
-from operator import itemgetter
+from itertools import islice, zip_longest
 from typing import Any
 
 import polars as pl
@@ -13,34 +12,21 @@ from engine.ingest.grid import Cells, frame_of, numbered
 
 # A spreadsheet keeps and shows this many digits of a number. The rest is binary noise.
 NUMBER_CELL_DIGITS = 15
-_EDGE_CELLS = 100
+BLOCK_ROWS = 8_192  # Their values are still in the processor's cache when they are turned into columns.
+_ORDINAL_OF_1970 = date(1970, 1, 1).toordinal()
 
 
-def frame_of_rows(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
-    widths = set(map(len, rows))
-    columns = (
-        zip_longest(*rows)
-        if len(widths) > 1
-        else (list(map(itemgetter(n), rows)) for n in range(sum(widths)))
-    )
-    return frame_of([cells_of(column) for column in columns], numbered(len(rows)))
+def frame_of_rows(rows: Iterable[Sequence[Any]]) -> pl.DataFrame:
+    """Titles and totals stand at the ends, so a column has one type in most blocks, which is quick."""
+    rest, blocks = iter(rows), [frame_of([], [])]
+    while block := list(islice(rest, BLOCK_ROWS)):
+        lines = numbered(len(block), 1 + BLOCK_ROWS * (len(blocks) - 1))
+        blocks.append(frame_of([cells_of(column) for column in zip_longest(*block)], lines))
+    return pl.concat(blocks, how="diagonal", rechunk=True).with_columns(pl.col(pl.Boolean).fill_null(False))
 
 
 def cells_of(values: Sequence[Any]) -> Cells:
     """A column of Python values, which may be of mixed types."""
-    if len(values) <= 2 * _EDGE_CELLS:
-        return _of_any_types(values)
-    # Titles and totals stand at the ends, so the long middle mostly has one type and needs no sorting out.
-    ends = values[:_EDGE_CELLS], values[_EDGE_CELLS:-_EDGE_CELLS], values[-_EDGE_CELLS:]
-    parts = list(map(_of_any_types, ends))
-    numbers = [
-        pl.repeat(False, len(p.text), eager=True) if p.is_number is None else p.is_number for p in parts
-    ]
-    has_numbers = any(part.is_number is not None for part in parts)
-    return Cells(pl.concat(part.text for part in parts), pl.concat(numbers) if has_numbers else None)
-
-
-def _of_any_types(values: Sequence[Any]) -> Cells:
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) <= 1:
         return _of_one_type(values, kinds.pop() if kinds else str)
@@ -53,8 +39,11 @@ def _of_any_types(values: Sequence[Any]) -> Cells:
 def _of_one_type(values: Sequence[Any], kind: type) -> Cells:
     if kind is str:
         return Cells(pl.Series(values, dtype=pl.String, strict=False))
-    if issubclass(kind, float) or kind is date:
-        return cells_from(pl.Series(values, dtype=pl.Date if kind is date else pl.Float64))
+    if issubclass(kind, float):
+        return cells_from(pl.Series(values, dtype=pl.Float64))
+    if kind is date:  # polars takes in numbers five times as fast as dates.
+        ordinals = pl.Series([day and day.toordinal() for day in values], dtype=pl.Int32)
+        return cells_from((ordinals - _ORDINAL_OF_1970).cast(pl.Date))
     text = pl.Series([None if value is None else _written(value) for value in values], dtype=pl.String)
     return Cells(text, text.is_not_null() if kind in (int, Decimal) else None)
 

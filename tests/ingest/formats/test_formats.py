@@ -13,8 +13,11 @@ import polars as pl
 import pytest
 
 from engine.errors import LimitError, UnreadableFileError, UsageError
+from engine.ingest.formats import package
+from engine.ingest.formats.detect import read_grids
 from engine.ingest.read import frame_file, read_source
 from engine.pipeline.reconcile import input_file
+from engine.rules.template import Layout
 from tests.reading import LEDGER, column, file_of, gaps, inspected, read, saved, template_of, workbook, zipped
 
 CSV = b"Date,Amount\n2026-03-02,1.125\n2026-03-03,-20.5\n"
@@ -176,6 +179,22 @@ def test_a_workbook_is_read_as_it_shows():
     assert "lost digits" in reading.rows[":problem:id"][1]
 
 
+def test_a_sheet_reads_the_same_however_it_is_cut_up(monkeypatch):
+    monkeypatch.setattr("engine.ingest.values.cells.BLOCK_ROWS", 2)
+    monkeypatch.setattr(package, "_PIECE_BYTES", 1)
+    rows = [["Day", "Sum"], [date(2026, 3, 2), "1,5"], [None, 2.25], ["x", 3], [None, None, "=1+1"]]
+    (grid,) = read_grids(file_of(workbook(S=[[], *([None, *row] for row in rows)])), Layout())
+    assert grid.keys == [":A", ":B", ":C", ":D"]
+    assert grid.cells.select(":line", ":A", ":B", ":C", ":C#", ":D").rows() == [
+        (1, None, None, None, False, None),
+        (2, None, "Day", "Sum", False, None),
+        (3, None, "2026-03-02", "1,5", False, None),
+        (4, None, None, "2.25", True, None),
+        (5, None, "x", "3", True, None),
+        (6, None, None, None, False, "#FORMULA (no saved value)"),
+    ]
+
+
 @pytest.mark.parametrize(
     "save", [lambda rows: xlsb(*rows), lambda rows: xlsm(workbook(S=rows))], ids=["xlsb", "xlsm"]
 )
@@ -251,15 +270,18 @@ def test_a_file_that_cannot_be_read_is_refused_by_its_cause(cause):
         read(REFUSED[cause])
 
 
-def far_cell(place):
+def far_cell(place, value=1):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active[place] = "Date", 1
+    book.active["A1"], book.active[place] = "Date", value
     return saved(book)
 
 
 def xlsb_with_a_far_cell():
-    row, cell = b"\x00\x04" + (10**6).to_bytes(4, "little"), b"\x02\x04" + (999).to_bytes(4, "little")
-    return zipped({"xl/workbook.bin": b"", "xl/worksheets/sheet1.bin": row + cell})
+    with zipfile.ZipFile(io.BytesIO(xlsb(["Date"]))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    far = record(0, struct.pack("<I", 10**6) + bytes(13)) + xlsb_cell(999, 1.0)
+    sheet = parts["xl/worksheets/sheet1.bin"].replace(record(146), far + record(146))
+    return zipped(parts | {"xl/worksheets/sheet1.bin": sheet})
 
 
 def declared_huge():
@@ -276,6 +298,7 @@ def declared_huge():
         (lambda: gzip.compress(bytes(2**20)) * 100, "once unpacked"),
         (lambda: zipped({"a": zipped({"b": zipped({"c": zipped({"d": CSV})})})}), "nested"),
         *((partial(far_cell, place), "cells") for place in ("ZZ1048576", "YA999999", "ALZ99999")),
+        (partial(far_cell, "ZZ1048576", "=A1"), "cells"),
         (xlsb_with_a_far_cell, "cells"),
         (lambda: ods(ods_row("a", "b", repeated=10**9)), "rows"),
         (lambda: b"a," * 3000, "columns"),

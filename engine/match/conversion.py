@@ -12,7 +12,7 @@ import numpy as np
 from engine.match.items import Items, fee_on
 from engine.match.sides import Sides
 from engine.match.vectors.amounts import compact, multiplied, share
-from engine.match.vectors.arrays import NONE, Ints, Mask, least, marked, renumber, total
+from engine.match.vectors.arrays import NONE, Ints, Mask, marked, renumber, total
 from engine.rules.rates import MAX_AGE_DAYS
 from engine.rules.tier import Tier
 
@@ -49,14 +49,16 @@ def rates_on(sides: Sides, base: Ints, quote: Ints, day: Ints) -> Ratios:
     number = np.cumsum(quoted) * quoted
     first, last = ((end - EPOCH).days for end in rates.span)
     day = day.clip(first - 1, min(last + MAX_AGE_DAYS + 1, (date.max - EPOCH).days))
-    pair = renumber(number[base] * (number.max() + 1) + number[quote])[0]
-    dated, days = renumber(day - first + 1)
+    pair = renumber((number * (number.max() + 1))[base] + number[quote])[0]
+    dated, days = renumber(day - (first - 1))
     asked, count = renumber(pair * days + dated)
+    one = np.empty(count, np.int64)
+    one[asked] = np.arange(len(day))
     found = [
         rates.rate(names[base[i]], names[quote[i]], EPOCH + timedelta(int(day[i])))
         if quoted[base[i]] and quoted[quote[i]]
         else None
-        for i in least(asked, np.arange(len(day)), count)
+        for i in one
     ]
     return ratios_of([rate or Fraction(0) for rate in found])[asked]
 
@@ -92,6 +94,8 @@ class Basis:
 def basis_of(a: Items, b: Items, left: Ints, right: Ints) -> Basis:
     """An original amount counts if it is in the other's currency, or in that of the other's original."""
     own_a, own_b, amount_a, amount_b = a.currency[left], b.currency[right], a.amount[left], b.amount[right]
+    if a.original is None and b.original is None:
+        return Basis(np.full(len(left), NONE), amount_a, amount_b, own_a != own_b)
     (original_a, in_a), (original_b, in_b) = a.originals(left), b.originals(right)
     currency = np.select([in_b == own_a, in_a == own_b, in_a == in_b], [own_a, own_b, in_a], NONE)
     stated = currency != NONE
@@ -134,7 +138,7 @@ def conversion_of(sides: Sides, tier: Tier, a: Items, b: Items, left: Ints, righ
         )
     agrees = stated & (basis.a == basis.b)
     amount = np.where(agrees, paid, at_rates(sides, basis.a, rates, currency))
-    fee = np.where(basis.by_rate & known, fee_on(sides, tier, amount, b.row[right]), 0)
+    fee = fee_on(sides, tier, amount, b.row[right]) * (basis.by_rate & known)
     near = abs(paid - amount + fee) <= rate_slack(tier, amount)
     return Conversion(basis, amount, known, fee, agrees | (basis.by_rate & known & near))
 
@@ -166,9 +170,8 @@ def booked_values(sides: Sides, a: Items, left: Ints, currency: Ints) -> tuple[I
 
 def has_rates(sides: Sides, a: Items, b: Items, left: Ints, right: Ints) -> Mask:
     """A pair that needs a rate needs two: B's date's to compare by, and A's for the exchange difference."""
-    holds = ~basis_of(a, b, left, right).by_rate
-    left, currency, day = left[~holds], b.currency[right[~holds]], b.day[right[~holds]]
+    currency = b.currency[right]
     which, rows = a.rows_of(left)
     unbooked = marked(which[~booking_rates(sides, rows, currency[which]).known], len(left))
-    holds[~holds] = rates_on(sides, a.currency[left], currency, day).known & ~unbooked
-    return holds
+    rated = rates_on(sides, a.currency[left], currency, b.day[right]).known & ~unbooked
+    return rated | ~basis_of(a, b, left, right).by_rate

@@ -1,6 +1,5 @@
 """The `text` condition, and the words through which its pairs are found without trying them all."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -58,19 +57,18 @@ def _found_in(needle: pl.Series, text: pl.Series) -> Mask:
     That is slow, and needless for a needle that stands between spaces, as most do.
     """
 
-    def edged(column: str) -> pl.Expr:
-        return "\x02" + pl.col(column).str.replace_all(rf"[^{LETTERS}]", "\x03${0}\x02") + "\x03"
+    def edged(column: pl.Series) -> pl.Series:
+        return "\x02" + column.str.replace_all(rf"[^{LETTERS}]", "\x03${0}\x02") + "\x03"
 
-    pairs = pl.DataFrame({"needle": needle, "text": text})
+    holds = _contains(" " + text + " ", " " + needle + " ")
+    holds[~holds] = _contains(edged(text.filter(~holds)), edged(needle.filter(~holds)))
+    return holds & needle.str.contains(WORD).fill_null(False).to_numpy()
 
-    def holding(own: pl.DataFrame, bounded: Callable[[str], pl.Expr]) -> Mask:
-        found = bounded("text").str.contains(bounded("needle"), literal=True)
-        found &= pl.col("needle").str.contains(WORD)
-        return own.select(found.fill_null(False)).to_series().to_numpy(writable=True)
 
-    holds = holding(pairs, lambda column: pl.format(" {} ", column))
-    holds[~holds] = holding(pairs.filter(~holds), edged)
-    return holds
+def _contains(text: pl.Series, needle: pl.Series) -> Mask:
+    """As bytes, which are searched sooner than text."""
+    found = text.cast(pl.Binary).bin.contains(needle.cast(pl.Binary))
+    return found.fill_null(False).to_numpy(writable=True)
 
 
 def _word_overlap(a: pl.Series, b: pl.Series) -> tuple[Ints, Ints]:

@@ -8,11 +8,11 @@ import numpy as np
 from engine.match.candidates import find_candidates
 from engine.match.conditions import Comparison, currency_blind, rate_holds
 from engine.match.conversion import booked_values, conversion_of, rates_on
-from engine.match.items import grouped_items, make_items
+from engine.match.items import Items, grouped_items, make_items, row_items
 from engine.match.matches import Exchange, Matches
 from engine.match.sides import Sides
-from engine.match.vectors.arrays import EMPTY, Ints, Mask, marked, with_values
-from engine.model.frames.outcome import SIDES
+from engine.match.vectors.arrays import EMPTY, Ints, Mask, at_once, marked, with_values
+from engine.model.frames.outcome import SIDES, SideName
 from engine.rules.tier import Tier, Tolerance
 
 
@@ -62,11 +62,21 @@ def with_exchange(sides: Sides, tier: Tier, matches: Matches) -> Matches:
     on_b = matches.rows >= sides.a.height
     two_sided = marked(matches.which[on_b], len(matches)) & marked(matches.which[~on_b], len(matches))
     number, members = np.cumsum(two_sided) - 1, two_sided[matches.which]
-    a = grouped_items(sides, tier, "a", matches.rows[members & ~on_b], number[matches.which[members & ~on_b]])
-    b = grouped_items(sides, tier, "b", matches.rows[members & on_b], number[matches.which[members & on_b]])
-    each = np.arange(len(a))
-    conversion = conversion_of(sides, tier, a, b, each, each)
-    booked, is_booked = booked_values(sides, a, each, b.currency)
+    each = np.arange(number[-1] + 1)
+
+    def items(side: SideName, own: Mask) -> Items:
+        """The side of each match, in order."""
+        rows, which = matches.rows[own], number[matches.which[own]]
+        if len(rows) > len(each):
+            return grouped_items(sides, tier, side, rows, which)
+        return row_items(sides, tier, side, with_values(rows, which, rows))
+
+    a, b = at_once(len(each), lambda: items("a", members & ~on_b), lambda: items("b", members & on_b))
+    conversion, (booked, is_booked) = at_once(
+        len(each),
+        lambda: conversion_of(sides, tier, a, b, each, each),
+        lambda: booked_values(sides, a, each, b.currency),
+    )
     gap = b.amount - conversion.amount + conversion.fee
     difference = np.where(conversion.explained | ~conversion.known, 0, gap)
     exchange = Exchange(
@@ -77,6 +87,8 @@ def with_exchange(sides: Sides, tier: Tier, matches: Matches) -> Matches:
         has_difference=conversion.known & is_booked,
     )
     crossing, places = conversion.applies, np.flatnonzero(two_sided)[conversion.applies]
+    if len(places) == len(matches):
+        return replace(matches, difference=difference, fee=conversion.fee, exchange=exchange)
     return replace(
         matches,
         difference=with_values(matches.difference, places, difference[crossing]),

@@ -64,14 +64,14 @@ class ExchangedRows:
         """The masks are by row. A match's leading row takes all that is not its booked value."""
         if (exchange := matches.exchange) is None:
             return
-        own = settled[matches.rows] & (exchange.currency[matches.which] != NONE)
-        rows, which = matches.rows[own], matches.which[own]
-        gain = np.where(exchange.has_difference, exchange.difference, 0)
-        rest = (gain + matches.difference - matches.fee)[which] * leads[rows]
-        self._add(rows, self._towards_b(rows) * amount[rows] - rest, gain[which] * leads[rows])
-        self.unvalued = self.unvalued | marked(
-            rows[leads[rows] & ~exchange.has_difference[which]], self.sides.size
-        )
+        own = settled[matches.rows] & (exchange.currency != NONE)[matches.which]
+        rows = marked(matches.rows[own], self.sides.size)
+        self.exchanged = self.exchanged + amount * rows * self._towards_b(np.arange(self.sides.size))
+        leading = np.flatnonzero(own & leads[matches.rows])
+        lead, which = matches.rows[leading], matches.which[leading]
+        gain = exchange.difference * exchange.has_difference
+        self._add(lead, (matches.fee - matches.difference - gain)[which], gain[which])
+        self.unvalued = self.unvalued | marked(lead[~exchange.has_difference[which]], self.sides.size)
 
     def add_allocations(self, lines: Allocations, exchange: Exchange) -> None:
         """A payment takes the exchange differences of its lines, and shows their sum."""

@@ -135,14 +135,14 @@ class Turns:
 
     def __init__(self, sides: Sides, tier: Tier, pools: Pools, left: Ints) -> None:
         owed, paying = (np.flatnonzero(left[rows]) for rows in (pools.items.row, pools.payment))
-        item_rows, payment_rows = pools.items.row[owed], pools.payment[paying]
+        items, payments = pools.items.row[owed], pools.payment[paying]
         of_items, of_payments = arrays.at_once(
             len(owed),
-            lambda: by_age(sides, item_rows, sides.block(tier)[item_rows]),
-            lambda: by_age(sides, payment_rows, pools.pool[paying]),
+            lambda: by_age(sides, items, sides.block(tier)[items]),
+            lambda: by_age(sides, payments, pools.pool[paying]),
         )
-        self._item, kind = item_rows[of_items], pools.items.kind[owed[of_items]]
-        self._payment, self._pool = payment_rows[of_payments], pools.pool[paying[of_payments]]
+        self._item, kind = items[of_items], pools.items.kind[owed][of_items]
+        self._payment, self._pool = payments[of_payments], pools.pool[paying][of_payments]
         self._by_kind, twins = arrays.in_order_of(kind), np.bincount(kind, minlength=pools.items.count)
         links = arrays.in_order_of(pools.link_pool)
         self._link_pool, linked = pools.link_pool[links], pools.items.linked[links]

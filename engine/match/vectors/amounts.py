@@ -55,13 +55,21 @@ def share(units: Ints, ratio: Fraction) -> Ints:
 
 def multiplied(units: Ints, above: Ints, below: Ints, coin: Ints) -> Ints:
     """Each amount times its own fraction, rounded once, half away from zero, to a whole number of coins."""
-    terms: list[Any] = [abs(units), above, below, coin]
-    is_huge = any(each.dtype == object for each in terms)
-    size, times, over, step = (t.astype(object) if is_huge else pl.Series(t).cast(pl.Int128) for t in terms)
+    size, times, over, step = _wide_enough(abs(units), above, below, coin)
     exact, whole = size * times, over * step
-    coins: Any = (exact + exact + whole) // (whole + whole)
-    coins = coins if is_huge else to_units(coins, 0)
+    coins = (exact + exact + whole) // (whole + whole)
+    coins = to_units(coins, 0) if isinstance(coins, pl.Series) else coins
     return compact(np.sign(units) * _roomy(coins, int(coin.max(initial=1)), 0) * coin)
+
+
+def _wide_enough(*terms: Ints) -> list[Any]:
+    """Four terms that are not negative, in the quickest type that holds the products of their two pairs."""
+    if any(each.dtype == object for each in terms):
+        return [each.astype(object) for each in terms]
+    first, second, third, fourth = (int(each.max(initial=0)) for each in terms)
+    if first * second + third * fourth < SAFE_INT64:
+        return list(terms)
+    return [pl.Series(each).cast(pl.Int128) for each in terms]
 
 
 def minor_units(names: Sequence[str], scale: int) -> Ints:

@@ -36,7 +36,7 @@ def allocated():
 def test_the_audit_catches_a_payment_that_passed_over_an_older_invoice(monkeypatch):
     assert not recheck_matches(allocated())["failing"].any()
     days = ages._days
-    monkeypatch.setattr(ages, "_days", lambda *given: [-day for day in days(*given)])
+    monkeypatch.setattr(ages, "_days", lambda *given: [day.max() - day for day in days(*given)])
     failed = recheck_matches(allocated()).query("failing > 0")
     assert failed[["tier", "condition"]].to_numpy().tolist() == [
         ["on account", "oldest first, where nothing fitted"]

@@ -20,5 +20,5 @@ def reuse_freed_memory() -> None:
 
 
 def reuse_polars_memory() -> None:
-    """The same for polars' allocator, if it is yet to be loaded. It is for a run that ends with its command."""
+    """The same for polars' allocator, if it is yet to be loaded. Only a brief process can afford it."""
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000,narenas:1,oversize_threshold:0")

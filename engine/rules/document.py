@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from decimal import Decimal
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from engine.errors import InvalidDocumentError, NotFoundError
 
 if TYPE_CHECKING:
-    from jsonschema import ValidationError
+    from jsonschema_rs import Draft202012Validator, ValidationError
 
 Document = dict[str, Any]
 
@@ -82,40 +84,53 @@ def schema(kind: str) -> Document:
 
 def schema_problems(document: Document, kind: str, at: str = "", part: str = "") -> list[str]:
     """Every way in which the document departs from the published schema of its kind, or from a part of it."""
-    from jsonschema import Draft202012Validator as Validator
+    try:
+        errors = list(_validator(kind, part).iter_errors(document))
+    except ValueError as error:  # Such as half of a character, or a Python object.
+        return [f"{at or 'top level'}: it is not valid JSON ({error})"]
+    return [problem for error in errors for problem in _explain(error, kind, at)]
 
-    whole = Validator(schema(kind), format_checker=Validator.FORMAT_CHECKER)
-    errors = (whole.evolve(schema=schema(kind)["$defs"][part]) if part else whole).iter_errors(document)
-    return [problem for error in errors for problem in _explain(error, at)]
+
+@cache
+def _validator(kind: str, part: str = "") -> "Draft202012Validator":
+    from jsonschema_rs import Draft202012Validator
+
+    rules = {"$ref": f"#/$defs/{part}", "$defs": schema(kind)["$defs"]} if part else schema(kind)
+    return Draft202012Validator(rules, validate_formats=True)
 
 
-def _explain(error: "ValidationError", at: str) -> Iterator[str]:
-    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
-    path = (at + steps).lstrip(".")
-    rule: Any = error.schema
+def _explain(error: "ValidationError", kind: str, at: str) -> Iterator[str]:
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.instance_path)
+    path, broken = (at + steps).lstrip("."), error.kind.name
+    rule = _found_at(schema(kind), error.schema_path[:-1])
     value: Any = error.instance
-    if error.validator == "additionalProperties":
+    if broken == "propertyNames":
+        yield from (
+            f"{path}: {problem.partition(': ')[2]}" for problem in _explain(error.kind.value, kind, "")
+        )
+    elif broken == "additionalProperties":
         for key in (key for key in value if key not in rule["properties"]):
             yield f"{path}.{key}: unknown key. {did_you_mean(key, rule['properties'])}".lstrip(".")
-    elif error.validator == "enum":
+    elif broken == "enum":
         yield f"{path}: {value!r} is not allowed. {did_you_mean(str(value), map(str, rule['enum']))}"
-    elif error.validator in ("anyOf", "oneOf", "pattern") and "description" in rule:
+    elif broken in ("anyOf", "oneOf", "pattern") and "description" in rule:
         yield f"{path}: {value!r} is not allowed. {rule['description']}"
-    elif error.validator == "maxItems":
+    elif broken == "maxItems":
         yield f"{path}: it has {len(value)} entries, and may have at most {rule['maxItems']}."
     else:
         yield f"{path or 'top level'}: {error.message}"
 
 
+def _found_at(document: Document, path: Iterable[str | int]) -> Any:
+    return reduce(getitem, path, document)
+
+
 def without_unknown_keys(document: Document, kind: str) -> Document:
     """A copy that can still be checked for sense, so that a misspelt key does not hide other problems."""
-    from jsonschema import Draft202012Validator as Validator
-
     known = deepcopy(document)
-    for error in list(Validator(schema(kind)).iter_errors(known)):
-        rule: Any = error.schema
-        value: Any = error.instance
-        if error.validator == "additionalProperties":
-            for key in value.keys() - rule["properties"].keys():
-                del value[key]
+    with suppress(ValueError):
+        for error in _validator(kind).iter_errors(document):
+            if error.kind.name == "additionalProperties":
+                for key in error.kind.as_dict()["unexpected"]:
+                    del _found_at(known, error.instance_path)[key]
     return known

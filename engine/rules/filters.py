@@ -21,7 +21,7 @@ class Filter:
     def values(self) -> list[Any]:
         if self.value is None:
             return []
-        return self.value if isinstance(self.value, list) else [self.value]
+        return list(self.value) if isinstance(self.value, list | tuple) else [self.value]
 
 
 def filters_from(documents: list[Document]) -> tuple[Filter, ...]:
@@ -59,7 +59,7 @@ def _problem(condition: Filter, types: Mapping[str, str]) -> str | None:
         return f"unknown field {field!r}. {did_you_mean(field, types)}"
     if (op in WITH_NO_VALUE) != (condition.value is None):
         return f"{op!r} needs a value." if condition.value is None else f"{op!r} takes no value."
-    if (op in _WITH_A_LIST) != isinstance(condition.value, list):
+    if (op in _WITH_A_LIST) != isinstance(condition.value, list | tuple):
         return "'in' and 'not_in' take a list of values, and the other conditions take one value."
     if not suits(op, types[field]):
         needed = "a text" if op == "contains" else "a money, number or date"

@@ -99,7 +99,7 @@ def _inline_sources(document: Document, find: FindTemplate) -> tuple[Document, l
 
 
 def _named_sources(stages: Any) -> Iterator[str]:
-    for stage in stages if isinstance(stages, list) else []:
+    for stage in stages if isinstance(stages, list | tuple) else []:
         for key in ("side_a", "side_b"):
             match stage.get(key) if isinstance(stage, dict) else None:
                 case {"source": str(name)} if ":" not in name:

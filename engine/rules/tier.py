@@ -185,7 +185,7 @@ def _compared_fields(document: Document, option: str) -> tuple[FieldPair, ...]:
 
 
 def _window_from(days: int | list[int]) -> Window:
-    return Window(*map(int, days)) if isinstance(days, list) else Window(-int(days), int(days))
+    return Window(*map(int, days)) if isinstance(days, list | tuple) else Window(-int(days), int(days))
 
 
 def _text_from(document: Document) -> TextCondition:

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema_rs import meta
 
 from engine.errors import InvalidDocumentError
 from engine.rules.document import parse_document, schema
@@ -18,7 +18,7 @@ def problems(*stages, **options):
 
 
 def test_the_published_schema_is_a_valid_one():
-    assert Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(schema("ruleset"))
+    assert meta.is_valid(schema("ruleset"))
 
 
 def test_every_problem_comes_at_once_with_its_path():

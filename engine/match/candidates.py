@@ -158,9 +158,10 @@ def _with_texts(comparison: Comparison) -> Comparison:
 
 def _holders(block: Ints, items: Items) -> tuple[Ints, NDArray[np.int32]]:
     """Each item's block, and for each block the item that has it, or NONE, or SEVERAL."""
-    blocks, holder = block[items.row], np.full(len(block), NONE, np.int32)
-    holder[blocks] = np.arange(len(items), dtype=np.int32)
-    holder[blocks[~arrays.unrepeated(blocks, len(block))]] = SEVERAL
+    blocks, holder = block[arrays.as_slice(items.row)], np.full(len(block), NONE, np.int32)
+    holder[blocks] = item = np.arange(len(items), dtype=np.int32)
+    if np.count_nonzero(holder != NONE) < len(items):
+        holder[blocks[holder[blocks] != item]] = SEVERAL
     return blocks, holder
 
 
@@ -178,7 +179,7 @@ def _twins(comparison: Comparison, items: Items, chosen: Ints) -> Ints:
         compared.append(np.where(arrays.marked(ruled[ruled != NONE], len(items))[chosen], chosen, NONE))
     telling: list[Ints | pl.Series] = [each for each in compared if (each != each[:1]).any()]
     telling += [text_of(sides, tier.text, items, chosen)] if tier.text else []
-    return chosen[arrays.first_equal(block, *telling) if telling else arrays.first_of(block)]
+    return chosen[arrays.first_equal_within(block, *telling)]
 
 
 def search(comparison: Comparison, chosen_a: Ints, chosen_b: Ints) -> Ranges:

@@ -11,7 +11,7 @@ from engine.match.items import Items, fee_on
 from engine.match.sides import Sides
 from engine.match.text import text_holds, text_of
 from engine.match.vectors.amounts import share, units_in
-from engine.match.vectors.arrays import NONE, Ints, Mask, in_halves
+from engine.match.vectors.arrays import NONE, Ints, Mask, in_halves, zeros
 from engine.match.vectors.days import NO_DAY, days_between
 from engine.rules.tier import Tier, Tolerance
 
@@ -34,7 +34,7 @@ class Comparison:
 
     def fee(self, left: Ints) -> Ints:
         if self.tier.fee is None:
-            return np.zeros(len(left), np.int64)
+            return zeros(len(left))
         return fee_on(self.sides, self.tier, self.a.amount[left], self.a.row[left])
 
     def own_difference(self, left: Ints, right: Ints) -> Ints:

@@ -10,7 +10,7 @@ from engine.match.vectors import arrays
 from engine.match.vectors.amounts import charge
 from engine.match.vectors.arrays import NONE, Ints, Mask
 from engine.model.frames.outcome import SideName
-from engine.rules.tier import FieldPair, Tier
+from engine.rules.tier import Tier
 
 
 @dataclass(frozen=True)
@@ -69,16 +69,20 @@ def make_items(sides: Sides, tier: Tier, side: SideName, open_rows: Mask) -> Ite
 
 
 def row_items(sides: Sides, tier: Tier, side: SideName, rows: Ints) -> Items:
-    def compared(values: Ints, fields: FieldPair) -> Ints:
-        telling = all(map(fields.of, tier.sides)) and values.any()
-        return values[rows] if telling else np.zeros(len(rows), np.int64)
+    taken = arrays.as_slice(rows)
 
-    day = sides.day[rows]
+    def compared(values: Ints, is_compared: bool) -> Ints:
+        return values[taken] if is_compared else arrays.zeros(len(rows))
+
+    has_amounts, has_currencies = (
+        all(map(fields.of, tier.sides)) for fields in (sides.amount_fields, sides.currency_fields)
+    )
+    day = sides.day[taken]
     return Items(
         side=side,
         row=rows,
-        amount=compared(sides.amount, sides.amount_fields),
-        currency=compared(sides.currency, sides.currency_fields),
+        amount=compared(sides.amount, has_amounts),
+        currency=compared(sides.currency, has_currencies and len(sides.currencies) > 1),
         day=day,
         business_day=sides.business_day[rows] if tier.business_days else day,
         original=sides.original[0][rows] if sides.original else None,

@@ -18,8 +18,10 @@ from engine.match.vectors.arrays import (
     marked,
     total,
     with_values,
+    zeros,
 )
 from engine.match.vectors.days import NO_DAY, days_between
+from engine.rules.tier import Window
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,14 @@ class TierResult:
 
 
 def from_pairs(comparison: Comparison, left: Ints, right: Ints) -> Matches:
-    """As with sets, `with_exchange` then gives the figures of those that cross currencies."""
+    """Pairs that pass the tier. `with_exchange` then gives the figures of those that cross currencies."""
+    tier, nothing = comparison.tier, zeros(len(left))
+    is_exact = tier.tolerance.type != "any" and not (tier.tolerance.value or tier.fx)
+    is_same_day = tier.window == Window(0, 0) and not tier.business_days
     ((which_a, rows_a), difference), ((which_b, rows_b), days_apart) = at_once(
         len(left),
-        lambda: (comparison.a.rows_of(left), comparison.own_difference(left, right)),
-        lambda: (comparison.b.rows_of(right), comparison.days_apart(left, right)),
+        lambda: (comparison.a.rows_of(left), nothing if is_exact else comparison.own_difference(left, right)),
+        lambda: (comparison.b.rows_of(right), nothing if is_same_day else comparison.days_apart(left, right)),
     )
     return Matches(
         rows=np.concatenate([rows_a, rows_b]),

@@ -115,7 +115,7 @@ def _duplicates(sides: Sides, tier: Tier, identifying: Mask) -> NDArray[np.int32
     def mark(side: SideName) -> None:
         if side in tier.grouped_sides or not len(rows := sides.sharing(tier.keys, side)):
             return
-        first = arrays.first_equal(key[rows], sides.amount[rows], sides.currency[rows])
+        first = arrays.first_equal_within(key[rows], sides.amount[rows], sides.currency[rows])
         on_common = np.flatnonzero(~identifying[rows] & ~arrays.unrepeated(first, len(rows)))
         first[on_common] = on_common[sides.copies(side, rows[on_common], first[on_common])]
         group[rows] = np.where(arrays.unrepeated(first, len(rows)), NONE, sides.place(rows[first]))

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from engine.ingest.values.filters import passes
 from engine.ingest.values.numbers import scale_of
@@ -166,15 +167,15 @@ class Sides:
 
         Where rows are compared only within their `group`, a field that differs within none is left out.
         """
-        fields, places = self.stage.side(side).fields, arrays.as_series(rows - self.span(side).start)
-        picked = [arrays.cells_at(self.frame(side)[name], places) for name in sorted(fields.keys() - {"id"})]
-        telling = picked if group is None else arrays.varying(picked, group)
+        fields, places = self.stage.side(side).fields, rows - self.span(side).start
+        columns = [self.frame(side)[name] for name in sorted(fields.keys() - {"id"})]
+        columns = columns if group is None else arrays.varying(columns, places, group)
+        telling = [arrays.cells_at(column, arrays.as_series(places)) for column in columns]
         return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in telling]
 
     def copies(self, side: SideName, rows: Ints, group: Ints) -> Ints:
         """For each row, the first of its group that is equal to it in every field but `id`."""
-        content = self._content(side, rows, group)
-        return arrays.first_equal(group, *content) if content else arrays.first_of(group)
+        return arrays.first_equal_within(group, *self._content(side, rows, group))
 
     def content_rank(self, side: SideName, rows: Ints, group: Ints | None = None) -> Ints:
         """An order that rests on what rows say, so that ties never go by their place in a file."""
@@ -319,7 +320,7 @@ class Sides:
     def currency(self) -> Ints:
         """Each row's place in `currencies`. A side that names none is in the other's only one."""
         if len(self.currencies) == 1:
-            return np.zeros(self.size, np.int64)
+            return arrays.zeros(self.size)
         in_a, in_b = ({name.upper() for name in written} for written in self.currencies_written)
         if {""} in (in_a, in_b) and len(only := in_b if in_a == {""} else in_a) == 1:
             return np.full(self.size, self.currencies.index(only.pop()))
@@ -368,14 +369,19 @@ def _in_one_case(text: pl.Series) -> bool:
     """Whether it has no small letters, or is ASCII with no capitals."""
     small = capital = False
     for part in text.to_frame().iter_slices(TEXTS_AT_ONCE):
-        joined = part.to_series().str.join("")
-        codes = np.frombuffer(joined.cast(pl.Binary).item(), np.uint8)
-        is_ascii = (highest := codes.max(initial=0)) < 128
-        small |= bool(highest >= ord("a") if is_ascii else joined.str.contains(r"\p{CWU}").item())
-        capital = capital or not is_ascii or bool((codes - np.uint8(ord("A")) < 26).any())
+        codes = np.frombuffer(part.to_series().str.join("").cast(pl.Binary).item(), np.uint8)
+        highest = codes.max(initial=0)
+        beyond_ascii = codes[codes > 127].tobytes().decode() if highest > 127 else ""
+        small = small or (highest >= ord("a") and _has_letters(codes, "a"))
+        small = small or bool(beyond_ascii and pl.Series([beyond_ascii]).str.contains(r"\p{CWU}").item())
+        capital = capital or bool(beyond_ascii) or _has_letters(codes, "A")
         if small and capital:
             return False
     return True
+
+
+def _has_letters(codes: NDArray[np.uint8], first: str) -> bool:
+    return bool((codes - np.uint8(ord(first)) < 26).any())
 
 
 def written_currencies(rows: pl.DataFrame) -> frozenset[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import date
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from engine.match.sides import fold
 from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
-from engine.match.vectors.arrays import Ints, Mask, as_ints, as_series, components, first_equal, marked
+from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, as_series, components, first_equal, marked
 from engine.match.vectors.days import NO_DAY, add_business_days
 from engine.model.frames.allocation import ALLOCATIONS
 from engine.model.frames.columns import ROW, stacked
@@ -45,20 +46,33 @@ def open_rows(flow: Flow, calendar: Calendar) -> pl.DataFrame:
     rows = rows.with_columns(item=rows[LINE_NUMBER].gather(first) if LINE_NUMBER in rows.columns else first)
     if len(flow.rule_set.stages) > 1:
         rows = _without_echoes(rows)
-    rows = rows.join(_worth(flow, rows), on=["source", "row"], how="left", maintain_order="left")
+    rows = rows.hstack(_worth(flow, rows))
     return rows.with_columns(at_stake=_at_stake(rows, len(flow.rule_set.stages) > 1)).drop(":size")
 
 
 def _worth(flow: Flow, rows: pl.DataFrame) -> pl.DataFrame:
-    played = stacked(
-        flow.side_outcomes(stage.name, side)
-        .select("row", "status", worth=pl.col("amount").abs(), worth_currency="currency")
-        .filter(pl.col("status") != "filtered", pl.col("row").is_in(rows["row"].implode()))
-        .with_columns(pl.col("worth_currency").cast(pl.String), source=pl.lit(stage.side(side).source))
-        for stage in flow.rule_set.stages
-        for side in SIDES
-    )
-    return played.drop("status").unique(["source", "row"], keep="first")
+    """For each line, its row's amount and currency at the first place where it is in play."""
+    row, found_at, parts = as_ints(rows["row"]), np.full(rows.height, NONE), list[pl.DataFrame]()
+    for stage, side in product(flow.rule_set.stages, SIDES):
+        outcomes = flow.side_outcomes(stage.name, side)
+        lines = np.flatnonzero((found_at == NONE) & (rows["source"] == stage.side(side).source).to_numpy())
+        places = _places(outcomes["row"], row[lines])
+        lines, places = lines[places != NONE], places[places != NONE]
+        in_play = (outcomes["status"].gather(places) != "filtered").to_numpy()
+        found_at[lines[in_play]] = sum(map(len, parts)) + np.arange(in_play.sum())
+        amount, currency = (outcomes[name].gather(places[in_play]) for name in ("amount", "currency"))
+        parts.append(pl.DataFrame({"worth": amount.abs(), "worth_currency": currency.cast(pl.String)}))
+    return stacked(parts)[found_at]
+
+
+def _places(rows: pl.Series, wanted: Ints) -> Ints:
+    """Where each wanted row is among `rows`, which are in order, or NONE."""
+    if rows.is_empty() or not len(wanted):
+        return np.full(len(wanted), NONE)
+    is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    places = wanted - rows[0] if is_unbroken else np.searchsorted(as_ints(rows), wanted)
+    places = places.clip(0, len(rows) - 1)
+    return np.where(as_ints(rows.gather(places)) == wanted, places, NONE)
 
 
 def still_open(flow: Flow) -> dict[tuple[str, SideName], pl.DataFrame]:
@@ -137,7 +151,7 @@ def _with_due(
             due[waits] = np.maximum(due[waits], last)
     if stage.allocates and side == stage.owed and (field := stage.side(side).due_date):
         rows = flow.side_rows(stage.name, side)
-        stated = as_ints(rows[field].gather(rows[ROW].search_sorted(lines["row"])).to_physical(), NO_DAY)
+        stated = as_ints(rows[field].gather(_places(rows[ROW], as_ints(lines["row"]))).to_physical(), NO_DAY)
         due = np.where(stated == NO_DAY, due, stated)
     return lines.with_columns(
         pl.col("tier", "currency").cast(pl.String),
@@ -155,7 +169,7 @@ def _could_match(rows: pl.DataFrame, lines: pl.DataFrame, tier: Tier, side: Side
     if not usable or lines.is_empty():
         return np.ones(lines.height, bool)
     able = rows.select(pl.all_horizontal(usable)).to_series()
-    return able.gather(rows[ROW].search_sorted(lines["row"])).to_numpy()
+    return able.gather(_places(rows[ROW], as_ints(lines["row"]))).to_numpy()
 
 
 def _items(flow: Flow, rows: pl.DataFrame) -> Ints:

@@ -64,6 +64,18 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
     return first
 
 
+def first_equal_within(group: Ints, *columns: pl.Series | NDArray[Any]) -> Ints:
+    """`first_equal(group, *columns)` for small codes, and quicker where most rows of a group are alike."""
+    first = first_of(group)
+    frame = _side_by_side(columns)
+    differs = np.zeros(len(first), bool)
+    for column in frame:
+        differs |= column.ne_missing(column.gather(first)).to_numpy()
+    if len(again := np.flatnonzero(differs)):
+        first[again] = again[first_equal(group[again], *frame[again])]
+    return first
+
+
 def _first_with_hash(hashes: NDArray[np.uint64]) -> Ints:
     """A hash's low bits give way to its position, so that one plain sort orders both."""
     low, first = (1 << len(hashes).bit_length()) - 1, np.arange(len(hashes))
@@ -90,10 +102,13 @@ def cells_at(column: pl.Series, places: pl.Series) -> pl.Series:
     return (column.rechunk() if 4 * len(places) > len(column) else column).gather(places)
 
 
-def varying(columns: Iterable[pl.Series], group: Ints) -> list[pl.Series]:
-    """The columns that have more than one value within some group."""
-    first = as_series(first_of(group))
-    return [column for column in columns if column.ne_missing(column.gather(first)).any()]
+def varying(columns: Sequence[pl.Series], places: Ints, group: Ints) -> list[pl.Series]:
+    """The columns that have more than one value among the places of some group."""
+    leaders = places[first_of(group)]
+    if not columns or 4 * len(places) < len(columns[0]):
+        return [each for each in columns if each.gather(places).ne_missing(each.gather(leaders)).any()]
+    leader = pl.Series(with_values(np.arange(len(columns[0])), places, leaders), dtype=pl.UInt32)
+    return [each for each in columns if each.ne_missing(each.rechunk().gather(leader)).any()]
 
 
 def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:
@@ -109,9 +124,10 @@ def order_by(code: Ints, rank: Ints) -> Ints:
 
     A plain sort of the two as one number is several times quicker than a sort of positions.
     """
-    position = np.empty(span := int(rank.max(initial=0)) + 1, np.int64)
+    bits = int(rank.max(initial=0)).bit_length()
+    position = np.empty(1 << bits, np.int64)
     position[rank] = np.arange(len(rank))
-    return position.take(np.sort(code * span + rank) % span)
+    return position.take(np.sort(code << bits | rank) & (1 << bits) - 1)
 
 
 def in_order_of(code: Ints) -> Ints:
@@ -159,6 +175,19 @@ def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """Every position in a set of ranges, as (which range, position)."""
     which = np.repeat(np.arange(len(counts)), counts)
     return which, np.arange(len(which)) + (starts - offsets(counts))[which]
+
+
+def zeros(size: int) -> Ints:
+    """They take no memory, and cannot be changed."""
+    return np.broadcast_to(np.int64(0), size)
+
+
+def as_slice(places: Ints) -> Ints | slice:
+    """A slice where the places follow one another, since it takes values without copying them."""
+    is_unbroken = (
+        len(places) and places[-1] - places[0] + 1 == len(places) and (places[1:] > places[:-1]).all()
+    )
+    return slice(places[0], places[-1] + 1) if is_unbroken else places
 
 
 def offsets(counts: Ints) -> Ints:

@@ -18,7 +18,7 @@ from engine.workflow.access import Role
 from engine.workflow.accounts import declarations, parties, statements
 from engine.workflow.close import evidence, integrity, months, periods, reports, trial_balance, worksheets
 from engine.workflow.demo import load as demo
-from engine.workflow.history import runs
+from engine.workflow.history import runs, tables
 from engine.workflow.history import saved_reports as kept
 from engine.workflow.jobs import ahead, background, scheduler
 from engine.workflow.jobs import schedule as jobs
@@ -124,6 +124,7 @@ def _on_a_run(owner, run, folder):
     yield VIEWER, evidence.gather, run.id, Path(mkdtemp(dir=folder))
     yield FINANCE_ADMIN, evidence.gather, run.id, Path(mkdtemp(dir=folder)), True
     yield FINANCE_ADMIN, reports.workbook, run.id, True
+    yield VIEWER, tables.write_run, run.id, Path(mkdtemp(dir=folder))
     yield (
         SUPERADMIN,
         evidence.run_notebook,

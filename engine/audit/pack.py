@@ -8,14 +8,16 @@ a replay of masked inputs is held to the same digest.
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 from pydantic import TypeAdapter
 
+from engine.distributed.room import FileOnDisk, is_large
 from engine.model.decision import Decision
 from engine.model.frames.columns import stacked
 from engine.model.frames.places import with_pages
@@ -25,8 +27,8 @@ from engine.model.run import Period, Run
 from engine.model.statement import RunStatement
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.result import Result
-from engine.pipeline.run import run
-from engine.pipeline.stored import FIRST_FORMAT, StoredManifest
+from engine.pipeline.run import IN_MEMORY
+from engine.pipeline.stored import FIRST_FORMAT, StoredManifest, replay
 from engine.render.exports import csv_bytes
 from engine.render.masking import masked_text
 from engine.render.report import RunReport
@@ -42,12 +44,19 @@ NOT_REPLAYED = "not-replayed.txt"
 STATEMENTS, STATEMENT_ITEMS = "statements.json", "statement-items.csv"
 OUTCOMES = "outcomes/stage-{}.parquet"
 MAX_NAME_CHARS = 50
+OUTCOMES_AT_ONCE = 500_000
 PEOPLES_WORDS = ("reason", "note", "attachment", "name", "waiver")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pack:
+    """A large run's replay waits on disk, until the pack is closed or let go."""
+
     folder: Path
+    _held: ExitStack = field(default_factory=ExitStack, init=False)
+
+    def close(self) -> None:
+        self._held.close()
 
     def document(self, name: str) -> Document:
         document: Document = json.loads((self.folder / name).read_bytes())
@@ -75,26 +84,31 @@ class Pack:
     @cached_property
     def manifest(self) -> Manifest:
         """What a replay starts from, with masked copies in place of any inputs that had card numbers."""
-        inputs = self.record["inputs"]
-        files = {
-            each["sha256"]: InputFile(each["name"], (self.folder / each["path"]).read_bytes())
-            for each in inputs
-        }
-        return self.stored.with_files(files)
+        return self.stored.with_files({each["sha256"]: self._input(each) for each in self.record["inputs"]})
 
-    @cached_property
-    def outcomes(self) -> dict[str, pl.DataFrame]:
-        stages = enumerate(self.run.summary.stages, 1)
-        return {s.stage: pl.read_parquet((self.folder / OUTCOMES.format(n)).read_bytes()) for n, s in stages}
+    def _input(self, listed: Document) -> InputFile:
+        name, path = listed["name"], self.folder / listed["path"]
+        return FileOnDisk(path, name) if is_large(self.run.summary) else InputFile(name, path.read_bytes())
+
+    def outcome_blocks(self, stage: str) -> Iterator[pl.DataFrame]:
+        number = 1 + [each.stage for each in self.run.summary.stages].index(stage)
+        lines = pl.scan_parquet((self.folder / OUTCOMES.format(number)).absolute(), glob=False)
+        for first in range(0, lines.select(pl.len()).collect().item() or 1, OUTCOMES_AT_ONCE):
+            yield lines.slice(first, OUTCOMES_AT_ONCE).collect()
 
     @cached_property
     def replayed(self) -> Result:
-        return run(self.manifest)
+        if not is_large(self.run.summary):
+            return replay(IN_MEMORY, self.manifest)
+        from engine.distributed.run import InBlocks
+        from engine.distributed.workers import one_process
+
+        return replay(InBlocks(self._held.enter_context(one_process())), self.manifest)
 
     @cached_property
     def recorded(self) -> Result:
         """The stored run's outcomes and summary, over rows that have been read afresh from the inputs."""
-        return replace(self.replayed, outcomes=self.outcomes, summary=self.run.summary)
+        return replace(self.replayed.with_outcomes(self.outcome_blocks), summary=self.run.summary)
 
     @property
     def words(self) -> Wording:

@@ -1,7 +1,9 @@
 """Whether a record is as it was written, and whether its run comes out the same again."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from decimal import Decimal, localcontext
 from itertools import product
@@ -12,9 +14,12 @@ import polars as pl
 
 from engine.accounting.bridge import total_read
 from engine.audit.pack import CONTENTS, LOG, RULES, RUN, STATEMENT_ITEMS, STATEMENTS, Pack, hashes, sha256_of
+from engine.distributed.room import NoRoomError
 from engine.errors import NotFoundError, TieoutError
 from engine.model.decision import Decision
+from engine.model.frames.blocks import BlockReader
 from engine.model.frames.evidence import PROBABILITY
+from engine.model.frames.outcome import SIDES
 from engine.model.frames.reading import FILE, LINE
 from engine.model.money import moneys
 from engine.model.places import line_in_words
@@ -23,13 +28,14 @@ from engine.model.statement import Heading
 from engine.model.summary import Summary
 from engine.model.words import counted
 from engine.pipeline.result import Result
-from engine.pipeline.stored import NewerFormatError, replayed_digest
-from engine.pipeline.summary.digest import NAMED, NUMBERED, digest
+from engine.pipeline.stored import NewerFormatError, Recorded, replayed_digest
+from engine.pipeline.summary.digest import NAMED, NUMBERED, digest_of_blocks
 from engine.pipeline.summary.totals import DIGITS
 from engine.rules.document import Document, canonical
 from engine.version import __version__
 
-Outcomes = Mapping[str, pl.DataFrame]
+ITEMS_AT_ONCE = 250_000
+_SUMMED = ["statement", "heading", "amount"]
 _MALFORMED = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, pl.exceptions.PolarsError)
 _UNREADABLE = (OSError, TieoutError, *_MALFORMED)
 
@@ -51,17 +57,20 @@ class Verification:
 
 
 def verify_replay(
-    summary: Summary, manifest_sha256: str, outcomes: Outcomes, replay: Callable[[], Result]
+    summary: Summary, manifest_sha256: str, outcomes: Recorded, replay: Callable[[], Result]
 ) -> Verification:
     """For a record whose hashes hold. `replay` performs the run again."""
-    intact, version = digest(manifest_sha256, outcomes) == summary.digest, summary.tool_version
+    on_record = {stage.stage: outcomes(stage.stage) for stage in summary.stages}
+    intact, version = digest_of_blocks(manifest_sha256, on_record) == summary.digest, summary.tool_version
     try:
         replayed = replay()
         differences = [*_other_readings(summary, replayed.summary), *_differences(outcomes, replayed)]
         differences += _other_statements(summary, replayed.summary)
-        found = replayed_digest(manifest_sha256, outcomes, replayed.outcomes)
+        found = replayed_digest(manifest_sha256, outcomes, replayed)
         if found != summary.digest and not differences:
             differences = [f"The replay's digest is {found}, and the run's is {summary.digest}."]
+    except NoRoomError:
+        raise
     except TieoutError as error:
         differences = [f"The replay stops: {error}"]
     if not intact:
@@ -91,7 +100,8 @@ def verify_pack(folder: Path, seal: str | None = None) -> Verification:
         problems = list(_changed_files(Pack(folder)))
     except _UNREADABLE:
         return Verification("changed", [f"{CONTENTS} is missing or has been damaged."])
-    records = verify_records(Pack(folder))
+    with closing(Pack(folder)) as pack:
+        records = verify_records(pack)
     if problems:
         return Verification("changed", problems + (records.problems if records.status == "changed" else []))
     return records.with_notes(f"Every file has its listed hash. The pack's seal is {found}.")
@@ -103,8 +113,8 @@ def verify_records(pack: Pack) -> Verification:
         if problems := [*_changed_inputs(pack), *_changed_history(pack), *_changed_statements(pack)]:
             return Verification("changed", problems)
         sha256 = pack.record["manifest_sha256"]
-        found = verify_replay(pack.run.summary, sha256, pack.outcomes, lambda: pack.replayed)
-    except NewerFormatError:
+        found = verify_replay(pack.run.summary, sha256, pack.outcome_blocks, lambda: pack.replayed)
+    except (NewerFormatError, NoRoomError):
         raise
     except _UNREADABLE as error:
         return Verification("changed", [f"The pack's records cannot be read: {error}"])
@@ -125,7 +135,7 @@ def _changed_inputs(pack: Pack) -> Iterator[str]:
     found, inputs = hashes(pack.folder), pack.record["inputs"]
     if changed := [each for each in inputs if found.get(each["path"]) != each["sha256"]]:
         yield from (f"The input {each['path']} is not the file that the run read." for each in changed)
-    elif pack.document(RULES) != pack.manifest.rule_set.document:
+    elif pack.document(RULES) != pack.stored.rule_set.document:
         yield f"{RULES} is not the rule set that the run used."
     elif (
         not any(each["original_sha256"] for each in inputs)
@@ -150,12 +160,24 @@ def _changed_statements(pack: Pack) -> Iterator[str]:
             yield f"The statement that {step.actor} signed is not the run's."
     if not statements:
         return
-    items = pl.read_csv((pack.folder / STATEMENT_ITEMS).read_bytes(), infer_schema=False)
+    sums = _sums_of_items(pack.folder / STATEMENT_ITEMS)
     for (number, statement), heading in product(enumerate(statements, 1), get_args(Heading)):
-        own = items.filter(statement=str(number), heading=heading)["amount"]
-        with localcontext(prec=DIGITS):
-            if sum(map(Decimal, own)) != getattr(statement, heading):
-                yield f"The items of {heading} in {STATEMENT_ITEMS} do not add up to statement {number}."
+        if sums[str(number), heading] != getattr(statement, heading):
+            yield f"The items of {heading} in {STATEMENT_ITEMS} do not add up to statement {number}."
+
+
+def _sums_of_items(path: Path) -> defaultdict[tuple[str, str], Decimal]:
+    """By statement and heading."""
+    import pandas as pd
+
+    sums = defaultdict[tuple[str, str], Decimal](Decimal)
+    with path.open(encoding="utf-8-sig", newline="") as file, localcontext(prec=DIGITS):
+        for block in pd.read_csv(
+            file, dtype=str, usecols=_SUMMED, keep_default_na=False, chunksize=ITEMS_AT_ONCE
+        ):
+            for (statement, heading), amounts in block.groupby(["statement", "heading"])["amount"]:
+                sums[str(statement), str(heading)] += sum(map(Decimal, amounts))
+    return sums
 
 
 def _changed_history(pack: Pack) -> Iterator[str]:
@@ -234,30 +256,40 @@ def _other_statements(recorded: Summary, replayed: Summary) -> Iterator[str]:
             yield f"{subject} has {name} {was.get(name)} on record and {now.get(name)} on replay."
 
 
-def _differences(recorded: Outcomes, replayed: Result) -> Iterator[str]:
+def _differences(recorded: Recorded, replayed: Result) -> Iterator[str]:
+    for stage in replayed.summary.stages:
+        old, fresh = sum(map(len, recorded(stage.stage))), stage.a.rows + stage.b.rows
+        if old != fresh:
+            yield f"Stage {stage.stage} has {counted(old, 'row')} on record and {fresh:,} on replay."
+        elif found := list(_other_outcomes(BlockReader(recorded(stage.stage)), replayed, stage.stage)):
+            count = sum(count for count, _ in found)
+            yield f"Stage {stage.stage} has another outcome on {counted(count, 'row')}. {found[0][1]}"
+
+
+def _other_outcomes(recorded: BlockReader, replayed: Result, stage: str) -> Iterator[tuple[int, str]]:
+    """For each block that has any: how many there are, and the first in words."""
     figures = (*NAMED, *NUMBERED, "difference", "amount", "fee", PROBABILITY)
-    for stage, fresh in replayed.outcomes.items():
-        old = recorded[stage]
-        if old.height != fresh.height:
-            yield f"Stage {stage} has {counted(old.height, 'row')} on record and {fresh.height:,} on replay."
-            continue
-        compared = [name for name in figures if name in old.columns]
-        unequal = (_comparable(old[name]).ne_missing(_comparable(fresh[name])) for name in compared)
-        places = pl.DataFrame(unequal).select(pl.any_horizontal(pl.all()).arg_true()).to_series()
-        if len(places):
-            first = _row_in_words(
-                replayed, stage, old.row(places[0], named=True), fresh.row(places[0], named=True)
-            )
-            yield f"Stage {stage} has another outcome on {counted(len(places), 'row')}. {first}"
+    for side in SIDES:
+        for origins, fresh in replayed.side_blocks(
+            stage, side, lambda rows, lines: (rows[[FILE, LINE]], lines)
+        ):
+            old = recorded.take(fresh.height)
+            compared = [name for name in figures if name in old.columns]
+            unequal = (_comparable(old[name]).ne_missing(_comparable(fresh[name])) for name in compared)
+            if len(
+                places := pl.DataFrame(unequal).select(pl.any_horizontal(pl.all()).arg_true()).to_series()
+            ):
+                yield (
+                    len(places),
+                    _row_in_words(*(each.row(places[0], named=True) for each in (origins, old, fresh))),
+                )
 
 
 def _comparable(column: pl.Series) -> pl.Series:
     return column if column.dtype.is_numeric() else column.cast(pl.String)
 
 
-def _row_in_words(replayed: Result, stage: str, old: Document, fresh: Document) -> str:
-    source = replayed.rule_set.stage(stage).side(fresh["side"]).source
-    file, line = replayed.source_rows[source].select(FILE, LINE).row(fresh["row"])
+def _row_in_words(origin: Document, old: Document, fresh: Document) -> str:
     name = next(name for name in ("status", *old) if old[name] != fresh[name])
-    place = line_in_words(file, line)
-    return f"First, {place} of {file}: its {name} is {old[name]} on record and {fresh[name]} on replay."
+    place = f"{line_in_words(origin[FILE], origin[LINE])} of {origin[FILE]}"
+    return f"First, {place}: its {name} is {old[name]} on record and {fresh[name]} on replay."

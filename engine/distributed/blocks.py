@@ -16,6 +16,7 @@ from engine.rules.ruleset import RuleSet
 
 PLACE = ":place"  # among the stage's outcomes
 HOME = ":home"  # the block that a row came from
+QUEUED = ":queued:"  # starts the columns of a stored run's open rows, where those go with its outcomes
 
 Frames = Mapping[str, pl.DataFrame]
 

@@ -7,14 +7,15 @@ from functools import cached_property
 import pandas as pd
 import polars as pl
 
-from engine.distributed.blocks import PLACE, BlockFlow, PartFlow
+from engine.distributed.blocks import PLACE, QUEUED, BlockFlow, PartFlow
 from engine.distributed.pieces import NO_PIECES, joined, pieces, unpacked
 from engine.model.frames.allocation import ALLOCATIONS
 from engine.model.frames.columns import ROW, stacked
+from engine.model.frames.evidence import RUNNERS_UP, RUNNERS_UP_OWN
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.reading import OWN
-from engine.pipeline.items import OPEN
-from engine.pipeline.result import Result
+from engine.pipeline.items import OPEN, open_rows
+from engine.pipeline.result import Result, typed_open_rows
 from engine.rules.ruleset import Stage
 
 _ROWS, _OUTCOMES = "rows:", "outcomes:"
@@ -22,9 +23,13 @@ _ROWS, _OUTCOMES = "rows:", "outcomes:"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExcerptFlow(PartFlow):
-    """Its rows and matches are numbered among themselves. `positions` has, by source, the whole run's."""
+    """Its rows and matches are numbered among themselves. `positions` has, by source, the whole run's.
+
+    `queued` has its open rows as they were stored, if the run is a stored one.
+    """
 
     positions: Mapping[str, pl.Series]
+    queued: pl.DataFrame | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +39,11 @@ class Excerpt(Result):
     @cached_property
     def flow(self) -> ExcerptFlow:
         return self.excerpt
+
+    @cached_property
+    def open_rows(self) -> pl.DataFrame:
+        queued = self.excerpt.queued
+        return open_rows(self.flow, self.calendar) if queued is None else typed_open_rows(queued)
 
     def place(self, stage: str, own: pl.Expr) -> pl.Expr:
         return pl.lit(self.outcomes[stage][PLACE]).gather(own)
@@ -111,7 +121,19 @@ def _excerpt(flow: BlockFlow, taken: list[dict[str, pl.DataFrame]], own_columns:
         stage.name: _renumbered(stage, _in_order(named(_OUTCOMES + stage.name), PLACE), positions)
         for stage in flow.rule_set.stages
     }
-    return ExcerptFlow(flow.rule_set, rows, outcomes, positions=positions)
+    plain = {stage: each.drop(pl.selectors.starts_with(QUEUED)) for stage, each in outcomes.items()}
+    return ExcerptFlow(
+        flow.rule_set, rows, plain, positions=positions, queued=_queued(list(outcomes.values()))
+    )
+
+
+def _queued(outcomes: list[pl.DataFrame]) -> pl.DataFrame | None:
+    if (item := f"{QUEUED}item") not in outcomes[0].columns:
+        return None
+    lines = stacked(
+        each.select("row", "match", pl.selectors.starts_with(QUEUED)).drop_nulls(item) for each in outcomes
+    )
+    return lines.rename(lambda name: name.removeprefix(QUEUED))
 
 
 def _in_order(frames: list[pl.DataFrame], column: str) -> pl.DataFrame:
@@ -124,7 +146,7 @@ def _renumbered(stage: Stage, outcomes: pl.DataFrame, positions: Mapping[str, pl
         own, opposite = (positions[stage.side(each).source] for each in (side, other(side)))
         lines = outcomes.filter(side=side)
         lines = lines.with_columns(row=own.search_sorted(lines["row"]))
-        return lines.with_columns(_partners(lines, opposite))
+        return lines.with_columns(_others(lines, own, opposite))
 
     places, match = outcomes[PLACE], outcomes["match"]
     match = (
@@ -133,18 +155,17 @@ def _renumbered(stage: Stage, outcomes: pl.DataFrame, positions: Mapping[str, pl
     return pl.concat(map(of, SIDES)).with_columns(match=match)
 
 
-def _partners(lines: pl.DataFrame, opposite: pl.Series) -> list[pl.Expr]:
-    """The columns that name rows of the other side. One that is not in the excerpt becomes blank."""
+def _others(lines: pl.DataFrame, own: pl.Series, opposite: pl.Series) -> list[pl.Expr]:
+    """The columns that name other rows. One that is not in the excerpt becomes blank."""
 
-    def among(row: pl.Expr) -> pl.Expr:
-        return row.replace_strict(
-            opposite,
-            pl.int_range(len(opposite), dtype=pl.UInt32, eager=True),
-            default=None,
-            return_dtype=pl.UInt32,
-        )
+    def among(rows: pl.Series, row: pl.Expr) -> pl.Expr:
+        numbers = pl.int_range(len(rows), dtype=pl.UInt32, eager=True)
+        return row.replace_strict(rows, numbers, default=None, return_dtype=pl.UInt32)
 
-    partner = pl.element().struct.with_fields(among(pl.field("partner")).alias("partner"))
-    changes = {"alternatives": pl.element().list.eval(among(pl.element())), ALLOCATIONS: partner}
-    present = (name for name in changes if name in lines.columns and lines[name].count())
-    return [pl.col(name).list.eval(changes[name]) for name in present]
+    def changed(name: str) -> pl.Expr:
+        if name == ALLOCATIONS:
+            return pl.element().struct.with_fields(among(opposite, pl.field("partner")).alias("partner"))
+        return pl.element().list.eval(among(own if name == RUNNERS_UP_OWN else opposite, pl.element()))
+
+    present = {"alternatives", ALLOCATIONS, RUNNERS_UP, RUNNERS_UP_OWN} & {*lines.columns}
+    return [pl.col(name).list.eval(changed(name)) for name in present if lines[name].count()]

@@ -14,22 +14,26 @@ SAMPLES_PER_BLOCK = 1_024
 _LINES = "lines"
 
 
-def sampled(partition_rows: int, frames: Iterable[pl.DataFrame]) -> tuple[bytes, pl.Series]:
-    """Some of the lines, and an even sample of their turns."""
-    lines = pl.concat(frames)
-    return packed(lines), lines[TURN].sort().gather_every(_step(partition_rows))
+def sampled(
+    partition_rows: int, frames: Iterable[pl.DataFrame]
+) -> tuple[bytes, tuple[pl.DataFrame, pl.Series]]:
+    """Some of the lines, with their columns and an even sample of their turns."""
+    lines = stacked(frames)
+    return packed(lines), (lines.clear(), lines[TURN].sort().gather_every(_step(partition_rows)))
 
 
 def in_turn(workers: Workers, waiting: Sequence[Handle]) -> Iterator[pl.DataFrame]:
     """The lines that tasks have `sampled`, in blocks. They are sorted by the time that this returns."""
-    tables, samples = workers.with_notes(waiting)
-    turns = pl.concat(samples).sort()
+    tables, notes = workers.with_notes(waiting)
+    layout, turns = _columns_of(notes), pl.concat(sample for _, sample in notes).sort()
     count = 1 + len(turns) * _step(workers.partition_rows) // _block_lines(workers.partition_rows)
     cuts = turns.gather([len(turns) * number // count for number in range(1, count)]).unique().sort()
     if cuts.is_empty():
-        ordered = [workers.start(lambda contents: _sorted(map(unpacked, contents)), tables)]
+        ordered = [
+            workers.start(lambda contents: _sorted(stacked(_as(layout, each) for each in contents)), tables)
+        ]
     else:
-        cut = [workers.later(partial(_cut, cuts), table) for table in tables]
+        cut = [workers.later(partial(_cut, layout, cuts), table) for table in tables]
         ordered = workers.started(
             [workers.later(_joined, part) for part in workers.shuffle(cut, len(cuts) + 1)]
         )
@@ -46,14 +50,25 @@ def _step(partition_rows: int) -> int:
     return max(_block_lines(partition_rows) // SAMPLES_PER_BLOCK, 1)
 
 
-def _cut(cuts: pl.Series, content: bytes) -> pd.DataFrame:
+def _columns_of(notes: Sequence[tuple[pl.DataFrame, pl.Series]]) -> pl.DataFrame:
+    """A part may lack a column that it has no use for. One with no lines has no say."""
+    layouts = [layout for layout, sample in notes if len(sample)] or [notes[0][0]]
+    return stacked(sorted(layouts, key=lambda layout: -layout.width))
+
+
+def _as(layout: pl.DataFrame, content: bytes) -> pl.DataFrame:
     lines = unpacked(content)
+    return stacked([layout, lines]) if lines.height else layout
+
+
+def _cut(layout: pl.DataFrame, cuts: pl.Series, content: bytes) -> pd.DataFrame:
+    lines = _as(layout, content)
     return pieces({_LINES: lines}, cuts.search_sorted(lines[TURN], "right"))
 
 
 def _joined(partition: pd.DataFrame) -> bytes:
-    return b"" if partition.empty else _sorted(joined(partition).values())
+    return b"" if partition.empty else _sorted(joined(partition)[_LINES])
 
 
-def _sorted(frames: Iterable[pl.DataFrame]) -> bytes:
-    return packed(stacked(frames).sort(TURN, maintain_order=True).drop(TURN))
+def _sorted(lines: pl.DataFrame) -> bytes:
+    return packed(lines.sort(TURN, maintain_order=True).drop(TURN))

@@ -67,14 +67,15 @@ class StageWork:
             sides = replace(sides, shares=(), decimals=decimals_in(self.pairings))
         return replace(sides, written=self.written, places=places, clearing=clearing, rates=self.rates)
 
-    def borrowed(self, side: SideName) -> list[str]:
-        """The fields that the side's rows take from their partners."""
-        carried = self.stage.carried(Feed(self.stage.name, "matched" if side == "a" else "matched_b"))
-        return list(dict.fromkeys([*carried, *["location"] * borrows_location(self.stage, side)]))
-
     @property
     def borrows(self) -> bool:
-        return any(map(self.borrowed, SIDES))
+        return any(borrowed(self.stage, side) for side in SIDES)
+
+
+def borrowed(stage: Stage, side: SideName) -> list[str]:
+    """The fields that the side's rows take from their partners."""
+    carried = stage.carried(Feed(stage.name, "matched" if side == "a" else "matched_b"))
+    return list(dict.fromkeys([*carried, *["location"] * borrows_location(stage, side)]))
 
 
 def set_out(work: StageWork, home: int, first_places: Mapping[SideName, int], flow: Flow) -> pd.DataFrame:
@@ -194,7 +195,7 @@ def _finished(work: StageWork, sides: Sides, lines: pl.DataFrame) -> tuple[pl.Da
     def of(side: SideName) -> pl.DataFrame:
         rows = sides.frame(side)
         return lines[sides.span(side)].hstack(
-            [rows[PLACE], rows[HOME], *offers(rows, work.borrowed(other(side)))]
+            [rows[PLACE], rows[HOME], *offers(rows, borrowed(work.stage, other(side)))]
         )
 
     return of("a"), of("b")
@@ -209,11 +210,13 @@ def _towards_home(work: StageWork, a: pl.DataFrame, b: pl.DataFrame) -> pd.DataF
 def meet_partners(partition: pd.DataFrame) -> pd.DataFrame:
     if partition.empty:
         return NO_PIECES
-    a, b = _met(*joined(partition).values())
+    a, b = met(*joined(partition).values())
     return pieces({"a": a, "b": b}, pl.concat([a[HOME], b[HOME]]))
 
 
-def _met(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def met(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each side's lines with what their partners offer, in place of what they offer themselves."""
+
     def of(side: SideName, own: pl.DataFrame, partners: pl.DataFrame) -> pl.DataFrame:
         offered = pl.selectors.starts_with(PARTNER)
         taken = taken_values(own.drop(offered), partners.select(offered, "match"))
@@ -226,7 +229,7 @@ def come_home(work: StageWork, partition: pd.DataFrame) -> bytes:
     """A block's outcomes, side A first. One that sent no rows still gets the columns."""
     if partition.empty:
         sides = work.sides(*(_placed(layout, 0, 0) for layout in work.layouts))
-        parts: tuple[pl.DataFrame, ...] = _met(
+        parts: tuple[pl.DataFrame, ...] = met(
             *_finished(work, sides, _lines(Outcomes(sides), pl.DataFrame()))
         )
     else:

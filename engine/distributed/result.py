@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 import polars as pl
 
-from engine.distributed.blocks import PLACE, Block, BlockFlow, Blocks
+from engine.distributed.blocks import PLACE, Block, BlockFlow, Blocks, PartFlow
 from engine.distributed.excerpt import Excerpt, ExcerptFlow, leaving, of_block, of_part
 from engine.distributed.keys import keyed_blocks
 from engine.distributed.order import in_turn, sampled
 from engine.distributed.pieces import packed
+from engine.distributed.recorded import with_outcomes
 from engine.distributed.ties import groups_of
 from engine.distributed.workers import Handle
 from engine.model.frames.columns import stacked
@@ -83,6 +84,13 @@ class ResultInBlocks(Result):
             source, lambda f: task(f.side_rows(stage, side), f.plain_outcomes(stage, side))
         )
 
+    def outcome_blocks(self, stage: str) -> Iterator[pl.DataFrame]:
+        for side in SIDES:
+            source = self.rule_set.stage(stage).side(side).source
+            yield from self.parts.blocks.stream(
+                source, partial(PartFlow.plain_outcomes, stage=stage, side=side)
+            )
+
     def finding_blocks(self) -> Iterator[pl.DataFrame]:
         yield self.findings
         for check in self.rule_set.checks:
@@ -109,6 +117,10 @@ class ResultInBlocks(Result):
         blocks = self.parts.blocks
         blocks = replace(blocks, of={source: keyed_blocks(blocks, source) for source in blocks.of})
         return replace(self, parts=replace(self.parts, blocks=_with_line_numbers(blocks).laid_out()))
+
+    def with_outcomes(self, outcomes: Callable[[str], Iterable[pl.DataFrame]]) -> Self:
+        blocks = with_outcomes(self.parts.blocks, outcomes)
+        return replace(self, outcomes=blocks.layouts.outcomes, parts=Parts(blocks))
 
     def _on_excerpt(self, task: Callable[[Result], T]) -> Callable[[ExcerptFlow], T]:
         return partial(_on_excerpt, task, self.calendar, self.rates, self.summary)

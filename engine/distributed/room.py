@@ -2,16 +2,25 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from engine.errors import LimitError, UnreadableFileError
+from engine.errors import LimitError, TieoutError, UnreadableFileError
 from engine.model.input_file import InputFile
 
+if TYPE_CHECKING:
+    from engine.model.summary import Summary
+
+MOST_ROWS_WHOLE = 2_000_000  # A stored run with more is read in blocks, which takes longer.
 MEMORY_PER_FILE_BYTE = 8  # A run in memory peaks at about this many times the size of its text files.
 SURELY_FITS_BYTES = 32 * 2**20
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+class NoRoomError(TieoutError):
+    code = "NO_ROOM"
 
 
 class FileOnDisk(InputFile):
@@ -45,6 +54,22 @@ class FileOnDisk(InputFile):
 
 def _stamp(path: Path) -> tuple[int, int]:
     return path.stat().st_size, path.stat().st_mtime_ns
+
+
+def is_large(summary: "Summary") -> bool:
+    return summary.totals.rows > MOST_ROWS_WHOLE
+
+
+@contextmanager
+def needing_room(folder: Path) -> Iterator[None]:
+    """For writing blocks that wait on disk. A full disk says nothing about the run."""
+    try:
+        yield
+    except OSError as error:
+        raise NoRoomError(
+            f"Cannot keep a large run's blocks in {folder.parent}: {error.strerror or error}. "
+            "Set TMPDIR to a folder with more room."
+        ) from None
 
 
 def check_room(files: Iterable[InputFile | Path]) -> None:

@@ -16,6 +16,7 @@ from engine.distributed.pieces import NO_PIECES, by_hash, joined, packed, pieces
 from engine.distributed.workers import Handle
 from engine.model.frames.allocation import ALLOCATIONS, allocation_lines
 from engine.model.frames.columns import stacked
+from engine.model.frames.evidence import RUNNERS_UP, RUNNERS_UP_OWN
 from engine.model.frames.outcome import SIDES, other
 from engine.pipeline.items import OPEN, upstream_identities
 
@@ -61,14 +62,18 @@ def _in_stages(firsts: Mapping[str, int], matched: bool, flow: BlockFlow) -> Ite
             yield lines.drop_nulls(name).select(
                 tie=pl.col(name).cast(pl.UInt64) + kind * _BEYOND_ROWS, row=own
             )
-        named = [
-            lines.select("row", partner="alternatives").drop_nulls().explode("partner").explode("partner")
-        ]
-        if matched and ALLOCATIONS in lines.columns:
-            named.append(allocation_lines(lines, "row").select("row", "partner"))
-        partner = pl.col("partner").cast(pl.UInt64) + firsts[stage.side(other(side)).source]
-        for each, row in product(named, (own, partner)):
-            yield each.drop_nulls().select(tie=own, row=row)
+        for name, named in _named_by(lines, matched):
+            first = firsts[stage.side(side if name == RUNNERS_UP_OWN else other(side)).source]
+            yield from (named.select(tie=own, row=row) for row in (own, pl.col(name).cast(pl.UInt64) + first))
+
+
+def _named_by(lines: pl.DataFrame, matched: bool) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each `row` beside the others that its outcome names: as rival answers, or as what paid it."""
+    for name in ("alternatives", RUNNERS_UP, RUNNERS_UP_OWN) if matched else ("alternatives",):
+        if name in lines.columns and lines[name].count():
+            yield name, lines.select("row", name).explode(name).explode(name).drop_nulls()
+    if matched and ALLOCATIONS in lines.columns:
+        yield "partner", allocation_lines(lines, "row").select("row", "partner").drop_nulls()
 
 
 def _across_stages(first: int, flow: BlockFlow) -> Iterator[pl.DataFrame]:

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from engine.distributed.pieces import pieces_from
+from engine.distributed.room import needing_room
 
 T = TypeVar("T")
 Handle = Any  # A task's result, wherever it is held. A task that is passed one gets the value.
@@ -76,14 +77,15 @@ class _Spilled:
         weakref.finalize(self, self._path.unlink, missing_ok=True)
 
     def add(self, value: object) -> "_Spilled":
-        with self._path.open("ab") as file:
+        with needing_room(self._path.parent), self._path.open("ab") as file:
             pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
         self._count += 1
         return self
 
     def values(self) -> list[Any]:
-        with self._path.open("a+b") as file:
-            file.seek(0)
+        if not self._count:
+            return []
+        with self._path.open("rb") as file:
             return [pickle.load(file) for _ in range(self._count)]
 
 

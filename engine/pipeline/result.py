@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 import polars as pl
 
 from engine.model.frames.columns import TURN
-from engine.model.frames.outcome import SIDES, SideName
+from engine.model.frames.outcome import REASONS, SIDES, STATUSES, SideName
 from engine.model.summary import Summary
 from engine.pipeline.flow import Flow
 from engine.pipeline.items import open_rows
@@ -18,6 +18,12 @@ from engine.rules.rates import NO_RATES, ExchangeRates
 from engine.rules.ruleset import RuleSet
 
 T = TypeVar("T")
+
+
+def typed_open_rows(stored: pl.DataFrame) -> pl.DataFrame:
+    """A stored run's open rows, as `Result.open_rows` has them."""
+    names = {"side": SIDES, "status": STATUSES, "reason": REASONS}
+    return stored.cast({column: pl.Enum(each) for column, each in names.items()})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +66,9 @@ class Result:
         """The same for a side's rows and their outcomes."""
         return iter([task(self.side_rows(stage, side), self.flow.side_outcomes(stage, side))])
 
+    def outcome_blocks(self, stage: str) -> Iterator[pl.DataFrame]:
+        return iter([self.outcomes[stage]])
+
     def finding_blocks(self) -> Iterator[pl.DataFrame]:
         return iter([self.findings])
 
@@ -100,6 +109,10 @@ class Result:
         result = copy(self)
         vars(result).update(summary=summary)
         return result
+
+    def with_outcomes(self, outcomes: Callable[[str], Iterable[pl.DataFrame]]) -> Self:
+        """The same rows with other outcomes, which come by stage in blocks."""
+        return replace(self, outcomes={stage: pl.concat(outcomes(stage)) for stage in self.outcomes})
 
     @property
     def file_names(self) -> list[str]:

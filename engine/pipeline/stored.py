@@ -1,7 +1,7 @@
 """A run's manifest as a store or a pack holds it, and the one place that reads it by its format."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,7 +9,9 @@ import polars as pl
 from engine.errors import TieoutError
 from engine.model.input_file import InputFile
 from engine.pipeline.manifest import Manifest, Pairing, manifest_from, pairing_from
-from engine.pipeline.summary.digest import NAMED, digest
+from engine.pipeline.result import Result
+from engine.pipeline.run import Runner
+from engine.pipeline.summary.digest import NAMED, digest_of_blocks
 from engine.rules.build import build_rule_set
 from engine.rules.calendar import Calendar, calendar_from
 from engine.rules.document import Document, canonical
@@ -18,6 +20,8 @@ from engine.rules.ruleset import RuleSet
 
 FIRST_FORMAT = 1  # Its runs and packs do not name their format.
 FORMAT = 2  # It adds to the first and changes nothing in it, so the two are read alike.
+
+Recorded = Callable[[str], Iterable[pl.DataFrame]]  # A stage's outcomes as they are on record, in blocks.
 
 
 class NewerFormatError(TieoutError):
@@ -62,13 +66,16 @@ class StoredManifest:
         return manifest_from(self.document, by_hash)
 
 
-def replayed_digest(
-    manifest_sha256: str, recorded: Mapping[str, pl.DataFrame], replayed: Mapping[str, pl.DataFrame]
-) -> str:
+def replay(runner: Runner, manifest: Manifest) -> Result:
+    return runner.run(manifest, None, runner.read(manifest))
+
+
+def replayed_digest(manifest_sha256: str, recorded: Recorded, replayed: Result) -> str:
     """A digest covers the lists of statuses and reasons, which grow, so a replay takes its run's lists."""
 
-    def in_old_words(stage: str) -> pl.DataFrame:
-        old = recorded[stage].schema
-        return replayed[stage].with_columns(pl.col(n).cast(str).cast(old[n], strict=False) for n in NAMED)
+    def in_old_words(stage: str) -> Iterator[pl.DataFrame]:
+        old = next(iter(recorded(stage))).schema
+        for block in replayed.outcome_blocks(stage):
+            yield block.with_columns(pl.col(n).cast(str).cast(old[n], strict=False) for n in NAMED)
 
-    return digest(manifest_sha256, {stage: in_old_words(stage) for stage in replayed})
+    return digest_of_blocks(manifest_sha256, {stage: in_old_words(stage) for stage in replayed.outcomes})

@@ -1,6 +1,8 @@
 """Bytes of any size, stored once for each tenant under their SHA-256."""
 
 import hashlib
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import zstandard
@@ -10,6 +12,8 @@ from engine.errors import TieoutError
 from engine.store.packing import CHUNK_BYTES, Packed
 from engine.store.tables import Blob, BlobChunk
 from engine.store.transaction import Transaction
+
+CHUNKS_AT_ONCE = 8
 
 
 class DamagedStoreError(TieoutError):
@@ -28,18 +32,32 @@ def put_blob(tx: Transaction, packed: Packed, *, lasting: bool = True) -> None:
 
 def get_blob(tx: Transaction, sha256: str, name: str) -> bytes:
     """Nothing is handed out unchecked. `name` says what the blob is, should it be damaged."""
-    blob = _blob(tx, sha256)
+    return b"".join(blob_chunks(tx, sha256, name))
+
+
+def blob_chunks(tx: Transaction, sha256: str, name: str) -> Iterator[bytes]:
+    """For a blob too large to hold. Damage shows at the end, so nothing may be relied on before that."""
+    blob, found = _blob(tx, sha256), hashlib.sha256()
     if blob is None:
         raise DamagedStoreError(f"The {name} is missing from the store.")
+    damaged = DamagedStoreError(f"The {name} has changed since it was stored.")
+    for stored in _stored_chunks(tx, blob):
+        try:
+            found.update(chunk := _decompressed(stored) if blob.compressed else stored)
+        except (zstandard.ZstdError, TypeError):
+            raise damaged from None
+        yield chunk
+    if found.hexdigest() != sha256:
+        raise damaged
+
+
+def _stored_chunks(tx: Transaction, blob: Blob) -> Iterator[bytes]:
     query = select(BlobChunk.content).where(*_chunks_of(blob)).order_by(col(BlobChunk.position))
-    try:
-        chunks = tx.session.exec(query)
-        content = b"".join(map(_decompressed, chunks) if blob.compressed else chunks)
-    except (zstandard.ZstdError, TypeError):
-        content = None
-    if content is None or hashlib.sha256(content).hexdigest() != sha256:
-        raise DamagedStoreError(f"The {name} has changed since it was stored.")
-    return content
+    for first in count(0, CHUNKS_AT_ONCE):
+        later = query.where(BlobChunk.position >= first) if first else query
+        yield from (chunks := tx.session.exec(later.limit(CHUNKS_AT_ONCE)).all())
+        if len(chunks) < CHUNKS_AT_ONCE:
+            return
 
 
 def drop_blob(tx: Transaction, sha256: str) -> None:

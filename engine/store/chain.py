@@ -1,8 +1,9 @@
 """Checking that the audit log, and the records and blobs that it seals, are as they were written."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
-from engine.store.blobs import DamagedStoreError, get_blob
+from engine.store.blobs import DamagedStoreError, blob_chunks
 from engine.store.positions import position_changes
 from engine.store.tables import RECORDS, AuditEvent, DocumentRecord, Record, RunRecord
 from engine.store.transaction import KEYED, Transaction, seal_of
@@ -88,7 +89,7 @@ def _damaged_blobs(tx: Transaction, records: Sequence[Record]) -> Iterator[str]:
     blobs = {sha: f"{part} in {_name(record)}" for record in records for part, sha in record.blobs.items()}
     for sha256, name in blobs.items():
         try:
-            get_blob(tx, sha256, name)
+            deque(blob_chunks(tx, sha256, name), maxlen=0)
         except DamagedStoreError as error:
             yield str(error)
 

@@ -22,7 +22,7 @@ from engine.pipeline.keys import row_keys
 from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.run import run
 from engine.pipeline.sources import read_sources
-from engine.pipeline.tables.allocations import allocations_table
+from engine.pipeline.tables.allocations import allocating_stages, allocations_table
 from engine.pipeline.tables.outcomes import exceptions_table, rows_in_blocks, rows_table
 from engine.rules.load import load_rule_set, rule_set_from
 from engine.workflow import local_caller
@@ -52,6 +52,8 @@ def assert_same(found, expected):
     assert_frame_equal(*(pl.concat(rows_in_blocks(each, "exceptions")) for each in (found, expected)))
     assert_frame_equal(exceptions_table(found), exceptions_table(expected))
     assert_frame_equal(pl.concat(found.finding_blocks()), expected.findings)
+    for detail in ("all", "exceptions") if allocating_stages(expected) else ():
+        assert_frame_equal(allocations_table(found, detail), allocations_table(expected, detail))
     day = date(2026, 5, 1)
     assert_frame_equal(*(pl.concat(queue_blocks(each, day)) for each in (found, expected)))
 
@@ -198,7 +200,6 @@ def test_part_payments_by_rule_and_by_hand_over_two_months(workers, tmp_path):
         manifest = Manifest(rules, on_paths, brought=brought, pairings=(by_hand,))
         found, expected = partitioned(workers, manifest, rows=30), run(manifest)
         assert_same(found, expected)
-        assert_frame_equal(allocations_table(found), allocations_table(expected))
         assert {"by hand", "named", "on account"} <= set(allocations_table(found)["tier"])
         brought = brought_forward(expected, {})
 

@@ -17,7 +17,6 @@ from engine.cli.results import (
     rate,
     show,
     unexplained,
-    write_tables,
 )
 from engine.model.money import moneys
 from engine.model.run import Run
@@ -66,7 +65,8 @@ def show_(
 ) -> None:
     """Show a run's summary, or write its files again."""
     result = history.load_result(store.caller(), run)
-    write_tables(result, out, detail, table_format)
+    if out:
+        history.write_run(store.caller(), result.summary.run_id or run, out, detail, table_format)
     show(result, as_json)
 
 
@@ -87,9 +87,10 @@ def revise(
     caller = store.caller()
     with progress_bar() as progress:
         given = typed_balances(balance), source_paths(opening, "--opening"), rates
-        result = history.load_result(caller, runs.revise_run(caller, run, progress, None, *given).id)
-    write_tables(result, out, detail, table_format)
-    deliver(result, as_json)
+        revision = runs.revise_run(caller, run, progress, None, *given)
+    if out:
+        history.write_run(caller, revision.id, out, detail, table_format)
+    deliver(history.load_result(caller, revision.id), as_json)
 
 
 @group.command()

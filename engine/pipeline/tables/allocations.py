@@ -1,5 +1,8 @@
 """The table of allocations: what paid what, in each stage that allocates."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -9,7 +12,7 @@ from engine.match.vectors.amounts import from_units, to_units
 from engine.match.vectors.arrays import as_ints, as_series, renumber
 from engine.model.currency import minor_digits
 from engine.model.frames.allocation import ALLOCATED, ALLOCATIONS, allocation_lines
-from engine.model.frames.columns import optional, stacked
+from engine.model.frames.columns import TURN, optional, stacked
 from engine.model.frames.exchange import FX_CURRENCY, FX_DIFFERENCE
 from engine.model.frames.outcome import SIDES
 from engine.model.frames.places import with_pages
@@ -20,6 +23,7 @@ from engine.rules.ruleset import Stage
 
 _OUTCOME = ("side", "row", "status", "tier", "match", "amount", "currency", ALLOCATED, ALLOCATIONS)
 _ON_A = pl.col("side") == "a"
+_WHOLE_MATCH = ":match"  # on the lines of another tier's match
 
 
 def allocating_stages(result: Result) -> list[Stage]:
@@ -32,8 +36,16 @@ def allocations_table(result: Result, detail: str = "all") -> pl.DataFrame:
 
     With any other `detail`, it has only the lines of rows that are still open.
     """
+    return pl.concat(allocations_in_blocks(result, detail))
+
+
+def allocations_in_blocks(result: Result, detail: str) -> Iterator[pl.DataFrame]:
+    return result.in_order(partial(_in_turn, detail), matched=True)
+
+
+def _in_turn(detail: str, result: Result) -> Iterator[pl.DataFrame]:
     lines = stacked(_of_stage(result, stage, detail) for stage in allocating_stages(result))
-    return with_pages(lines, result.file_names)
+    yield with_pages(lines, result.file_names)
 
 
 def what_paid_what(stage: Stage, outcomes: pl.DataFrame) -> pl.DataFrame:
@@ -72,6 +84,7 @@ def _of_whole_matches(stage: Stage, outcomes: pl.DataFrame, suggestions: pl.Data
         "side",
         "row",
         "currency",
+        pl.col("match").alias(_WHOLE_MATCH),
         *(across if stage.fx else ()),
         partner=rows["row"].gather(as_series(lines.payment)),
         tier=pl.col("tier").cast(pl.String),
@@ -110,7 +123,10 @@ def _of_stage(result: Result, stage: Stage, detail: str) -> pl.DataFrame:
         for side, rows in sides.items()
         for name in ("id", "file", "line")
     )
+    item = result.place(stage.name, pl.when(_ON_A).then("a").otherwise(pl.col("b") + sides["a"].height))
+    turn = pl.coalesce(result.place(stage.name, pl.col(_WHOLE_MATCH)).cast(pl.Int64) + 2**32, item)
     return lines.select(
+        (turn + (result.rule_set.stages.index(stage) << 33)).alias(TURN),
         pl.repeat(stage.name, pl.len()).alias("stage"),
         *("tier", "a_id", "b_id", "amount", "status", "a_file", "a_line", "b_file", "b_line"),
         pl.col("currency").cast(pl.String).replace("", None),

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -12,8 +13,8 @@ from sqlmodel import col
 from engine.audit import pack
 from engine.audit.verify import Verification, verify_records, verify_replay
 from engine.errors import TieoutError
-from engine.pipeline.run import run
-from engine.pipeline.stored import StoredManifest
+from engine.model.summary import summary_from
+from engine.pipeline.stored import StoredManifest, replay
 from engine.render.exports import OutputError
 from engine.render.files import drafted
 from engine.render.masking import masked_text
@@ -26,8 +27,9 @@ from engine.workflow.access import Caller, Role, reading, writing
 from engine.workflow.accounts.statements import itemised
 from engine.workflow.close.integrity import check_store, key_notes
 from engine.workflow.close.reports import journal_csv, load_report, workbook
+from engine.workflow.history.large import opened_manifest, stored_outcomes
 from engine.workflow.history.parts import manifest_as_stored
-from engine.workflow.history.runs import load_manifest, load_result
+from engine.workflow.history.runs import load_manifest
 from engine.workflow.history.series import run_record, series_of
 from engine.workflow.queue.decided import load_attachment
 
@@ -42,9 +44,13 @@ def verify_run(caller: Caller, run_id: str) -> Verification:
     """Whether the run is as it was stored, and replays alike. Only an intact record is worth replaying."""
     if changes := check_store(caller, run_id):
         return Verification("changed", changes)
-    result, manifest = load_result(caller, run_id), load_manifest(caller, run_id)
-    sha256 = _stored(caller, run_id).sha256
-    verification = verify_replay(result.summary, sha256, result.outcomes, lambda: run(manifest))
+    with reading(caller) as tx:
+        run = run_record(tx, run_id)
+    summary, outcomes = summary_from(run.summary), partial(stored_outcomes, caller, run)
+    with opened_manifest(caller, run) as (manifest, runner):
+        verification = verify_replay(
+            summary, _stored(caller, run.id).sha256, outcomes, partial(replay, runner, manifest)
+        )
     intact = ["The audit log, the records and this run's stored files are as they were written."]
     return verification.with_notes(*(intact if verification.ok else ()), *key_notes(caller))
 

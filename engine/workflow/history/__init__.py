@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         rows_csv,
         rows_of_bar,
         run_bridges,
+        write_run,
     )
 else:
     __getattr__ = on_first_use(__name__)

@@ -10,12 +10,12 @@ from itertools import chain, count, takewhile
 import polars as pl
 
 from engine.model.frames.columns import optional
-from engine.model.frames.outcome import REASONS, SIDES, STATUSES
+from engine.model.frames.outcome import SIDES
 from engine.model.frames.reading import LINE
 from engine.model.input_file import InputFile
 from engine.model.summary import summary_from
 from engine.pipeline.manifest import Manifest, Pairing
-from engine.pipeline.result import Result
+from engine.pipeline.result import Result, typed_open_rows
 from engine.pipeline.stored import FIRST_FORMAT, StoredManifest
 from engine.store.blobs import get_blob
 from engine.store.frames import frame_from, parquet_bytes
@@ -41,6 +41,7 @@ CACHED_FRAMES = 12
 
 
 Parts = Iterator[tuple[str, Packed]]
+Load = Callable[[str, str, str], InputFile]  # from a file's name, its hash, and what to call it if damaged
 
 
 def pack_frame(frame: pl.DataFrame) -> Packed:
@@ -85,18 +86,20 @@ def _block(part: str, number: int) -> str:
     return f"{part}: block {number + 1}" if number else part
 
 
-def stored_files(tx: Transaction, run: RunRecord, source: str) -> tuple[InputFile, ...]:
+def stored_files(
+    tx: Transaction, run: RunRecord, source: str, load: Load | None = None
+) -> tuple[InputFile, ...]:
+    load = load or (lambda name, sha256, about: InputFile(name, get_blob(tx, sha256, about)))
     return tuple(
-        InputFile(each["name"], get_blob(tx, each["sha256"], f"input {each['name']} of run {run.id}"))
+        load(each["name"], each["sha256"], f"input {each['name']} of run {run.id}")
         for each in run.files
         if each["source"] == source
     )
 
 
-def stored_manifest(tx: Transaction, run: RunRecord) -> Manifest:
-    files = {
-        name: stored_files(tx, run, name) for name in dict.fromkeys(each["source"] for each in run.files)
-    }
+def stored_manifest(tx: Transaction, run: RunRecord, load: Load | None = None) -> Manifest:
+    sources = dict.fromkeys(each["source"] for each in run.files)
+    files = {name: stored_files(tx, run, name, load) for name in sources}
     carried = (_carried(tx, run, part.format(source)) for part in (BROUGHT, SEEN) for source in files)
     inputs = filter(None, chain(*files.values(), carried, [stored_explained(tx, run)]))
     return replace(
@@ -192,8 +195,7 @@ class _StoredResult(Result):
 
     @cached_property
     def open_rows(self) -> pl.DataFrame:
-        names = {"side": SIDES, "status": STATUSES, "reason": REASONS}
-        return self.stored_open_rows().cast({column: pl.Enum(each) for column, each in names.items()})
+        return typed_open_rows(self.stored_open_rows())
 
 
 @lru_cache(CACHED_RUNS)

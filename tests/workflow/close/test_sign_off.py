@@ -74,7 +74,7 @@ def test_a_period_that_a_later_lock_rests_on_is_locked_too(ann, bob, tmp_path):
 
 def test_a_replay_must_reach_the_stored_digest(ann, monkeypatch):
     run = stored(ann)
-    outcomes, sha256 = load_result(ann, run.id).outcomes, load_manifest(ann, run.id).sha256
+    outcomes, sha256 = load_result(ann, run.id).outcome_blocks, load_manifest(ann, run.id).sha256
     other = load_result(ann, stored(ann, b=BANK.replace("248", "250"), day=APRIL).id)
     for explanation in ("_differences", "_other_readings", "_other_statements"):
         monkeypatch.setattr(verify, explanation, lambda *_: ())

@@ -13,7 +13,7 @@ from statistics import median
 HERE = Path(__file__).resolve().parent
 TIEOUT = Path(sys.executable).with_name("tieout")
 PEER_PYTHON = Path(os.environ.get("TIEOUT_PEER_PYTHON", Path(sys.prefix, "peers", "bin", "python")))
-STORE, PRINTED = "store.db", "printed.txt"
+STORE, PRINTED, WARM = "store.db", "printed.txt", "warm.txt"
 MAX_SECONDS = 1800
 HEADERS = (
     *("work", "rows", "seconds", "peak MB", "stored MB", "F1"),
@@ -59,6 +59,12 @@ def peer(script, *arguments):
     return [PEER_PYTHON, HERE / "peers" / f"{script}.py", *arguments]
 
 
+def warm(command, first_arguments):
+    """A script's command, timed only once the script has run in that process on other files."""
+    python, script, *arguments = command
+    return [python, HERE / "warm.py", script, *first_arguments, "--", *arguments]
+
+
 def measure_all(timings, repeats):
     """Each timing's median, or why it has none. They take turns, so that a busy spell slows them alike."""
     taken, faults = {timing.name: [] for timing in timings}, {}
@@ -95,7 +101,7 @@ def _run(command, folder):
         said += (folder / PRINTED).read_bytes()
         raise WrongAnswerError(f"it exited {process.returncode}: {said.decode(errors='replace')[-2000:]}")
     seconds, peak = (folder / "stopwatch.txt").read_text().split()
-    return float(seconds), int(peak)
+    return float((folder / WARM).read_text() if (folder / WARM).exists() else seconds), int(peak)
 
 
 def _wait(process):

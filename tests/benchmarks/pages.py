@@ -231,15 +231,19 @@ def markdown(by_size):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def seconds_by_size(sizes, repeats):
+    """The sizes take turns, so that a busy spell slows them alike."""
+    with browsing(shutil.which("chromium")) as browser:
+        turns = list(zip(*(rounds(browser, rows, repeats) for rows in sizes), strict=True))
+    return {rows: medians([turn[n] for turn in turns]) for n, rows in enumerate(sizes)}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=ROWS, help="rows a side")
     parser.add_argument("--repeats", type=int, default=3, help="rounds to take the median of (3)")
     chosen = parser.parse_args()
-    with browsing(shutil.which("chromium")) as browser:
-        # The sizes take turns, so that a busy spell slows them alike.
-        turns = list(zip(*(rounds(browser, rows, chosen.repeats) for rows in chosen.rows), strict=True))
-    print(markdown({rows: medians([turn[n] for turn in turns]) for n, rows in enumerate(chosen.rows)}))
+    print(markdown(seconds_by_size(chosen.rows, chosen.repeats)))
 
 
 if __name__ == "__main__":

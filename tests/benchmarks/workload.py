@@ -51,9 +51,9 @@ def numbered(prefix, number, digits):
     return pl.lit(prefix) + number.cast(pl.String).str.zfill(digits)
 
 
-def entries(count, cents_below=500_000, days=30):
+def entries(count, cents_below=500_000, days=30, seed=SEED):
     """Payments with a reference of their own, and a random amount and day."""
-    random = np.random.default_rng(SEED)
+    random = np.random.default_rng(seed)
     columns = {
         "entry": np.arange(count),
         "code": random.choice(10**11, count, replace=False),

@@ -24,30 +24,50 @@ def uuids(count):
     return pl.Series([str(uuid.UUID(int=source.getrandbits(128), version=4)) for _ in range(count)])
 
 
-def changes(rows):
-    """Each input's name, its ledger, and its options."""
+def wide(rows):
+    return ledger(rows).with_columns(
+        numbered("V", code % 7 ** (1 + n % 9), 4).alias(f"extra_{n}") for n in range(23)
+    )
+
+
+def with_uuids(rows):
     plain = ledger(rows)
-    extra = {f"extra_{n}": numbered("V", code % 7 ** (1 + n % 9), 4) for n in range(23)}
+    return plain.with_columns(reference=uuids(plain.height))
+
+
+def four_part(rows):
     parts = {"terminal": code // 40 % 50, "card": code // 2_000 % 10_000, "approval": code // 20_000_000}
-    four = plain.with_columns(numbered("K", part, 4).alias(name) for name, part in parts.items())
+    return ledger(rows).with_columns(numbered("K", part, 4).alias(name) for name, part in parts.items())
+
+
+def foreign(rows):
     names = one_of("Müller & Söhne ", "Оплата картой ", "東京支店 ", "Café São João ")
-    foreign = plain.with_columns(
+    return ledger(rows).with_columns(
         description=names + code.cast(pl.String), reference="Ü" + pl.col("reference")
     )
-    yield "30 columns", plain.with_columns(**extra), {}
-    yield "UUID keys", plain.with_columns(reference=uuids(plain.height)), {}
-    yield "four-part keys", four, {"keys": FOUR_KEYS}
-    yield "heavy duplicates", pl.concat([ledger(max(rows // COPIES, len(FATES)))] * COPIES), {}
-    yield "half unmatched", ledger(rows, HALF_UNMATCHED), {}
-    yield "non-ASCII text", foreign, {}
-    yield "several currencies", plain.with_columns(currency=one_of("USD", "EUR", "GBP", "INR", "KWD")), {}
-    yield "xlsx", plain, {"suffix": "xlsx"}
+
+
+def in_currencies(rows):
+    return ledger(rows).with_columns(currency=one_of("USD", "EUR", "GBP", "INR", "KWD"))
+
+
+# Each input's ledger, for so many rows, and its options.
+CHANGES = {
+    "30 columns": (wide, {}),
+    "UUID keys": (with_uuids, {}),
+    "four-part keys": (four_part, {"keys": FOUR_KEYS}),
+    "heavy duplicates": (lambda rows: pl.concat([ledger(max(rows // COPIES, len(FATES)))] * COPIES), {}),
+    "half unmatched": (lambda rows: ledger(rows, HALF_UNMATCHED), {}),
+    "non-ASCII text": (foreign, {}),
+    "several currencies": (in_currencies, {}),
+    "xlsx": (ledger, {"suffix": "xlsx"}),
+}
 
 
 def timings(folder, rows):
     yield dry_run("standard", standard(folder / "standard", ledger(rows)))
-    for name, changed, options in changes(rows):
-        workload = standard(folder / name, changed, **options)
+    for name, (changed, options) in CHANGES.items():
+        workload = standard(folder / name, changed(rows), **options)
         yield dry_run(name, workload, "standard")
         keys = options.get("keys", ("reference",))
         yield peer_run(f"{name}, PolarsCompare", "datacompy_polars", workload, name, keys)

@@ -18,10 +18,10 @@ from sqlmodel import Session, col, select
 from engine.errors import TieoutError
 from engine.store.blobs import DamagedStoreError
 from engine.store.key import AuditKey, load_key
+from engine.store.schema import SCHEMA_REVISION, create_schema
 from engine.store.tables import Tenant
 from engine.store.transaction import KEYED, Transaction
 
-SCHEMA_REVISION = "0002"
 UNSIGNED_REVISION = "0001"
 WRITE_WAIT_SECONDS = 120
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -91,7 +91,11 @@ def open_store(address: str, key: AuditKey | None = None) -> Store:
     with store.transaction(write=False) as session:
         current = _revision(session.connection()) == SCHEMA_REVISION
     if not current:
-        _migrate(store)
+        with store.transaction(write=True) as session:  # Another process may have done it meanwhile.
+            if (revision := _revision(session.connection())) is None:
+                create_schema(session.connection())
+            elif revision != SCHEMA_REVISION:
+                _migrate(store, session, revision)
     store.key.first_seen(_place(store.engine.url))
     return store
 
@@ -189,23 +193,21 @@ def _revision(connection: Connection) -> str | None:
     return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
 
 
-def _migrate(store: Store) -> None:
+def _migrate(store: Store, session: Session, revision: str) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.util import CommandError
 
-    with store.transaction(write=True) as session:
-        was_unsigned = _revision(session.connection()) == UNSIGNED_REVISION
-        config = Config(attributes={"connection": session.connection()})
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        try:
-            command.upgrade(config, "head")
-        except CommandError:
-            raise StoreError(
-                f"The store {_shown(store.engine.url)} was made by a newer Tieout or by another program."
-            ) from None
-        if was_unsigned:
-            _sign_old_logs(store, session)
+    config = Config(attributes={"connection": session.connection()})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except CommandError:
+        raise StoreError(
+            f"The store {_shown(store.engine.url)} was made by a newer Tieout or by another program."
+        ) from None
+    if revision == UNSIGNED_REVISION:
+        _sign_old_logs(store, session)
 
 
 def _sign_old_logs(store: Store, session: Session) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import zstandard
 
@@ -19,6 +20,7 @@ class Packed:
     sha256: str
     compressed: bool
     chunks: Iterable[bytes] = field(repr=False)
+    made_from: dict[str, Any] | None = None  # See `originals.py`.
 
 
 def pack(content: bytes, sha256: str | None = None, *, compress: bool = True) -> Packed:

@@ -263,6 +263,8 @@ class Blob(Owned, table=True):
     sha256: str = Field(primary_key=True)
     compressed: bool
     lasting: bool
+    # Where its chunks hold only what a table of rows leaves out: that table, and how to join its cells.
+    made_from: dict[str, Any] | None = Field(None, sa_type=JSON(none_as_null=True))
 
 
 class BlobChunk(SQLModel, table=True):

@@ -30,6 +30,7 @@ ADDED_SINCE_FORMAT_1 = (
     "sign_off.statements",
     "sign_off.waiver",
     "posting.day",
+    "blob.made_from",
 )
 
 

@@ -6,17 +6,21 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from polars.testing import assert_frame_equal
+from sqlalchemy import NullPool, create_engine, inspect
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, select
 
 from engine.store.blobs import DamagedStoreError, get_blob, put_blob
-from engine.store.database import MIGRATIONS, SCHEMA_REVISION, StoreError, open_store
+from engine.store.database import MIGRATIONS, StoreError, open_store
 from engine.store.frames import frame_from, parquet_bytes
 from engine.store.packing import CHUNK_BYTES, pack
+from engine.store.schema import SCHEMA_REVISION
 from engine.store.tables import BlobChunk
 from engine.workflow.access import Role, local_caller, writing
 from engine.workflow.close.integrity import check_store
@@ -25,10 +29,35 @@ from tests.ledgers import file_of
 from tests.stores import BANK, decided, stored, tamper
 
 
-def test_the_migrations_make_the_tables_that_the_code_declares(ann):
+def schema_of(connection):
+    about = inspect(connection)
+    triggers = {
+        "sqlite": "SELECT sql FROM sqlite_master WHERE type = 'trigger'",
+        "postgresql": "SELECT pg_get_triggerdef(t.oid) FROM pg_trigger t JOIN pg_class c ON c.oid = tgrelid "
+        "WHERE NOT tgisinternal AND relnamespace = current_schema()::regnamespace",
+    }
+    asked = about.get_columns, about.get_indexes, about.get_unique_constraints, about.get_foreign_keys
+    return set(connection.exec_driver_sql(triggers[connection.dialect.name]).scalars()), {
+        table: (about.get_pk_constraint(table), *(sorted(map(str, ask(table))) for ask in asked))
+        for table in about.get_table_names()
+    }
+
+
+def test_a_new_store_has_the_schema_that_the_migrations_come_to(url):
     assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == SCHEMA_REVISION
-    with ann.store.transaction(write=False) as session:
-        assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
+    with create_engine(url, poolclass=NullPool).connect() as connection:
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS))
+        assert not inspect(connection).get_table_names()
+        command.upgrade(config, "head")
+        migrated = schema_of(connection)
+        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        connection.rollback()
+        assert not inspect(connection).get_table_names()
+    with open_store(url).transaction(write=False) as session:
+        assert schema_of(session.connection()) == migrated
 
 
 def test_a_kept_log_is_folded_in_when_asked_and_its_commits_are_seen_before(tmp_path):

@@ -17,6 +17,7 @@ def upgrade() -> None:
     op.add_column("sign_off", sa.Column("waiver", sa.String))
     op.add_column("sign_off", sa.Column("statements", sa.JSON))
     op.add_column("posting", sa.Column("day", sa.Date))
+    op.add_column("blob", sa.Column("made_from", sa.JSON))
     _create_journal_export()
     _create_overdue_totals()
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,12 +16,13 @@ from engine.errors import TieoutError
 from engine.model.json import as_json
 from engine.model.summary import Summary
 from engine.pipeline.result import Result
-from engine.pipeline.tables.allocations import allocating_stages, allocations_table
+from engine.pipeline.tables.allocations import allocating_stages, allocations_in_blocks
 from engine.pipeline.tables.outcomes import exceptions_in_blocks, rows_in_blocks
 from engine.render.masking import SHORTEST, masked, masked_text
 
 SUMMARY = "summary.json"
 TABLES = ("rows", "exceptions", "allocations")
+_NAMES_BYTES = 2**16
 
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -80,19 +82,27 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
         folder.mkdir(parents=True, exist_ok=True)
         for earlier in (folder / SUMMARY, rows, exceptions):
             earlier.unlink(missing_ok=True)
-        if allocations.is_file() and b"b_line" in allocations.read_bytes():  # An earlier run wrote it.
+        if _is_from_a_run(allocations):
             allocations.unlink()
         if detail != "summary":
             with ThreadPoolExecutor(1) as thread:
                 writing = thread.submit(_write_table, exceptions_in_blocks(result), exceptions)
                 _write_table(rows_in_blocks(result, detail), rows)
                 if allocating_stages(result):
-                    _write_table([allocations_table(result, detail)], allocations)
+                    _write_table(allocations_in_blocks(result, detail), allocations)
                 writing.result()
         (folder / SUMMARY).write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
     except OSError as error:
         stored = f" The run is stored, as {run}." if (run := result.summary.run_id) else ""
         raise OutputError(f"Cannot write to {folder}: {error.strerror or error}.{stored}") from None
+
+
+def _is_from_a_run(allocations: Path) -> bool:
+    """A person's own file may have that name. A run's has its columns' names at one end."""
+    if not (allocations.is_file() and allocations.stat().st_size):
+        return False
+    with allocations.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        return b"b_line" in content[:_NAMES_BYTES] + content[-_NAMES_BYTES:]
 
 
 def _write_table(blocks: Iterable[pl.DataFrame], path: Path) -> None:

@@ -1,6 +1,6 @@
 """The schema of a new store. It is what the migrations come to, made without loading Alembic."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, insert
 from sqlmodel import SQLModel
 
 from engine.store import tables
@@ -17,6 +17,8 @@ def create_schema(connection: Connection) -> None:
         connection, [table for table in SQLModel.metadata.tables.values() if table in own], checkfirst=False
     )
     _refuse_changes(connection)
+    first = tables.Tenant(name=tables.DEFAULT_TENANT, actor="tieout")
+    connection.execute(insert(tables.Tenant), first.model_dump())
     connection.exec_driver_sql(
         "CREATE TABLE IF NOT EXISTS alembic_version "
         "(version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"

@@ -37,10 +37,15 @@ def schema_of(connection):
         "WHERE NOT tgisinternal AND relnamespace = current_schema()::regnamespace",
     }
     asked = about.get_columns, about.get_indexes, about.get_unique_constraints, about.get_foreign_keys
-    return set(connection.exec_driver_sql(triggers[connection.dialect.name]).scalars()), {
-        table: (about.get_pk_constraint(table), *(sorted(map(str, ask(table))) for ask in asked))
-        for table in about.get_table_names()
-    }
+    tenants = connection.exec_driver_sql("SELECT name, actor, authenticated, events, head FROM tenant").all()
+    return (
+        tenants,
+        set(connection.exec_driver_sql(triggers[connection.dialect.name]).scalars()),
+        {
+            table: (about.get_pk_constraint(table), *(sorted(map(str, ask(table))) for ask in asked))
+            for table in about.get_table_names()
+        },
+    )
 
 
 def test_a_new_store_has_the_schema_that_the_migrations_come_to(url):

@@ -13,6 +13,7 @@ from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, as_series, co
 from engine.match.vectors.days import NO_DAY, add_business_days
 from engine.model.frames.allocation import ALLOCATIONS
 from engine.model.frames.columns import ROW, stacked
+from engine.model.frames.exchange import FX_CURRENCY
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.reading import problem
 from engine.pipeline.echoes import echoes
@@ -154,7 +155,7 @@ def _with_due(
         stated = as_ints(rows[field].gather(_places(rows[ROW], as_ints(lines["row"]))).to_physical(), NO_DAY)
         due = np.where(stated == NO_DAY, due, stated)
     return lines.with_columns(
-        pl.col("tier", "currency").cast(pl.String),
+        pl.selectors.by_name("tier", "currency", FX_CURRENCY, require_all=False).cast(pl.String),
         stage=pl.lit(stage.name),
         source=pl.lit(stage.side(side).source),
         due=as_series(np.minimum(due, LAST_DAY), pl.Int32, NO_DAY).cast(pl.Date),

@@ -15,7 +15,7 @@ from engine.pipeline.sides import sides_for
 from engine.pipeline.tables.allocations import allocations_table
 from engine.pipeline.tables.outcomes import exceptions_table, rows_table
 from tests.abroad import FX, TIERS, WITHIN_1_PCT, manifest_abroad, random_ledgers, rules_abroad, run_abroad
-from tests.ledgers import in_words
+from tests.ledgers import in_words, stage
 
 
 def figures(result, *columns):
@@ -168,3 +168,13 @@ def test_every_bridge_closes_whatever_the_order_of_rows(tiers):
 def test_a_tier_that_could_never_convert_is_refused():
     with pytest.raises(InvalidDocumentError, match="Take them out of 'keys'"):
         rules_abroad(FX | {"keys": ["reference", "amount"]})
+
+
+def test_stages_may_convert_different_currencies():
+    again = stage(WITHIN_1_PCT, name="again", a="stage:s:unmatched_a", b="stage:s:unmatched_b")
+    result = run_abroad(
+        "a1 03-02 R1 JPY 15000\na2 03-02 R2 EUR 10.00",
+        "b1 03-02 R1 USD 100.00\nb2 03-02 R2 USD 50.00",
+        stages=[stage(WITHIN_1_PCT), again],
+    )
+    assert in_words(result, "again") == ["AMOUNT_MISMATCH a2 b2"]

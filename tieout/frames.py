@@ -20,6 +20,8 @@ Frame = TypeVar("Frame", bound="pd.DataFrame | pl.DataFrame", default="pd.DataFr
 
 Cells = Mapping[Hashable, Any]
 
+FLOAT_DIGITS = 15
+
 
 def one_row(row: Any) -> tuple[Hashable, Cells]:
     """The label and the cells of a pandas row, or of a frame that has just one."""
@@ -34,18 +36,22 @@ def one_row(row: Any) -> tuple[Hashable, Cells]:
 
 
 def handed_back(table: pl.DataFrame, as_polars: bool) -> Any:
-    """Amounts become floats, since pandas can neither describe nor accumulate nor bin a decimal."""
+    """Amounts stay decimals, but in pandas, which can neither describe nor accumulate nor rank them.
+
+    There a column is of floats, unless it has an amount that a float would not give back digit for digit.
+    """
     table = table.cast(
-        {
-            pl.selectors.decimal(): pl.Float64,
-            pl.selectors.integer(): pl.Int64,
-            pl.selectors.enum() | pl.selectors.categorical(): pl.String,
-        }
+        {pl.selectors.integer(): pl.Int64, pl.selectors.enum() | pl.selectors.categorical(): pl.String}
     )
     if as_polars:
         return table
+    table = table.with_columns(column.cast(pl.Float64) for column in table if _fits_a_float(column))
     gaps = [column for column in table if column.has_nulls() and column.dtype in (pl.Int64, pl.Boolean)]
     return table.to_pandas().astype({c.name: "Int64" if c.dtype == pl.Int64 else "boolean" for c in gaps})
+
+
+def _fits_a_float(column: pl.Series) -> bool:
+    return column.dtype == pl.Decimal and bool((column.to_physical().abs() < 10**FLOAT_DIGITS).all())
 
 
 def or_empty(table: pl.DataFrame, texts: Sequence[str], figures: Sequence[str]) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from engine.propose.relation.finding import Relation
 from engine.rules.document import Document
 from engine.rules.ruleset import DUE_DATE
 
-PARTY = "counterparty"
+PARTY, REFUNDS = "counterparty", "refunds"
 LEAST_SHARE = 0.3  # of the payments, for a column to be where they name their invoice or their party
 LEAST_UNIQUE = 0.9  # of the invoices' numbers
 SHORTEST_NUMBER = 4
@@ -167,11 +167,23 @@ def allocation_tiers(relation: Relation, invoicing: Invoicing) -> Iterator[tuple
     for key in (key for key in relation.references[:1] if _adds_to(key.fields.of, invoicing)):
         paid = f"the invoice of the same {items.header(key.fields.of(invoicing.owed))!r}"
         yield tier("part payments", {"keys": [list(key.fields)]}, paid)
+    if party and same_party and not relation.fx:
+        offset = {"name": REFUNDS, "match_mode": "offset", "side": other(invoicing.owed)}
+        whose = invoicing.payments.header(party.payment)
+        yield (
+            offset | {"keys": [party.payment], "on_ambiguous": "defer"},
+            f"Sets a refund against what is left of a payment of the same {whose!r}, if the two are equal.",
+        )
     if party:
         # The receipt may be for an invoice from before the file, and is not for one raised long after it.
         paid = f"the oldest invoices whose {invoicing.in_words(party)}, as a suggestion"
         doubt = _not_later(relation, invoicing) | {"outcome": "suggested"}
         yield tier("on account", (same_party or invoicing.found_in(party)) | doubt, paid)
+
+
+def settles_invoices(tier: Document) -> bool:
+    """Whether it is one of `allocation_tiers`."""
+    return tier.get("match_mode") == "allocate" or tier["name"] == REFUNDS
 
 
 def _not_later(relation: Relation, invoicing: Invoicing) -> Document:

@@ -83,6 +83,14 @@ def told(result):
             id="a later tier sees what is left",
         ),
         pytest.param(
+            [ON_ACCOUNT, {"match_mode": "offset", "side": "b", "keys": ["party"]}],
+            "a1 X 100",
+            "b1 X 150, b2 X -50",
+            "None b1 50, None b2 -50, a1 b1 100",
+            "",
+            id="a refund clears an overpayment",
+        ),
+        pytest.param(
             [ON_ACCOUNT | {"date_window_days": [0, 31]}],
             "a1 X 100, a2 X 100, a3 X 100",
             "b1 X 30, b2 X 120, b3 X 90",

@@ -44,10 +44,10 @@ def left_open(result):
 
 @pytest.mark.parametrize("turned", [False, True])
 def test_part_payments_are_allocated_whichever_file_comes_first(turned):
-    early = "2026-03-01,Alder Joinery,Transfer,61.00"
+    early, refund = "2026-03-01,Alder Joinery,Transfer,61.00", "2026-03-30,Elder Motors,Overpaid,-11.80"
     files = (
         file_of(INVOICES.replace("2026-03-02", "2026-03-06"), "sales.csv"),
-        file_of(RECEIPTS + early, "bank.csv"),
+        file_of(RECEIPTS.replace("88.20", "100.00") + f"{early}\n    {refund}", "bank.csv"),
     )
     result = proposed_run(*files[:: -1 if turned else 1])
     assert left_open(result) == ["61.00", "275.00", "300.00", "417.35", "600.00"]

@@ -13,6 +13,7 @@ from engine.propose.flow.order import roles_of
 from engine.propose.flow.plan import Plan
 from engine.propose.flow.routes import Route
 from engine.propose.flow.ties import Tie, only
+from engine.propose.invoices import settles_invoices
 from engine.propose.names import MAX_NAME_CHARS, label_of
 from engine.rules.document import Document
 from engine.rules.editing import SIDE_KEYS, unused_name
@@ -56,7 +57,7 @@ class FlowRules:
         stage: Document = proposal.document["stages"][0]
         if self.plan.junction(first, is_outgoing=False).ties:
             # A gateway may quote invoices, but nothing is owed on its rows.
-            stage["tiers"] = [tier for tier in stage["tiers"] if tier.get("match_mode") != "allocate"]
+            stage["tiers"] = [tier for tier in stage["tiers"] if not settles_invoices(tier)]
         name = f"{first[:MAX_NAME_CHARS]}_vs_{second[:MAX_NAME_CHARS]}"
         label = f"{label_of(first)} to {label_of(second)}"
         heading: Document = {

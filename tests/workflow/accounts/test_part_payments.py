@@ -40,6 +40,17 @@ def assert_rechecked(caller, run):
     assert control_totals(result, Wording())["ties"].all()
 
 
+@pytest.mark.slow
+def test_a_refund_clears_the_overpayment_of_the_month_before(ann):
+    refunds = {"name": "refunds", "match_mode": "offset", "side": "b", "keys": ["counterparty"]}
+    rules = debtors_document(NAMED, ON_ACCOUNT, refunds)
+    run = month(ann, JANUARY, INVOICES[:1], ["b1,2026-01-25,Alder,1100,On a1"], rules)
+    assert left_open(ann, run) == "b1 100"
+    run = month(ann, FEBRUARY, ["a5,2026-02-02,,Birch,9"], ["b2,2026-02-10,Alder,-100,Overpaid"], rules)
+    assert left_open(ann, run) == "a5 9"
+    assert_rechecked(ann, run)
+
+
 def test_a_part_payment_by_hand_lasts_into_the_next_month(ann):
     run = month(ann, JANUARY, INVOICES, RECEIPTS, balances=BALANCES)
     for ids, options, refusal in (

@@ -5,15 +5,21 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
+import polars as pl
 import zstandard
 from sqlmodel import col, delete, insert, select
 
 from engine.errors import TieoutError
+from engine.store.originals import rebuilt
 from engine.store.packing import CHUNK_BYTES, Packed
 from engine.store.tables import Blob, BlobChunk
 from engine.store.transaction import Transaction
 
 CHUNKS_AT_ONCE = 8
+_DAMAGE = (
+    *(zstandard.ZstdError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
+    *(TypeError, ValueError, LookupError, RecursionError),
+)
 
 
 class DamagedStoreError(TieoutError):
@@ -24,7 +30,9 @@ def put_blob(tx: Transaction, packed: Packed, *, lasting: bool = True) -> None:
     if blob := _blob(tx, packed.sha256):
         blob.lasting |= lasting
         return
-    tx.put(Blob(sha256=packed.sha256, compressed=packed.compressed, lasting=lasting))
+    tx.put(
+        Blob(sha256=packed.sha256, compressed=packed.compressed, lasting=lasting, made_from=packed.made_from)
+    )
     for position, chunk in enumerate(packed.chunks):
         values = {"tenant": tx.tenant.name, "sha256": packed.sha256, "position": position, "content": chunk}
         tx.session.connection().execute(insert(BlobChunk), values)
@@ -41,14 +49,27 @@ def blob_chunks(tx: Transaction, sha256: str, name: str) -> Iterator[bytes]:
     if blob is None:
         raise DamagedStoreError(f"The {name} is missing from the store.")
     damaged = DamagedStoreError(f"The {name} has changed since it was stored.")
-    for stored in _stored_chunks(tx, blob):
-        try:
-            found.update(chunk := _decompressed(stored) if blob.compressed else stored)
-        except (zstandard.ZstdError, TypeError):
-            raise damaged from None
-        yield chunk
+    try:
+        for chunk in _unpacked(tx, blob, name):
+            found.update(chunk)
+            yield chunk
+    except _DAMAGE:
+        raise damaged from None
     if found.hexdigest() != sha256:
         raise damaged
+
+
+def has_blob(tx: Transaction, sha256: str) -> bool:
+    """Whether it is stored for good."""
+    return bool((blob := _blob(tx, sha256)) and blob.lasting)
+
+
+def _unpacked(tx: Transaction, blob: Blob, name: str) -> Iterator[bytes]:
+    chunks = _stored_chunks(tx, blob)
+    if not blob.made_from:
+        return map(_decompressed, chunks) if blob.compressed else chunks
+    table = get_blob(tx, blob.made_from["table"], f"table of rows behind the {name}")
+    return rebuilt(chunks, blob.made_from, table)
 
 
 def _stored_chunks(tx: Transaction, blob: Blob) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""Compressing blobs. It needs no database library, so it can go on while those load."""
+"""Compressing blobs."""
 
 import hashlib
 from collections.abc import Iterable

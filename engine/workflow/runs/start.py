@@ -1,7 +1,7 @@
 """Starting a run: the one way in for commands, pages, the API, jobs and notebooks.
 
 Loading libraries takes one core and much of a command's time. So they are imported as they are needed,
-and the files are hashed, read and compressed on the other cores meanwhile.
+and the files are hashed and read on the other cores meanwhile.
 """
 
 from collections.abc import Callable, Iterator
@@ -100,11 +100,9 @@ def _perform(
 ) -> Started:
     """What is entered on the `stack` lasts until the outputs have been written."""
     from engine.pipeline.sources import read_sources
-    from engine.workflow.history.inputs import start_packing
 
     is_early = callable(caller) and not (request.scheduler or request.uses_value_maps)
     early = threads.submit(read_sources, manifest, progress) if is_early else None
-    packing = () if request.dry_run else start_packing(threads, manifest.files)
     _check_outputs(request)
     runner = stack.enter_context(_runner(request))
     read = (lambda _: early.result()) if early else partial(runner.read, progress=progress)
@@ -125,7 +123,7 @@ def _perform(
     if request.dry_run:
         return Started(preview(asking, submission, progress))
     fold_log = stack.enter_context(asking.store.log_deferred()) if callable(caller) else None
-    run, result = store(asking, submission, progress, threads, packing)
+    run, result = store(asking, submission, progress, threads)
     if fold_log:
         stack.callback(threads.submit(fold_log).result)
     return Started(result, run)

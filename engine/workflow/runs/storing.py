@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,14 +17,15 @@ from engine.pipeline.run import IN_MEMORY
 from engine.pipeline.stored import FORMAT
 from engine.rules.ruleset import RuleSet
 from engine.rules.sense import refuse_idle_stages
-from engine.store.blobs import put_blob
+from engine.store.blobs import has_blob, put_blob
+from engine.store.originals import resting_on
 from engine.store.packing import Packed
 from engine.store.tables import RunRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, ConflictError, Role, reading, writing
-from engine.workflow.history.inputs import Packing, start_packing
+from engine.workflow.history.inputs import pack_input
 from engine.workflow.history.listed import ListedRun
-from engine.workflow.history.parts import Parts, pack_result, stored_manifest
+from engine.workflow.history.parts import SOURCE_ROWS, Parts, pack_result, stored_manifest
 from engine.workflow.history.runs import load_result, run_from
 from engine.workflow.history.series import Series, run_record, series_of
 from engine.workflow.history.spans import refuse_dates_apart
@@ -67,10 +68,7 @@ def revise_run(
     read = partial(IN_MEMORY.read, progress=progress)
     submission = submit(caller, request, manifest, IN_MEMORY, read, revises=latest)
     with ThreadPoolExecutor(PACKING_THREADS) as threads:
-        packing = start_packing(
-            threads, {name: manifest.files[name] for name in manifest.files.keys() - files}
-        )
-        return store(caller, submission, progress, threads, packing)[0]
+        return store(caller, submission, progress, threads)[0]
 
 
 def preview(caller: Caller, submission: Submission, progress: OnProgress | None) -> Result:
@@ -84,7 +82,7 @@ def preview(caller: Caller, submission: Submission, progress: OnProgress | None)
 
 
 def store(
-    caller: Caller, submission: Submission, progress: OnProgress | None, threads: Executor, packing: Packing
+    caller: Caller, submission: Submission, progress: OnProgress | None, threads: Executor
 ) -> tuple[Run, Result]:
     """Matches and stores, and starts again if others have changed the account meanwhile."""
     for _ in range(MAX_ATTEMPTS):
@@ -104,12 +102,27 @@ def store(
             refuse_dates_apart(performed.result, submission.spans)
         performed = replace(performed, result=performed.result.with_warnings(*warnings))
         open_rows = partial(queue_blocks, performed.result, submission.day)
+        packing = _start_packing(caller, threads, submission, performed.result)
         parts = pack_result(threads, performed.manifest, performed.result, open_rows)
-        inputs = [each.result() for each in packing]
+        inputs = [(source, each.result()) for source, each in packing]
         with writing(caller, Role.ANALYST) as tx:
             if run := _commit(tx, submission, performed, parts, inputs):
                 return run, performed.result.with_summary(run.summary)
     raise ConflictError("Others kept changing this account while the files were being matched. Try again.")
+
+
+def _start_packing(
+    caller: Caller, threads: Executor, submission: Submission, result: Result
+) -> list[tuple[str, Future[Packed]]]:
+    """The files that the store does not have yet, each with its source."""
+    rows = result.source_rows if submission.runner is IN_MEMORY else {}
+    with reading(caller) as tx:
+        return [
+            (source, threads.submit(pack_input, file, rows.get(source)))
+            for source, files in submission.manifest.files.items()
+            for file in files
+            if not has_blob(tx, file.sha256)
+        ]
 
 
 def _repeat_or_refusal(tx: Transaction, series: Series, submission: Submission) -> Run | None:
@@ -136,7 +149,7 @@ def _commit(
     submission: Submission,
     performed: Performed,
     parts: Parts,
-    inputs: Sequence[Packed],
+    inputs: Sequence[tuple[str, Packed]],
 ) -> Run | None:
     """None if the series has moved since the run was planned."""
     series = submission.series(tx)
@@ -144,12 +157,12 @@ def _commit(
         return repeat
     if basis_of(tx, series, submission.rule_set, submission.day) != performed.basis:
         return None
-    for packed in inputs:
-        put_blob(tx, packed)
     hashes = {}
     for name, packed in parts:
         put_blob(tx, packed)
         hashes[name] = packed.sha256
+    for source, packed in inputs:
+        put_blob(tx, resting_on(packed, hashes.get(SOURCE_ROWS.format(source))))
     record = _record(tx, series, submission, performed, hashes)
     details = {"rule_set": record.rule_set, "day": record.day.isoformat(), "revision": record.revision}
     tx.add(record, "run.stored", record.id, **details, digest=record.summary["digest"])

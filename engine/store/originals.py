@@ -5,10 +5,11 @@ is compared with its row, and any that differs by a byte, such as a title or a t
 What is read back rests on the joining alone, and on no reader of files.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -18,7 +19,7 @@ from engine.model.input_file import InputFile
 from engine.store.frames import frame_from, parquet_bytes
 from engine.store.packing import CHUNK_BYTES, Packed
 
-SAMPLE_ROWS = 9
+SAMPLE_ROWS = 25
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,18 @@ class LineForm:
 
 def pack_beside(file: InputFile, rows: pl.DataFrame) -> Packed | None:
     """None for a file of one chunk, and for one that is not its rows' cells in lines of UTF-8."""
-    cells, places = rows.select(pl.selectors.starts_with(OWN)), (rows[FILE] == file.name).arg_true()
-    if len(file.content) <= CHUNK_BYTES or places.is_empty() or cells.width < 2:
+    if len(file.content) <= CHUNK_BYTES:
+        return None
+    cells = pl.DataFrame(column for column in rows if column.name.startswith(OWN))
+    if (places := (rows[FILE] == file.name).arg_true()).is_empty() or cells.width < 2:
         return None
     numbers = rows[LINE].gather(places)
     row_of_line = pl.zeros(numbers.top_k(1).item(), pl.UInt32, eager=True).scatter(numbers - 1, places)
     try:
-        first = next(_with_rows(file.content, row_of_line))
+        first = next(rest := _with_rows(file.content, row_of_line))
         if not (form := _usual_form(first, cells, has_quotes=b'"' in file.content)):
             return None
-        chunks = [_left_out(lines, cells, form) for lines in _with_rows(file.content, row_of_line)]
+        chunks = [_left_out(lines, cells, form) for lines in chain([first], rest)]
     except pl.exceptions.ComputeError:
         return None
     return Packed(file.sha256, False, chunks, {"columns": cells.columns, "form": asdict(form)})
@@ -95,14 +98,17 @@ def _left_out(lines: pl.DataFrame, cells: pl.DataFrame, form: LineForm) -> bytes
 
 def _usual_form(lines: pl.DataFrame, cells: pl.DataFrame, has_quotes: bool) -> LineForm | None:
     sample = lines.gather_every(max(lines.height // SAMPLE_ROWS, 1))
-    forms = Counter(_form_of(text, cells.row(row), has_quotes) for row, text in sample.iter_rows())
+    forms = Counter(map(partial(_form_of, has_quotes), sample["text"], cells[sample["row"]].iter_rows()))
     return next((form for form, _ in forms.most_common() if form), None)
 
 
-def _form_of(line: str, cells: tuple[str | None, ...], has_quotes: bool) -> LineForm | None:
-    first, second, *rest = (f'("?){re.escape(cell or "")}"?' for cell in cells)
-    found = re.fullmatch("(?P=gap)".join([f"{first}(?P<gap>.){second}", *rest]) + "(.*)", line)
-    if not found:
-        return None
-    opening, delimiter, *openings, ending = found.groups()
-    return LineForm(delimiter, tuple(map(bool, (opening, *openings))), has_quotes, ending)
+def _form_of(has_quotes: bool, line: str, cells: tuple[str | None, ...]) -> LineForm | None:
+    quoted, end = [], -1
+    for cell in cells:
+        quoted.append(line.startswith('"', end + 1))
+        written = f'"{cell or ""}"' if quoted[-1] else cell or ""
+        if not line.startswith(written, end + 1):
+            return None
+        end += 1 + len(written)
+    delimiter = line[len(cells[0] or "") + 2 * quoted[0]]
+    return LineForm(delimiter, tuple(quoted), has_quotes, line[end:])

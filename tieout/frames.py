@@ -36,16 +36,15 @@ def one_row(row: Any) -> tuple[Hashable, Cells]:
 
 
 def handed_back(table: pl.DataFrame, as_polars: bool) -> Any:
-    """Amounts stay decimals, but in pandas, which can neither describe nor accumulate nor rank them.
+    """Amounts become floats, since pandas cannot describe a decimal, nor Polars compare one with 99.99.
 
-    There a column is of floats, unless it has an amount that a float would not give back digit for digit.
+    A column stays decimal if it has an amount that a float would not give back digit for digit.
     """
-    table = table.cast(
+    table = table.with_columns(column.cast(pl.Float64) for column in table if _fits_a_float(column)).cast(
         {pl.selectors.integer(): pl.Int64, pl.selectors.enum() | pl.selectors.categorical(): pl.String}
     )
     if as_polars:
         return table
-    table = table.with_columns(column.cast(pl.Float64) for column in table if _fits_a_float(column))
     gaps = [column for column in table if column.has_nulls() and column.dtype in (pl.Int64, pl.Boolean)]
     return table.to_pandas().astype({c.name: "Int64" if c.dtype == pl.Int64 else "boolean" for c in gaps})
 

@@ -28,7 +28,7 @@ def statement_lines(statements: Sequence[RunStatement]) -> pl.DataFrame:
     if not statements:
         raise UsageError(NO_STATEMENT)
     lines = table_of(_about(each, statements) | line for each in statements for line in _lines(each))
-    return lines.cast({"note": pl.String}).cast({pl.Null: pl.Decimal(38, 0)})
+    return lines.cast({"note": pl.String}).cast({pl.Null: pl.Float64})
 
 
 def statement_items(caller: "workflow.Caller", run_id: str) -> pl.DataFrame:

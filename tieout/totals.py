@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Totals(Generic[Frame]):
-    """What a run comes to. Amounts are decimals in Polars and in `summary`, and floats in pandas."""
+    """What a run comes to. An amount in a frame is a float, and the exact figures are in `summary`."""
 
     def __init__(self, result: "history.Result", words: Wording, as_polars: bool = False) -> None:
         self._result, self._words, self._as_polars = result, words, as_polars

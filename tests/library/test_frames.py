@@ -111,14 +111,12 @@ def test_polars_frames_and_files_come_back_too(tmp_path):
     found = tieout.run(RULES, {"books": [ours[:3].lazy(), ours[3:]], "bank": path})
     assert_frame_equal(found.unmatched("books").select(ours.columns), ours[2:])
     assert list(found.unmatched("books")["row"]) == [2, 3, 4]
-    paired = [(0, 2, Decimal("0.3")), (1, 3, Decimal("30.3"))]
-    assert found.pairs.select("row_books", "line_bank", "amount_bank").rows() == paired
-    assert found.pairs["matched_books"].sum() == Decimal("30.6")
+    assert found.pairs.select("row_books", "line_bank", "amount_bank").rows() == [(0, 2, 0.3), (1, 3, 30.3)]
     from_file = tieout.run(RULES, books=bank().iloc[1:], bank=path).unmatched("bank")
     assert from_file.loc[2, ["ref", "amount", "when"]].tolist() == ["R1", 0.3, pd.Timestamp("2026-03-01")]
 
 
-def test_an_amount_that_no_float_holds_keeps_its_digits_in_pandas():
+def test_an_amount_that_no_float_holds_keeps_its_digits():
     long = "1234567.123456789012"
     ours = pd.DataFrame({"ref": ["R9"], "amount": [long], "when": ["2026-03-01"]})
     left = tieout.run(RULES, books=ours, bank=bank()).unmatched("books")

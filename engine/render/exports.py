@@ -18,6 +18,7 @@ from engine.model.summary import Summary
 from engine.pipeline.result import Result
 from engine.pipeline.tables.allocations import allocating_stages, allocations_in_blocks
 from engine.pipeline.tables.outcomes import exceptions_in_blocks, rows_in_blocks
+from engine.render.decimals import in_own_decimals
 from engine.render.masking import SHORTEST, masked, masked_text
 
 SUMMARY = "summary.json"
@@ -37,7 +38,7 @@ class OutputError(TieoutError):
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:
     """For a download. The byte-order mark tells Excel that it is UTF-8."""
-    inert(masked(frame)).write_csv(written := io.BytesIO(), include_bom=True)
+    in_own_decimals(inert(masked(frame))).write_csv(written := io.BytesIO(), include_bom=True)
     return written.getvalue()
 
 
@@ -85,12 +86,11 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
         if _is_from_a_run(allocations):
             allocations.unlink()
         if detail != "summary":
-            with ThreadPoolExecutor(1) as thread:
-                writing = thread.submit(_write_table, exceptions_in_blocks(result), exceptions)
-                _write_table(rows_in_blocks(result, detail), rows)
-                if allocating_stages(result):
-                    _write_table(allocations_in_blocks(result, detail), allocations)
-                writing.result()
+            tables = {exceptions: exceptions_in_blocks(result), rows: rows_in_blocks(result, detail)}
+            if allocating_stages(result):
+                tables[allocations] = allocations_in_blocks(result, detail)
+            with ThreadPoolExecutor(len(tables)) as threads:
+                list(threads.map(_write_table, tables.values(), tables))
         (folder / SUMMARY).write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
     except OSError as error:
         stored = f" The run is stored, as {run}." if (run := result.summary.run_id) else ""
@@ -113,18 +113,18 @@ def _write_table(blocks: Iterable[pl.DataFrame], path: Path) -> None:
 
 def _write_csv(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     for number, block in enumerate(blocks):
-        inert(block).write_csv(file, include_header=not number)
+        in_own_decimals(inert(block)).write_csv(file, include_header=not number)
 
 
 def _write_ndjson(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     for block in blocks:
-        block.write_ndjson(file)
+        in_own_decimals(block).write_ndjson(file)
 
 
 def _write_json(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     file.write(b"[")
     for number, block in enumerate(block for block in blocks if block.height):
-        file.write(b"," * bool(number) + block.write_json()[1:-1].encode())
+        file.write(b"," * bool(number) + in_own_decimals(block).write_json()[1:-1].encode())
     file.write(b"]")
 
 

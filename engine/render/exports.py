@@ -91,7 +91,9 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
                 tables[allocations] = allocations_in_blocks(result, detail)
             with ThreadPoolExecutor(len(tables)) as threads:
                 list(threads.map(_write_table, tables.values(), tables))
-        (folder / SUMMARY).write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
+        draft = folder / f".{SUMMARY}"
+        draft.write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
+        draft.replace(folder / SUMMARY)
     except OSError as error:
         stored = f" The run is stored, as {run}." if (run := result.summary.run_id) else ""
         raise OutputError(f"Cannot write to {folder}: {error.strerror or error}.{stored}") from None

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from engine.errors import UsageError
+from engine.match.vectors.arrays import NONE, as_ints, as_series, in_order_of, offsets, renumber, spread
 from engine.model.frames.columns import stacked
 from engine.model.frames.evidence import FINDINGS, POINTS, PROBABILITY
 from engine.model.frames.exchange import CONVERTED, FX_CURRENCY, FX_DIFFERENCE
@@ -144,21 +146,21 @@ def _paired(result: Result, words: Wording, stage: Stage, status: str) -> pl.Dat
     """The nth row of a match's side A beside the nth of its side B, with the figures of its leading row."""
     rows = result.outcomes[stage.name].with_columns(leads=FIRST_OF_MATCH).filter(status=status)
     rows = with_reasons(rows, stage, words) if stage.scores else rows
-    rows = with_own_differences(rows).with_columns(nth=pl.int_range(pl.len()).over("match", "side"))
-    lines = rows.sort("match", "nth", ~pl.col("leads")).unique(
-        ["match", "nth"], keep="first", maintain_order=True
-    )
-    for side in SIDES:
-        own = rows.filter(side=side)
-        placed = own.select(
-            "match", "nth", pl.col("row").alias(side), pl.col("amount").alias(f"amount_{side}")
-        )
-        lone = own.filter(pl.col("match").is_unique()).select("match", lone="row")
-        lines = lines.join(placed, on=["match", "nth"], how="left", maintain_order="left")
-        lines = lines.join(lone, on="match", how="left", maintain_order="left")
-        lines = lines.with_columns(pl.coalesce(side, "lone")).drop("lone")
+    match, count = renumber(as_ints(rows["match"]))
+    members = {side: as_ints((rows["side"] == side).arg_true()) for side in SIDES}
+    sizes = {side: np.bincount(match[members[side]], minlength=count) for side in SIDES}
+    which, nth = spread(np.zeros(count, np.int64), np.maximum(*sizes.values()))
+    places, columns = {}, list[pl.Series]()
+    for side, size in sizes.items():
+        in_order = np.append(members[side][in_order_of(match[members[side]])], NONE)
+        first = offsets(size)[which]
+        places[side] = own = as_series(in_order[np.where(nth < size[which], first + nth, NONE)])
+        shown = as_series(np.where(size[which] == 1, in_order[first], as_ints(own)))
+        columns += [rows["row"].gather(shown).alias(side), rows["amount"].gather(own).alias(f"amount_{side}")]
+    leading = places["b"].zip_with(rows["leads"].gather(places["b"]).fill_null(False), places["a"])
+    lines = with_own_differences(rows[leading.fill_null(places["b"])]).with_columns(columns)
     return lines.with_columns(
-        pl.when(nth=0).then(name).alias(name) for name in _ONCE if name in lines.columns
+        pl.when(pl.Series(nth == 0)).then(name).alias(name) for name in _ONCE if name in lines.columns
     )
 
 

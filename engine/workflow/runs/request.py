@@ -1,6 +1,8 @@
 """What a person, a job or a program asks to have reconciled."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -12,6 +14,8 @@ from engine.model.input_file import InputFile
 
 if TYPE_CHECKING:
     from engine.rules.ruleset import RuleSet
+
+FILES_AT_ONCE = 2
 
 Files = Mapping[str, Sequence[InputFile]]
 Balances = Mapping[str, Sequence[str]]  # By source, as typed: "7,334.75", or "EUR 120.00" for each currency.
@@ -64,12 +68,19 @@ class RunRequest:
 def hashed_files(
     given: Mapping[str, Sequence[InputFile | Path]], on_disk: bool = False
 ) -> dict[str, tuple[InputFile, ...]]:
-    def hashed(each: InputFile | Path) -> InputFile:
-        file = read_file(each, on_disk) if isinstance(each, Path) else each
-        _ = file.sha256
-        return file
+    """The files, read side by side. They are still being hashed when this returns, on another core."""
 
-    return {source: tuple(map(hashed, files)) for source, files in given.items()}
+    def read(each: InputFile | Path) -> InputFile:
+        return read_file(each, on_disk) if isinstance(each, Path) else each
+
+    threads = ThreadPoolExecutor(FILES_AT_ONCE)
+    try:
+        reading = {s: [threads.submit(copy_context().run, read, f) for f in given[s]] for s in given}
+        files = {source: tuple(each.result() for each in pending) for source, pending in reading.items()}
+        threads.submit(lambda: [file.sha256 for each in files.values() for file in each])
+        return files
+    finally:
+        threads.shutdown(wait=False)
 
 
 def read_file(path: Path, on_disk: bool = False) -> InputFile:

@@ -12,7 +12,7 @@ import polars as pl
 
 from engine.ingest.controls.proof import RowSums, proof_of, sums_of
 from engine.ingest.formats.delimited import delimiter_of, read_delimited
-from engine.ingest.formats.detect import check_cell_lengths, is_lines_of_text
+from engine.ingest.formats.detect import is_lines_of_text
 from engine.ingest.formats.spans import ByteRange, Each, spans_of
 from engine.ingest.grid import CellGrid
 from engine.ingest.questions import OpenQuestionError, UndecidedError
@@ -47,9 +47,7 @@ class _Text:
     def cells(self, span: ByteRange) -> pl.DataFrame:
         file = InputFile(span.path.name, span.read())
         text = as_utf8(file, "ascii" if span.is_ascii else self.encoding)
-        grid = read_delimited(file.name, text, self.delimiter, span.first_line)
-        check_cell_lengths(file.name, grid)
-        return grid.cells
+        return read_delimited(file.name, text, self.delimiter, span.first_line).cells
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from engine.errors import LimitError
+from engine.ingest.limits import MAX_CELL_CHARS
 from engine.model.balance import Stretch
 from engine.model.frames.reading import LINE, Control
 
@@ -95,3 +97,13 @@ def numbered(count: int, first: int = 1) -> pl.Series:
 
 def lines_in_words(lines: Sequence[int] | pl.Series) -> str:
     return "line " + ", ".join(map(str, lines[:_LISTED_LINES])) + ", …" * (len(lines) > _LISTED_LINES)
+
+
+def check_cell_lengths(name: str, grid: CellGrid) -> None:
+    for key in grid.keys:
+        if (grid.cells[key].str.len_bytes() > MAX_CELL_CHARS).any():
+            for line in grid.cells.filter(pl.col(key).str.len_chars() > MAX_CELL_CHARS)[LINE].head(1):
+                raise LimitError(
+                    f"{name}, line {line}, column {key[1:]}: the cell is longer than the limit of "
+                    f"{MAX_CELL_CHARS:,} characters."
+                )

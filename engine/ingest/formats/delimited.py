@@ -8,8 +8,8 @@ import polars as pl
 
 from engine.errors import UnreadableFileError
 from engine.ingest.formats.quotes import check_no_lines_swallowed, soundly_quoted
-from engine.ingest.grid import WIDTH, CellGrid, cell_key, numbered
-from engine.ingest.limits import MAX_COLUMNS, check_limit, check_shape
+from engine.ingest.grid import WIDTH, CellGrid, cell_key, check_cell_lengths, numbered
+from engine.ingest.limits import MAX_CELL_CHARS, MAX_COLUMNS, check_limit, check_shape
 from engine.ingest.values.dates import DATE_SHAPE, PACKED_ROW
 from engine.ingest.values.shapes import shape_of
 
@@ -35,7 +35,16 @@ def read_delimited(name: str, text: bytes, delimiter: str | None, first_line: in
     widths = widths.head(cells.height).alias(WIDTH).rechunk()
     widths = widths.extend_constant(None, cells.height - len(widths))
     # The first column is in one piece. Were it in chunks, polars would copy every column to line them up.
-    return CellGrid("csv", pl.DataFrame([numbered(cells.height, first_line), *cells, widths]))
+    grid = CellGrid("csv", pl.DataFrame([numbered(cells.height, first_line), *cells, widths]))
+    if cells.height < lines or _may_have_a_long_line(text):
+        check_cell_lengths(name, grid)
+    return grid
+
+
+def _may_have_a_long_line(text: bytes) -> bool:
+    """A line that could hold too long a cell fills one of these stretches."""
+    size = MAX_CELL_CHARS // 2
+    return any(text.find(b"\n", start, start + size) < 0 for start in range(0, len(text) - size, size))
 
 
 def line_count(name: str, text: bytes, delimiter: str) -> int:

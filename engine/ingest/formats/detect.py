@@ -6,18 +6,14 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
-import polars as pl
-
-from engine.errors import LimitError, UnreadableFileError
+from engine.errors import UnreadableFileError
 from engine.ingest.formats.archives import GZIP, ZIP, workbook_format
 from engine.ingest.formats.delimited import read_delimited
 from engine.ingest.formats.encrypted import unprotected
 from engine.ingest.formats.parquet import read_parquet
 from engine.ingest.formats.refused import kind_of_xml, kind_refused, refusal
-from engine.ingest.grid import CellGrid
-from engine.ingest.limits import MAX_CELL_CHARS
+from engine.ingest.grid import CellGrid, check_cell_lengths
 from engine.ingest.text import as_utf8
-from engine.model.frames.reading import LINE
 from engine.model.input_file import InputFile
 from engine.rules.template import Layout
 
@@ -122,7 +118,11 @@ def read_grids(file: InputFile, layout: Layout) -> list[CellGrid]:
     if kind := kind_refused(file.content):
         raise refusal(file.name, kind)
     found = format_of(file.content)
-    grids = found.read(file, layout) if found else _text_grids(file, layout)
+    return _grids_as(found, file, layout) if found else _text_grids(file, layout)
+
+
+def _grids_as(found: FileFormat, file: InputFile, layout: Layout) -> list[CellGrid]:
+    grids = found.read(file, layout)
     for grid in grids:
         check_cell_lengths(file.name, grid)
     return grids
@@ -134,7 +134,7 @@ def _text_grids(file: InputFile, layout: Layout) -> list[CellGrid]:
     if not re.search(rb"[^\s\0\x1a]", text):
         raise UnreadableFileError(f"{file.name} is empty.")
     if layout.delimiter is None and (found := format_of(text, is_text=True)):
-        return found.read(InputFile(file.name, text), layout)
+        return _grids_as(found, InputFile(file.name, text), layout)
     return [read_delimited(file.name, text, layout.delimiter)]
 
 
@@ -143,13 +143,3 @@ def is_lines_of_text(start: bytes) -> bool:
     text = start.removeprefix(codecs.BOM_UTF8).lstrip()
     is_other = format_of(start) or format_of(text, is_text=True) or kind_refused(start)
     return b"\n" in text and b"\0" not in start and not is_other and not start.startswith(GZIP)
-
-
-def check_cell_lengths(name: str, grid: CellGrid) -> None:
-    for key in grid.keys:
-        if (grid.cells[key].str.len_bytes() > MAX_CELL_CHARS).any():
-            for line in grid.cells.filter(pl.col(key).str.len_chars() > MAX_CELL_CHARS)[LINE].head(1):
-                raise LimitError(
-                    f"{name}, line {line}, column {key[1:]}: the cell is longer than the limit of "
-                    f"{MAX_CELL_CHARS:,} characters."
-                )

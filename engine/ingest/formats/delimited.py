@@ -7,7 +7,7 @@ from collections import Counter
 import polars as pl
 
 from engine.errors import UnreadableFileError
-from engine.ingest.formats.quotes import check_no_lines_swallowed, soundly_quoted
+from engine.ingest.formats.quotes import check_no_lines_swallowed, neighbours, soundly_quoted
 from engine.ingest.grid import WIDTH, CellGrid, cell_key, check_cell_lengths, numbered
 from engine.ingest.limits import MAX_CELL_CHARS, MAX_COLUMNS, check_limit, check_shape
 from engine.ingest.values.dates import DATE_SHAPE, PACKED_ROW
@@ -72,10 +72,14 @@ def _with_plain_line_ends(text: bytes) -> bytes:
     text += b"" if text.endswith((b"\n", b"\r")) else b"\n"  # Polars is less strict with an unended line.
     if b"\r" not in text:
         return text
-    if not re.search(rb"\r(?!\n)", text):
+    if not _has_a_lone_return(text):
         # Polars reads CRLF, but keeps it in quotes.
         return text.replace(b"\r", b"") if b'"' in text else text
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _has_a_lone_return(text: bytes) -> bool:
+    return any(after.strip(b"\n") for _, after in neighbours(text, b"\r"))
 
 
 def _unwrapped(text: bytes) -> bytes:

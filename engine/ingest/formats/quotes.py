@@ -1,16 +1,19 @@
 """Quotes in delimited text. Polars drops stray quotes or runs lines together, so it sees only sound ones."""
 
 import re
+from collections.abc import Iterator
 
 import polars as pl
 
 from engine.errors import UnreadableFileError
 from engine.ingest.values.dates import DATE_SHAPE
 
+_BYTES_AT_ONCE = 2**19
+
 
 def soundly_quoted(name: str, text: bytes, delimiter: str, first_line: int) -> bytes:
     """The same cells, with padding around quotes removed and stray quotes made part of their cell."""
-    if b'"' not in text or _is_sound(text, _escaped(delimiter)):
+    if b'"' not in text or _is_sound(text, delimiter):
         return text
     return _mended(name, text, _escaped(delimiter).encode(), first_line)
 
@@ -19,9 +22,24 @@ def _escaped(delimiter: str) -> str:
     return f"\\x{ord(delimiter):02x}"
 
 
-def _is_sound(text: bytes, mark: str) -> bool:
-    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\n]*)'
-    return bool(pl.Series([text]).cast(pl.String).str.contains(rf"\A(?:{cell}(?:{mark}|\n))*{cell}\z").item())
+def _is_sound(text: bytes, delimiter: str) -> bool:
+    """Quotes open and close by turns. Outside each is an edge of its cell, or the other of a doubled pair."""
+    edges, is_open = f'{delimiter}\n"'.encode(), 0
+    for before, after in neighbours(text, b'"'):
+        if (before[is_open::2] + after[1 - is_open :: 2]).translate(None, edges):
+            return False
+        is_open = (is_open + len(before)) % 2
+    return not is_open
+
+
+def neighbours(text: bytes, byte: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The bytes before and after each such byte, a stretch at a time. At either end it is its own."""
+    import numpy as np
+
+    codes = np.frombuffer(text, np.uint8)
+    for start in range(0, len(codes), _BYTES_AT_ONCE):
+        places = start + np.flatnonzero(codes[start : start + _BYTES_AT_ONCE] == ord(byte))
+        yield codes.take(places - 1, mode="clip").tobytes(), codes.take(places + 1, mode="clip").tobytes()
 
 
 def _mended(name: str, text: bytes, mark: bytes, first_line: int) -> bytes:

@@ -29,6 +29,9 @@ _SERIAL_ZERO_1904 = date(1904, 1, 1)
 _CLOCK = r"([0-9]{1,2}):([0-9]{2})(?::[0-9]{2}(?:[.,:][0-9]+)?)?(?:\s*([AaPp])\.?\s?[Mm]\b\.?)?"
 _ZONE = r"(?:\s*(Z|[A-Z]{3,5})\b)?(?:\s*([-+])([0-9]{1,2}):?([0-9]{2})?)?"
 _TIME = rf"(?:T|,?\s+(?:at\s+|-\s+)?|^){_CLOCK}{_ZONE}"
+_TEN_THEN_A_TIME = (
+    rf"^(?:[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}[T ][0-9]{{2}}:|(?:[0-9]{{2}}[-/.]){{2}}[0-9]{{4}} {_CLOCK}$)"
+)
 _UNIX_TIME = r"^(?:[0-9]{9,10}(?:\.[0-9]+)?|1[0-9]{12})$"
 _OFX_ZONE = r"(?:\.[0-9]{3})?(?:\[[^\]]{1,12}\])?"
 _DOTTED_CLOCK = r"[ -][0-2]?[0-9][.h][0-5][0-9](?:\.[0-5][0-9](?:[.,][0-9]+)?)?(?: ?[AP]M)?"
@@ -71,7 +74,7 @@ def days_in(text: pl.Series) -> Days:
 def _untimed(text: pl.Series) -> pl.Series:
     sample = text.head(_SAMPLE_CELLS).drop_nulls()
     if sample.str.contains(":[0-9]").any():
-        if text.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:").all():
+        if all(each.str.contains(_TEN_THEN_A_TIME).all() for each in (sample, text)):
             return text.str.slice(0, 10)
         return text.str.replace(_TIME, "")
     return text.str.replace(_COMPACT_TIME, "$1$2$3") if sample.str.contains(_COMPACT_TIME).any() else text

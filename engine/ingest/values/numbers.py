@@ -79,12 +79,9 @@ def has_any(text: pl.Series, characters: str) -> bool:
     return bool(_joined(text).str.contains(f"[{characters}]").any())
 
 
-def has_letters_or_signs(text: pl.Series) -> bool:
-    """Whether any cell has a dollar sign, or a character that sorts after the digits."""
-    joined = _joined(text).cast(pl.Binary)
-    return bool(
-        (joined.cast(pl.List(pl.UInt8)).list.max() > ord("9")).any() or joined.bin.contains(b"$").any()
-    )
+def has_more_than_figures(text: pl.Series) -> bool:
+    """Whether any character sorts after the digits, as every letter does, and every currency's sign but $."""
+    return bool((_joined(text).cast(pl.Binary).cast(pl.List(pl.UInt8)).list.max() > ord("9")).any())
 
 
 def _joined(text: pl.Series) -> pl.Series:
@@ -136,7 +133,7 @@ def _as_they_stand(text: pl.Series) -> pl.Series | None:
         numbers = _decimals(cells)
         if numbers.null_count() > cells.null_count() + (cells == "").sum():
             return None
-    return None if has_letters_or_signs(text) else numbers  # The cast takes 1.25E+03, which has lost digits.
+    return None if has_more_than_figures(text) else numbers  # The cast takes 1.25E+03, which has lost digits.
 
 
 def _decimals(plain: pl.Series) -> pl.Series:
@@ -151,8 +148,9 @@ def _decimals(plain: pl.Series) -> pl.Series:
 
 def _plain(text: pl.Series, mark: str, unsigned: str) -> pl.Series:
     is_bare = text.str.contains(rf"^{'-?' if unsigned == 'positive' else '-'}{_number(mark)}$")
-    plain = _ungrouped(text, mark)
-    dressed = (~is_bare).arg_true()
+    if not is_bare.any():
+        return _undressed(text, mark, unsigned)
+    plain, dressed = _ungrouped(text, mark), (~is_bare).arg_true()
     return plain.scatter(dressed, _undressed(text.gather(dressed), mark, unsigned)) if len(dressed) else plain
 
 
@@ -174,7 +172,8 @@ def _undressed(text: pl.Series, mark: str, unsigned: str) -> pl.Series:
     kinds = kinds.filter(kinds.str.contains("^[^0-9#]{0,24}#[^0-9#]{0,24}$") & ~kinds.str.contains(r"\pL{7}"))
     prefixes = [_prefix(kind, mark, unsigned) for kind in kinds]
     prefix = parts["around"].replace_strict(kinds, prefixes, default=None, return_dtype=pl.String)
-    return (prefix + _ungrouped(parts["figures"], mark)).fill_null(_without_exponents(text))
+    plain: pl.Series = prefix + _ungrouped(parts["figures"], mark)
+    return plain.fill_null(_without_exponents(text)) if plain.null_count() > text.null_count() else plain
 
 
 def _without_exponents(text: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 import pytest
 
-from engine.errors import UnreadableFileError
+from engine.errors import LimitError, UnreadableFileError
+from engine.ingest.limits import MAX_CELL_CHARS
 from tests.reading import LEDGER, column, read
 
 FIELDS = LEDGER | {"note": {}}
@@ -47,3 +48,20 @@ def test_a_named_encoding_is_held_to():
 
 def test_text_that_starts_like_compressed_bytes_is_text():
     assert column(read("x^Date^Amount\n1^2026-03-02^5\n")) == ["5"]
+
+
+def test_a_stray_quote_is_found_a_megabyte_into_a_quoted_file():
+    lines = [f'2026-03-02,"{"a, b " * 200}{number}",1\r\n' for number in range(1_100)]
+    text = "Date,Note,Amount\r\n" + "".join(lines) + '2026-03-03,12" pipe,2\r2026-03-04,6" pipe,3\r\n'
+    assert column(read(text.encode(), FIELDS), "note")[-3:] == [f"{'a, b ' * 200}1099", '12" pipe', '6" pipe']
+
+
+@pytest.mark.parametrize("cell", ["a" * (MAX_CELL_CHARS + 1), '"' + "a\n" * MAX_CELL_CHARS + '"'], ids=len)
+def test_too_long_a_cell_is_refused(cell):
+    with pytest.raises(LimitError, match="line 2, column B"):
+        read(f"Date,Note,Amount\n2026-03-02,{cell},1\n", FIELDS)
+
+
+def test_a_file_that_ends_in_half_a_character_is_refused():
+    with pytest.raises(UnreadableFileError, match="not valid utf-8"):
+        read(("Date,Amount,Note\n" + "2026-03-02,1,Café Müller é\n" * 50).encode()[:-2], FIELDS)

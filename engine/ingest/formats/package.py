@@ -15,7 +15,7 @@ from engine.model.input_file import InputFile
 Places = list[tuple[int, int]]  # rows and columns, counted from 0
 
 _BOOK, _LINKS, _ODS_CONTENT = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "content.xml"
-_PIECE_BYTES = 2**18  # It stays in the processor's cache.
+_PIECE_BYTES = 2**20
 _FORMULA_WITHOUT_VALUE = re.compile(
     rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*(<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>))?\s*</"
 )

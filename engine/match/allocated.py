@@ -8,7 +8,7 @@ from engine.match.allocations import Allocations, in_turn
 from engine.match.matches import Exchange
 from engine.match.sides import Sides
 from engine.match.vectors.amounts import from_units
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_series, at_once, in_order_of
+from engine.match.vectors.arrays import NONE, Ints, Mask, as_series, at_once
 from engine.model.frames.allocation import ALLOCATED, ALLOCATIONS
 from engine.model.frames.exchange import FX_CURRENCY, FX_DIFFERENCE
 
@@ -66,7 +66,8 @@ class Allocated:
 
     def _listed(self, source_rows: pl.Series) -> pl.Series:
         lines, scale = in_turn(self._lines), self.sides.scale
-        order = in_order_of(lines.item)
+        # Most lines are in order already, and this sort only merges such runs.
+        order = np.argsort(lines.item, kind="stable")
         flat = pl.DataFrame(
             {
                 "partner": source_rows.gather(as_series(lines.payment[order])),

@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from engine.errors import LimitError
@@ -177,8 +176,9 @@ def _twins(comparison: Comparison, items: Items, chosen: Ints) -> Ints:
     if sides.forbidden:
         ruled = item_of_row(sides, items)[np.array(sides.forbidden).ravel()]
         compared.append(np.where(arrays.marked(ruled[ruled != NONE], len(items))[chosen], chosen, NONE))
-    telling: list[Ints | pl.Series] = [each for each in compared if (each != each[:1]).any()]
-    telling += [text_of(sides, tier.text, items, chosen)] if tier.text else []
+    telling = [each for each in compared if (each != each[:1]).any()]
+    if tier.text:  # Texts mostly differ within a block.
+        return chosen[arrays.first_equal(block, *telling, text_of(sides, tier.text, items, chosen))]
     return chosen[arrays.first_equal_within(block, *telling)]
 
 

@@ -146,9 +146,7 @@ def from_allocations(
     """
     groups = int(lines.group.max(initial=NONE)) + 1
     grouped = replace(lines, group=_with_suggestions(sides, lines, suggested, groups))
-    last, taken = at_once(
-        len(lines), lambda: _last_groups(grouped, sides.size), lambda: lines.taken(sides.size)
-    )
+    last, taken = _last_groups(grouped, sides.size), lines.taken(sides.size)
     closed = np.flatnonzero((last >= groups) | ((last != NONE) & (taken == sides.amount)))
     closes = marked(closed_by := last[closed], int(grouped.group.max(initial=NONE)) + 1)
     which, group = (np.cumsum(closes) - 1)[closed_by], np.flatnonzero(closes)

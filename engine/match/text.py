@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 import polars as pl
 
 from engine.match.items import Items
 from engine.match.sides import Sides
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, first_equal, map_at_once, marked, offsets
+from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, first_equal, in_halves, marked, offsets
 from engine.rules.tier import TextCondition
 
 LETTERS = r"\p{L}\p{M}\p{N}"
@@ -60,7 +59,8 @@ def _found_in(needle: pl.Series, text: pl.Series) -> Mask:
     def edged(column: pl.Series) -> pl.Series:
         return "\x02" + column.str.replace_all(rf"[^{LETTERS}]", "\x03${0}\x02") + "\x03"
 
-    holds = _contains(" " + text + " ", " " + needle + " ")
+    # Gathered texts lie scattered in memory, and appending is the quickest way to bring them together.
+    holds = _contains(" " + (text + " "), " " + (needle + " "))
     holds[~holds] = _contains(edged(text.filter(~holds)), edged(needle.filter(~holds)))
     return holds & needle.str.contains(WORD).fill_null(False).to_numpy()
 
@@ -98,8 +98,7 @@ def shared_words(condition: TextCondition, a: pl.Series, b: pl.Series, in_a: Int
     reference, and for an overlap one more than it could afford to lose.
     """
     way = -1 if condition.method == "b_in_a" else 1
-    words = partial(_words, distinct=condition.method == "tokens")
-    (seeker, sought), (holder, held) = map_at_once(len(a), words, [a, b][::way])
+    (seeker, sought), (holder, held) = (_words(text, condition.method == "tokens") for text in [a, b][::way])
     low = (8 << len(sought).bit_length()) - 1  # The low bits of their hashes rule out most words at once.
     likely = np.flatnonzero(marked(sought & low, low + 1)[held & low])
     holder, (of_seekers, of_holders) = holder[likely], [in_a, in_b][::way]
@@ -120,7 +119,12 @@ def _rarest(text: Ints, uses: Ints, spare: float) -> Ints:
 
 def _words(text: pl.Series, distinct: bool) -> tuple[Ints, Ints]:
     """Each text's place, in order, beside a hash of each of its words."""
-    split = text.str.replace_all(rf"[^{LETTERS} ]", " ").str.split(" ")
-    words = split.to_frame("word").with_row_index("place").explode("word").filter(pl.col("word") != "")
-    words = words.unique(maintain_order=True) if distinct else words
-    return as_ints(words["place"]), words["word"].hash().to_numpy().view(np.int64)
+
+    def of(part: slice) -> pl.DataFrame:
+        split = text[part].str.replace_all(rf"[^{LETTERS} ]", " ").str.split(" ")
+        words = split.to_frame("word").with_row_index("place", part.start or 0).explode("word")
+        words = words.filter(pl.col("word") != "")
+        return (words.unique(maintain_order=True) if distinct else words).with_columns(pl.col("word").hash())
+
+    words = pl.concat(in_halves(len(text), of))
+    return as_ints(words["place"]), words["word"].to_numpy().view(np.int64)

@@ -10,7 +10,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -rs
 SLOW := browser or postgres or slow
 
-.PHONY: app test test-slow test-all docs lint bench constraints
+.PHONY: app test test-slow test-all stress docs lint bench constraints
 
 app: $(VENV)/installed
 	$(BIN)/tieout app $(ARGS)
@@ -24,6 +24,10 @@ test-slow: $(VENV)/installed-dev
 
 test-all: $(VENV)/installed-dev
 	$(PYTEST) $(ARGS)
+
+stress: $(VENV)/installed-dev
+	PYTHONDONTWRITEBYTECODE= POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/python -m tests.stress --numprocesses auto --dist worksteal -rs $(ARGS)
 
 docs: $(VENV)/installed-dev
 	$(BIN)/python -m tests.docs

@@ -34,6 +34,8 @@ SLOW = (
     "workflow/tuning/",
 )
 
+collect_ignore = ["stress"]  # It is left to `make stress`.
+
 
 def pytest_addoption(parser):
     parser.addoption("--require-programs", action="store_true", help="Fail a test whose program is missing.")

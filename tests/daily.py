@@ -5,6 +5,7 @@ Each export of the books repeats the day before. Each day has a charge that a ru
 a day later, and a sale that never reaches the bank, or on Fridays does so under another reference.
 """
 
+import json
 import random
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -81,6 +82,15 @@ class DailyAccount:
     def request(self, number):
         balances = {"books": [str(self.closing("books", number))]}
         return RunRequest(daily_rules(), self.files(number), account="Main", balances=balances)
+
+    def command(self, folder, number, account="Main"):
+        """The words of the day's `tieout run`, with its files written to the folder."""
+        (rules := folder / "rules.json").write_text(json.dumps(daily_rules().document))
+        words = ["run", rules, "--account", account, "--balance", f"books={self.closing('books', number)}"]
+        for source, (file,) in self.files(number).items():
+            (folder / file.name).write_bytes(file.content)
+            words += ["--file", f"{source}={folder / file.name}"]
+        return words
 
     def work(self, caller, number):
         """The day's run and decisions. Each week has a match by hand too, and each month a sign-off."""

@@ -4,14 +4,9 @@ import json
 import shlex
 import shutil
 import sqlite3
-import tarfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import MetaData, create_engine, make_url
 from sqlalchemy.exc import IntegrityError
 
 from engine.audit.pack import Pack
@@ -20,7 +15,7 @@ from engine.cli.app import invoke
 from engine.pipeline.stored import FORMAT
 from engine.render.text.statements import missing_balances
 from engine.rules import document
-from engine.store.database import MIGRATIONS, StoreError
+from engine.store.database import StoreError
 from engine.workflow.access import Role, local_caller, writing
 from engine.workflow.close.evidence import gather, verify_run
 from engine.workflow.close.integrity import audit_log, check_store, key_notes, rekey
@@ -28,17 +23,14 @@ from engine.workflow.history.runs import list_runs, load_manifest
 from engine.workflow.history.saved_reports import saved_or_made
 from engine.workflow.queue.decided import load_attachment
 from engine.workflow.runs import revise_run
+from tests.store.released import copy_released, unpack_released
 from tests.stores import tamper
 from tests.workflow.close.test_statement_papers import reperformed
-
-ARCHIVE = Path(__file__).with_name("format_1") / "store.tar.xz"
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(folder := tmp_path_factory.mktemp("released"), filter="data")
-    return folder
+    return unpack_released(tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture
@@ -157,19 +149,7 @@ def test_work_goes_on_in_it(old, tieout, tmp_path):
 
 
 def test_the_upgrade_keeps_the_seals_and_the_triggers_on_each_database(released, url):
-    source = create_engine(f"sqlite:///{released / 'tieout.db'}")
-    (tables := MetaData()).reflect(source)
-    with source.connect() as rows, create_engine(make_url(url)).begin() as target:
-        config = Config(attributes={"connection": target})
-        config.set_main_option("script_location", str(MIGRATIONS))
-        command.upgrade(config, "0001")
-        target.exec_driver_sql("DELETE FROM tenant")
-        if target.dialect.name == "postgresql":
-            target.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
-        for table in (each for each in tables.sorted_tables if each.name != "alembic_version"):
-            for row in rows.execute(table.select()).mappings():
-                target.execute(table.insert().values(row))
-    source.dispose(), target.engine.dispose()
+    copy_released(released, url)
     caller = local_caller(url)
     assert check_store(caller) == []
     assert verify_run(caller, run_of(caller, "shop", 4).id).ok

@@ -40,7 +40,6 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev $(VENV)/installed-bench $(PEERS)/installed
 	@$(BIN)/python -m tests.benchmarks $(ARGS)
-	@$(if $(ARGS),,$(BIN)/python -m tests.benchmarks.pages && $(BIN)/python -m tests.benchmarks.labelled)
 
 # Keeps the pins that still fit. ARGS=--upgrade moves them all to the newest releases.
 constraints: | $(BIN)/python

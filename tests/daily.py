@@ -79,9 +79,9 @@ class DailyAccount:
             "bank": [ledger_file(f"bank-{number}", bank, WITH_BALANCE)],
         }
 
-    def request(self, number):
+    def request(self, number, account="Main"):
         balances = {"books": [str(self.closing("books", number))]}
-        return RunRequest(daily_rules(), self.files(number), account="Main", balances=balances)
+        return RunRequest(daily_rules(), self.files(number), account=account, balances=balances)
 
     def command(self, folder, number, account="Main"):
         """The words of the day's `tieout run`, with its files written to the folder."""
@@ -93,8 +93,10 @@ class DailyAccount:
         return words
 
     def work(self, caller, number):
-        """The day's run and decisions. Each week has a match by hand too, and each month a sign-off."""
-        run = start_run(caller, self.request(number)).run
+        return self.decide(caller, start_run(caller, self.request(number)).run, number)
+
+    def decide(self, caller, run, number):
+        """The day's decisions. Each week has a match by hand too, and each month a sign-off."""
         _decide(caller, run, "assign" if number % 2 else "comment", f"LOST{number}", owner="clerk")
         if number > OPEN_FOR_DAYS and number % 5:
             _decide(caller, run, "resolve", f"LOST{number - OPEN_FOR_DAYS}")

@@ -17,6 +17,7 @@ from sqlmodel import Session, col, select
 
 from engine.errors import TieoutError
 from engine.store.blobs import DamagedStoreError
+from engine.store.failures import cause_of
 from engine.store.key import AuditKey, load_key
 from engine.store.schema import SCHEMA_REVISION, create_schema
 from engine.store.tables import Tenant
@@ -57,7 +58,7 @@ class Store:
         except IntegrityError:
             raise  # A use case let through what it should have refused: a bug.
         except DatabaseError as error:
-            cause = str(error.orig).partition("\n")[0]
+            cause = cause_of(error.orig, self.engine.url)
             raise StoreError(f"Cannot use the store {_shown(self.engine.url)}: {cause}.") from None
 
     @contextmanager

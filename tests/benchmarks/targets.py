@@ -85,6 +85,8 @@ def targets():
     asked = {"statement": "accounts", "journal": "accounts", "the close": "accounts", "aging": "allocation"}
     for name, suite in asked.items():
         yield growth(f"{name}, 1M", suite, name, (SMALL, LARGE), "its time", 1.5, 3)
+    for name in ("whole", "warm"):
+        yield growth(f"an account's 250th day, {name}", "days", name, (2, 250), "its time", 1.2, 2)
     yield beside("a 100-page PDF statement", "pdf", 3_820, "Tieout", "pdfplumber's words", "faster", 3, 1)
     for name in ("standard", *SHAPES):
         for cost, sense in (("seconds", "its time"), ("peak_bytes", "its memory")):

@@ -124,6 +124,7 @@ def _on_a_run(owner, run, folder):
     yield VIEWER, evidence.gather, run.id, Path(mkdtemp(dir=folder))
     yield FINANCE_ADMIN, evidence.gather, run.id, Path(mkdtemp(dir=folder)), True
     yield FINANCE_ADMIN, reports.workbook, run.id, True
+    yield VIEWER, reports.write_workbook, run.id, folder / "report.xlsx"
     yield VIEWER, tables.write_run, run.id, Path(mkdtemp(dir=folder))
     yield (
         SUPERADMIN,

@@ -12,6 +12,7 @@ import polars as pl
 
 from engine.render import listings, sections
 from engine.render.row_lines import MATCHED, MATCHES_OF_KIND, MatchKind
+from engine.render.side_columns import identifying
 from engine.render.text.sign_offs import sign_offs
 from engine.workflow import close, history
 from tieout.charts import bridge_chart
@@ -102,5 +103,7 @@ class Audit(Totals["pd.DataFrame"]):
 
     def _listed(self, name: str, which: pl.Expr) -> tuple[str, listings.Listing]:
         stage = self._result.rule_set.stage(name)
-        listing = listings.matches(self._result, self._words, stage, which, listings.identifying)
+        listing = listings.matches(
+            self._result, self._words, stage, which, identifying(self._result, self._words, stage)
+        )
         return self._words.stage(name), listing

@@ -6,6 +6,7 @@ from datetime import date
 import polars as pl
 
 from engine.accounting.items import by_currency
+from engine.model.frames.columns import TIMES, times
 from engine.model.money import Amounts
 from engine.rules.ruleset import RuleSet
 
@@ -41,17 +42,22 @@ def not_yet_due(rule_set: RuleSet, day: date | None) -> pl.Expr:
 
 def total_of(items: pl.DataFrame, figure: str = "money", standing: str = "") -> ItemTotal:
     """Of all the items, or of those that have one of the STANDINGS."""
-    items = items.lazy().filter(STANDINGS[standing] if standing else True).select("amounts").collect()
+    items = (
+        items.lazy()
+        .filter(STANDINGS[standing] if standing else True)
+        .select("amounts", times(items))
+        .collect()
+    )
     sums = by_currency(items).group_by("currency").agg(pl.col(figure).sum())
-    return ItemTotal(items.height, dict(sums.sort("currency").iter_rows()))
+    return ItemTotal(int(items[TIMES].sum()), dict(sums.sort("currency").iter_rows()))
 
 
 def aged(items: pl.DataFrame) -> pl.DataFrame:
     """The open exceptions by currency, age and timing, the youngest first. `net` is signed."""
     return (
-        by_currency(items.filter(OPEN, ~SUGGESTED), "aging", "timing")
+        by_currency(items.filter(OPEN, ~SUGGESTED).with_columns(times(items)), "aging", "timing", TIMES)
         .group_by("currency", "aging", "timing")
-        .agg(pl.col("net", "at_stake").sum(), items=pl.len())
+        .agg(pl.col("net", "at_stake").sum(), items=pl.sum(TIMES))
         .sort("currency", "aging", "timing", nulls_last=True)
         .with_columns(pl.col("aging").cast(pl.String).fill_null(NO_DATE))
     )

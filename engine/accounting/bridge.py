@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal, localcontext
+from functools import partial
 
 import polars as pl
 
@@ -25,6 +26,7 @@ from engine.rules.ruleset import RuleSet
 OF_A_SOURCE = ("elsewhere", "brought", "set_aside", "filtered", "restated")
 OF_ROWS = ("cleared", "matched_later", "other_currency", "not_yet_due", "exception")
 OF_MATCHES = ("converted", "exchange", "fee", "accepted", "suggested", "mismatch")
+_STEP = ("currency", "kind", "stage", "side", "detail")
 
 Walk = tuple[Leg, ...]
 
@@ -140,19 +142,24 @@ def _signed(walk: Walk) -> Iterator[Leg]:
 
 def _only_currency(result: Result, sources: tuple[str, ...]) -> str:
     """A source that names no currency is in the others', if they have just one."""
-    frames = (result.source_rows[source] for source in sources)
-    if all(CURRENCY in rows.columns and rows[CURRENCY].count() for rows in frames):
+    if all(any(result.source_blocks(source, _names_a_currency)) for source in sources):
         return ""
     stages = [stage for stage in result.summary.stages if set(stage.sources.values()) <= set(sources)]
     named = {currency for stage in stages for currency in stage.totals} - {""}
     return named.pop() if len(named) == 1 else ""
 
 
+def _names_a_currency(rows: pl.DataFrame) -> bool:
+    return CURRENCY in rows.columns and bool(rows[CURRENCY].count())
+
+
 def _bridges_of(result: Result, walk: Walk) -> Iterator[Bridge]:
     only = _only_currency(result, _sources(walk))
     ends = [(walk[0], walk[0].start), *((leg, other(leg.start)) for leg in walk)]
-    totals = [_totals(result, leg, side, only) for leg, side in ends]
-    steps = [_steps(result, leg, only) for leg in walk]
+    parts = result.each_part(partial(_sums, walk, only), matched=True)
+    read = {source: stacked(each[source] for each, _ in parts) for source in _sources(walk)}
+    totals = [_totals(result, leg, side, only, read[leg.stage.side(side).source]) for leg, side in ends]
+    steps = [_steps(leg, stacked(each[number] for _, each in parts)) for number, leg in enumerate(walk)]
     for currency in sorted(set[str]().union(*totals, *steps)):
         bars = [totals[0][currency]]
         for leg, between, reached in zip(walk, steps, totals[1:], strict=True):
@@ -163,11 +170,19 @@ def _bridges_of(result: Result, walk: Walk) -> Iterator[Bridge]:
         yield Bridge(currency, _sources(walk), tuple(bars))
 
 
-def _totals(result: Result, leg: Leg, side: SideName, only: str) -> dict[str, Bar]:
+def _sums(walk: Walk, only: str, result: Result) -> tuple[dict[str, pl.DataFrame], list[pl.DataFrame]]:
+    """Of one part of a run: what each source's own rows come to, and each leg's steps."""
+    side = pl.when(~pl.col("kind").is_in(OF_MATCHES)).then("side").alias("side")
+    sums = pl.sum("amount"), pl.len().alias("count")
+    own = {source: source_money(result, source, only).filter(~pl.col("brought")) for source in _sources(walk)}
+    steps = (leg_lines(result, leg, only).with_columns(side).group_by(_STEP).agg(sums) for leg in walk)
+    return {source: rows.group_by("currency").agg(sums) for source, rows in own.items()}, list(steps)
+
+
+def _totals(result: Result, leg: Leg, side: SideName, only: str, own: pl.DataFrame) -> dict[str, Bar]:
     """What the files came to when they were read, which is what a person can add up for themselves."""
     source, sign = leg.stage.side(side).source, leg.polarity(side)
-    own = source_money(result, source, only).filter(~pl.col("brought"))
-    sums = own.group_by("currency").agg(pl.col("amount").sum(), pl.len()).rows()
+    sums = own.group_by("currency").sum().rows()
     read = total_read(result.summary, source)
     proved = defaultdict(Decimal, added(Money(amount, code or only) for code, amount in read.items()))
     from_files = total_field(result.rule_set, source) == "amount"
@@ -176,11 +191,9 @@ def _totals(result: Result, leg: Leg, side: SideName, only: str) -> dict[str, Ba
     return defaultdict(lambda: none, found)
 
 
-def _steps(result: Result, leg: Leg, only: str) -> dict[str, list[Bar]]:
-    side = pl.when(~pl.col("kind").is_in(OF_MATCHES)).then("side").alias("side")
-    sums = leg_lines(result, leg, only).group_by("currency", "kind", "stage", side, "detail")
+def _steps(leg: Leg, sums: pl.DataFrame) -> dict[str, list[Bar]]:
     steps = defaultdict[str, list[Bar]](list)
-    for line in sums.agg(pl.col("amount").sum(), count=pl.len()).rows(named=True):
+    for line in sums.group_by(_STEP).sum().rows(named=True):
         steps[line.pop("currency")].append(Bar(leg=leg, **line))
     for bars in steps.values():
         bars.sort(key=_place)

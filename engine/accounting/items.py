@@ -4,7 +4,7 @@ from dataclasses import fields
 
 import polars as pl
 
-from engine.model.frames.columns import optional
+from engine.model.frames.columns import TIMES, optional
 from engine.model.item import QueueLine
 
 # A suggestion or a match has no discrepancy, so `money` is what those are worth.
@@ -61,6 +61,15 @@ def with_amounts(lines: pl.DataFrame, sums: pl.DataFrame, by: str) -> pl.DataFra
 def by_currency(items: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """A line for each currency of each item, with its SUMS. Every total of items starts here."""
     return items.select(*columns, "amounts").explode("amounts").drop_nulls("amounts").unnest("amounts")
+
+
+def added_up(items: pl.DataFrame) -> pl.DataFrame:
+    """For totals alone: a line for all the items that stand alike and have the same currencies."""
+    alike = ["stage", "state", "status", "timing", "aging", "currencies"]
+    currencies = pl.col("amounts").list.eval(pl.element().struct.field("currency")).list.join(" ")
+    lines = by_currency(items.with_columns(currencies=currencies), *alike)
+    sums = lines.group_by(*alike, "currency").agg(pl.col(SUMS).sum(), pl.len().alias(TIMES))
+    return sums.group_by(alike).agg(pl.col(TIMES).first(), amounts=pl.struct("currency", *SUMS))
 
 
 def largest_first(items: pl.DataFrame, then: str = "item") -> pl.DataFrame:

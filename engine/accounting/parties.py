@@ -89,19 +89,26 @@ def _limits(rule_set: RuleSet) -> list[int]:
 
 
 def aging_by_party(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
-    """A line for each party and currency, in order of name, with a column for each of `bucket_names`.
+    """A line for each party and currency, in order of name, with a column for each of `bucket_names`."""
+    return aging_from(result.rule_set, owed_by_party(result, rows, day))
+
+
+def owed_by_party(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
+    """Sums by party and `bucket`. Those of separate parts of a run add up to those of the whole.
 
     A row with no due date is due on its own date, and one with neither counts among the oldest.
     """
-    limits, names, owed = _limits(result.rule_set), bucket_names(result.rule_set), pl.col("owed")
+    limits = _limits(result.rule_set)
     late = (day - pl.coalesce("due_date", "date")).dt.total_days()
     bucket = pl.sum_horizontal(late.gt(limit).fill_null(True).cast(pl.UInt8) for limit in (0, *limits))
-    party = ("ledger", "name", "currency")
+    lines = owing(result, rows).lazy().group_by("ledger", PARTY, "currency", bucket=bucket)
+    return lines.agg(pl.sum("owed"), rows=pl.len()).collect()
+
+
+def aging_from(rule_set: RuleSet, by_party: pl.DataFrame) -> pl.DataFrame:
+    names, owed, party = bucket_names(rule_set), pl.col("owed"), ("ledger", "name", "currency")
     sums = (
-        owing(result, rows)
-        .lazy()
-        .group_by("ledger", PARTY, "currency", bucket=bucket)
-        .agg(owed.sum(), rows=pl.len())
+        by_party.lazy()
         .with_columns(name=PARTY_KEY)
         .group_by(party)
         .agg(

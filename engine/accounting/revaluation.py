@@ -11,6 +11,7 @@ from engine.match.conversion import Ratios, ratios_of
 from engine.match.vectors.amounts import from_units, multiplied, to_units
 from engine.match.vectors.arrays import as_ints, with_values
 from engine.model.currency import converted_digits
+from engine.model.frames.columns import times
 from engine.model.frames.outcome import SIDES, SideName
 from engine.model.money import converted
 from engine.model.statement import Revaluation, RevaluedSide, Statement
@@ -72,7 +73,7 @@ def revaluation_of(result: Result, statement: Statement, items: pl.DataFrame) ->
         own, balance = items.filter(_IS_OPEN, side=side), statement.balance(side)
         return RevaluedSide(
             balance=None if balance is None else converted(balance, Fraction(rate), currency),
-            items=own.height,
+            items=own.select(times(own).sum()).item(),
             amount=Decimal(own["amount"].sum()),
             booked=None if own["booked"].has_nulls() else Decimal(own["booked"].sum()),
             revalued=Decimal(own["revalued"].sum()),

@@ -1,6 +1,6 @@
 """The items behind each line of a reconciliation statement, and what might explain its remainder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import product
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from engine.model.currency import minor_digits
-from engine.model.frames.columns import optional, stacked
+from engine.model.frames.columns import TIMES, optional, stacked, times
 from engine.model.frames.join_keys import MATCH
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.money import money
@@ -18,6 +18,7 @@ from engine.model.words import counted, day_in_words
 from engine.pipeline.carry.explained import EXCESS, ONLY_ON_ITS_SIDE
 
 MOST_NAMED = 3
+MAX_ITEMS = 2_000  # of one line in a report. The rest stand as one sum.
 
 
 def as_items(rows: pl.DataFrame) -> pl.DataFrame:
@@ -30,6 +31,27 @@ def as_items(rows: pl.DataFrame) -> pl.DataFrame:
         pairs.with_columns(heading=pl.lit("fees"), amount=optional(pairs, "fee", pl.Decimal(38, 0))),
     ]
     return stacked(parts).filter(pl.col("amount") != 0)
+
+
+def abridged(blocks: Iterable[pl.DataFrame], statement: Statement) -> pl.DataFrame:
+    """Each line's first items, those that an explanation could name, and the rest added up by day."""
+    kept, sums, gap = list[pl.DataFrame](), list[pl.DataFrame](), abs(statement.unexplained or Decimal(0))
+    size = pl.col("amount").abs()
+    telling = pl.when(size == gap).then(1).when(size * 2 == gap).then(2).otherwise(0)
+    listed = (
+        (pl.int_range(pl.len()).over("heading") < MAX_ITEMS)
+        | pl.col("since").is_not_null()
+        | ((telling > 0) & (pl.int_range(pl.len()).over("heading", telling) < MOST_NAMED))
+    ).fill_null(False)
+    for block in blocks:
+        lines = stacked([*kept, block])
+        kept = [lines.filter(listed)]
+        money = [name for name in ("amount", "booked", "revalued") if name in lines.columns]
+        unbooked = optional(lines, "booked").is_null().alias("unbooked")
+        rest = lines.filter(~listed).group_by("heading", "date", "side", "state", unbooked)
+        whole = (pl.when(pl.col(name).count() > 0).then(pl.sum(name)) for name in money)
+        sums.append(rest.agg(*whole, pl.len().alias(TIMES)).drop("unbooked"))
+    return stacked([*kept, *sums])
 
 
 def explanations(
@@ -84,7 +106,7 @@ def _of_items(
     told = money(size, statement.currency)
     for side in SIDES:
         own = items.filter(pl.col("heading").str.starts_with(f"only_{side}")).with_columns(
-            size=pl.col("amount").abs()
+            size=pl.when(times(items) == 1).then(pl.col("amount").abs())
         )
         lacking = names[other(side)]
         for item in own.filter(size=size).head(MOST_NAMED).rows(named=True):
@@ -92,7 +114,10 @@ def _of_items(
         for item in own.filter(pl.col("size") * 2 == size).head(MOST_NAMED).rows(named=True):
             yield f"{_named(item)} is for half of {told}. It may have been entered with the wrong sign."
         days = (
-            own.drop_nulls("date").group_by("date").agg(pl.col("amount").sum().abs(), pl.len()).sort("date")
+            own.drop_nulls("date")
+            .group_by("date")
+            .agg(pl.col("amount").sum().abs(), len=times(own).sum())
+            .sort("date")
         )
         for day, _, count in days.filter(pl.col("len") > 1, amount=size).head(MOST_NAMED).rows():
             yield (

@@ -14,7 +14,7 @@ from engine.model.frames.outcome import SideName
 from engine.pipeline.flow import PARTNER, Flow
 from engine.rules.ruleset import RuleSet
 
-PLACE = ":place"  # among the stage's outcomes
+PLACE = ":place in stage"  # among the stage's outcomes
 HOME = ":home"  # the block that a row came from
 QUEUED = ":queued:"  # starts the columns of a stored run's open rows, where those go with its outcomes
 

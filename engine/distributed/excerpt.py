@@ -30,6 +30,7 @@ class ExcerptFlow(PartFlow):
 
     positions: Mapping[str, pl.Series]
     queued: pl.DataFrame | None
+    number: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,10 +51,15 @@ class Excerpt(Result):
 
     def in_whole(self, lines: pl.DataFrame) -> pl.DataFrame:
         places = {stage: outcomes[PLACE] for stage, outcomes in self.outcomes.items()}
-        return lines.with_columns(
-            _looked_up(lines["row"], lines["source"], self.excerpt.positions),
-            _looked_up(lines["match"], lines["stage"], places),
+        matches = [_looked_up(lines["match"], lines["stage"], places)] if "match" in lines.columns else []
+        return lines.with_columns(_looked_up(lines["row"], lines["source"], self.excerpt.positions), *matches)
+
+    def in_part(self, lines: pl.DataFrame) -> pl.DataFrame:
+        rows = pl.concat(
+            own.to_frame("row").with_row_index(ROW).with_columns(source=pl.lit(source))
+            for source, own in self.excerpt.positions.items()
         )
+        return lines.join(rows, on=["source", "row"], maintain_order="left").with_columns(row=ROW).drop(ROW)
 
 
 def _looked_up(numbers: pl.Series, kinds: pl.Series, values: Mapping[str, pl.Series]) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 
 import pandas as pd
 import polars as pl
@@ -53,7 +54,12 @@ def _step(partition_rows: int) -> int:
 def _columns_of(notes: Sequence[tuple[pl.DataFrame, pl.Series]]) -> pl.DataFrame:
     """A part may lack a column that it has no use for. One with no lines has no say."""
     layouts = [layout for layout, sample in notes if len(sample)] or [notes[0][0]]
-    return stacked(sorted(layouts, key=lambda layout: -layout.width))
+    names: list[str] = []
+    for layout in layouts:
+        for before, name in pairwise([None, *layout.columns]):
+            if name and name not in names:
+                names.insert(names.index(before) + 1 if before else 0, name)
+    return stacked(layouts)[names]
 
 
 def _as(layout: pl.DataFrame, content: bytes) -> pl.DataFrame:

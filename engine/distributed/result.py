@@ -35,23 +35,30 @@ class Parts:
     """A run cut into as many parts as it has blocks, in such a way that no tie between rows is cut."""
 
     blocks: Blocks
+    decided: pl.DataFrame | None = None  # further ties, as `groups_of` takes them
     _groups: dict[bool, list[Handle | None]] = field(default_factory=dict)
+    _arrived: dict[bool, list[Handle | None]] = field(default_factory=dict, init=False)
 
     def later(
         self, task: Callable[[ExcerptFlow], object], matched: bool, results: int | None = None
     ) -> list[Handle]:
-        blocks, count = self.blocks, len(self.blocks)
         if matched not in self._groups:
-            self._groups[matched] = groups_of(blocks, matched)
-        groups, arriving = self._groups[matched], [None] * count
-        if groups[0] is not None:
-            homes = zip(blocks, groups, strict=True)
-            cut = [blocks.later(block, partial(leaving, count, matched), own) for block, own in homes]
-            arriving = blocks.workers.shuffle(cut, count)
+            self._groups[matched] = groups_of(self.blocks, matched, self.decided)
+        if matched not in self._arrived:
+            self._arrived[matched] = self._sent(matched)
+        homes = zip(self.blocks, self._groups[matched], self._arrived[matched], strict=True)
         return [
-            blocks.later(block, partial(_on_part, task, matched), *given, results=results)
-            for block, *given in zip(blocks, groups, arriving, strict=True)
+            self.blocks.later(block, partial(_on_part, task, matched, number), *given, results=results)
+            for number, (block, *given) in enumerate(homes)
         ]
+
+    def _sent(self, matched: bool) -> list[Handle | None]:
+        blocks, groups = self.blocks, self._groups[matched]
+        if groups[0] is None:
+            return groups
+        homes = zip(blocks, groups, strict=True)
+        cut = [blocks.later(block, partial(leaving, len(blocks), matched), own) for block, own in homes]
+        return blocks.workers.started(blocks.workers.shuffle(cut, len(blocks)))
 
     def each(self, task: Callable[[ExcerptFlow], T], matched: bool = False) -> list[T]:
         return self.blocks.workers.gather(self.blocks.workers.started(self.later(task, matched)))
@@ -60,11 +67,12 @@ class Parts:
 def _on_part(
     task: Callable[[ExcerptFlow], T],
     matched: bool,
+    number: int,
     flow: BlockFlow,
     groups: bytes | None,
     arrived: pd.DataFrame | None,
 ) -> T:
-    return task(of_part(matched, flow, groups, arrived))
+    return task(replace(of_part(matched, flow, groups, arrived), number=number))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,7 +150,17 @@ def _on_excerpt(
     task: Callable[[Result], T], calendar: Calendar, rates: ExchangeRates, summary: Summary, flow: ExcerptFlow
 ) -> T:
     frames = flow.source_rows, flow.outcomes, NO_FINDINGS
-    return task(Excerpt(flow.rule_set, calendar, *frames, summary, replace(flow, rates=rates), rates=rates))
+    return task(
+        Excerpt(
+            flow.rule_set,
+            calendar,
+            *frames,
+            summary,
+            replace(flow, rates=rates),
+            rates=rates,
+            part=flow.number,
+        )
+    )
 
 
 def _breaches(check: str, flow: BlockFlow) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from engine.distributed.room import FileOnDisk
 from engine.distributed.workers import Handle, Workers
 from engine.ingest.blocks import read_in_blocks
 from engine.ingest.controls.continuity import with_continuity
-from engine.model.frames.columns import OVERLAP, stacked
+from engine.model.frames.columns import OVERLAP, TIMES, stacked
 from engine.model.frames.reading import OWN, FileProof, Reading, field_names
 from engine.model.input_file import InputFile
 from engine.pipeline.carry import overlap
@@ -24,7 +24,6 @@ from engine.pipeline.carry.forward import check_entries, with_brought
 from engine.pipeline.carry.opening import brought_in
 from engine.pipeline.manifest import Manifest
 
-_TIMES = ":times"
 _Outline = tuple[pl.DataFrame, int, pl.DataFrame]  # a block's columns, its height, and its rows by day
 
 
@@ -37,7 +36,7 @@ class BlockReading(Reading):
     layouts: Sequence[pl.DataFrame]
 
     def rows_by_day(self, name: str) -> pl.DataFrame:
-        return self.rows.group_by(day=name).agg(rows=pl.col(_TIMES).sum())
+        return self.rows.group_by(day=name).agg(rows=pl.col(TIMES).sum())
 
 
 def read_blocks(workers: Workers, manifest: Manifest, source: str, own_columns: bool) -> BlockReading:
@@ -76,7 +75,7 @@ def _read(
 ) -> tuple[bytes, tuple[Any, _Outline]]:
     found, rows = task(item)
     rows = rows if own_columns else rows.drop(pl.selectors.starts_with(OWN))
-    days = rows.group_by(pl.col(pl.Date), pl.repeat(0, pl.len()).alias(":all")).len(_TIMES).drop(":all")
+    days = rows.group_by(pl.col(pl.Date), pl.repeat(0, pl.len()).alias(":all")).len(TIMES).drop(":all")
     return packed(rows), (found, (rows.clear(), rows.height, days))
 
 

@@ -22,16 +22,20 @@ from engine.pipeline.items import OPEN, upstream_identities
 
 _LINES = "lines"
 _NO_LINES = pl.DataFrame(schema=dict.fromkeys(["tie", "row", "group"], pl.UInt64))
+_TIES = ("match", "question", "duplicate")
 _BEYOND_ROWS = 2**40  # A lower tie is a row's own number.
 _ROW, _GROUP = pl.col("row").cast(pl.UInt64), pl.col("group")
 
 
-def groups_of(blocks: Blocks, matched: bool) -> list[Handle | None]:
-    """For each block, its tied rows, each with its `group`. Only open rows tie, unless `matched` ones do."""
+def groups_of(blocks: Blocks, matched: bool, decided: pl.DataFrame | None) -> list[Handle | None]:
+    """For each block, its tied rows, each with its `group`. Only open rows tie, unless `matched` ones do.
+
+    `decided` has the `source` and `row` of any rows that people have tied since, each with its `tie`.
+    """
     workers, starts = blocks.workers, list(accumulate((block.height for block in blocks), initial=0))
     firsts = {block.source: start - block.first_row for block, start in zip(blocks, starts, strict=False)}
     lines, counts = workers.with_notes(
-        [blocks.later(block, partial(_lines_of, firsts, matched), results=2) for block in blocks]
+        [blocks.later(block, partial(_lines_of, firsts, matched, decided), results=2) for block in blocks]
     )
     if not any(counts):
         return [None] * len(blocks)
@@ -47,8 +51,15 @@ def groups_of(blocks: Blocks, matched: bool) -> list[Handle | None]:
         jump = True
 
 
-def _lines_of(firsts: Mapping[str, int], matched: bool, flow: BlockFlow) -> tuple[bytes, int]:
+def _lines_of(
+    firsts: Mapping[str, int], matched: bool, decided: pl.DataFrame | None, flow: BlockFlow
+) -> tuple[bytes, int]:
     found = [*_in_stages(firsts, matched, flow), *_across_stages(firsts[flow.source], flow)]
+    if decided is not None:
+        own = decided.filter(
+            _ROW.is_between(flow.first_row, flow.first_row + flow.rows.height, "left"), source=flow.source
+        )
+        found.append(own.select("tie", row=_ROW + firsts[flow.source]))
     lines = pl.concat([_NO_LINES, *(each.with_columns(group="row").cast(pl.UInt64) for each in found)])
     return packed(lines), lines.height
 
@@ -58,7 +69,7 @@ def _in_stages(firsts: Mapping[str, int], matched: bool, flow: BlockFlow) -> Ite
     for (number, stage), side in product(enumerate(flow.rule_set.stages), SIDES):
         lines = flow.side_outcomes(stage.name, side)
         lines = lines if matched else lines.filter(OPEN)
-        for kind, name in enumerate(("match", "question"), 2 * number + 1):
+        for kind, name in enumerate(_TIES if matched else _TIES[:-1], len(_TIES) * number + 1):
             yield lines.drop_nulls(name).select(
                 tie=pl.col(name).cast(pl.UInt64) + kind * _BEYOND_ROWS, row=own
             )

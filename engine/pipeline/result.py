@@ -40,6 +40,7 @@ class Result:
     findings: pl.DataFrame
     summary: Summary
     rates: ExchangeRates = field(default=NO_RATES, kw_only=True)
+    part: int | None = field(default=None, kw_only=True)  # its number from 0, if it is one part of a run
 
     def __repr__(self) -> str:
         return f"<Result of {self.rule_set.name!r}: {self.summary.status}>"
@@ -96,7 +97,11 @@ class Result:
         return own
 
     def in_whole(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """Lines of open rows, with their `row` and `match` as the whole run numbers them."""
+        """Lines with a `source`, with their `row`, and any `match`, as the whole run numbers them."""
+        return lines
+
+    def in_part(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Of lines that name the whole run's rows by `source` and `row`, those about these rows."""
         return lines
 
     @cached_property

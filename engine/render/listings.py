@@ -1,72 +1,41 @@
 """A stage's rows for a reader: the two sides next to each other, each with its own file's columns."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
 
-from engine.ingest.values.headers import folded
-from engine.model.frames.columns import ROW, optional, stacked
+from engine.model.frames.columns import ROW, TURN, optional, stacked
 from engine.model.frames.exchange import FX_CURRENCY, SHOWN
 from engine.model.frames.outcome import SIDES
 from engine.model.frames.places import shown_lines
-from engine.model.frames.reading import FILE, LINE, OWN, problem_column
+from engine.model.frames.reading import FILE, LINE
 from engine.pipeline.result import Result
 from engine.pipeline.summary.sums import with_own_differences
 from engine.pipeline.tables.outcomes import reference
 from engine.pipeline.tables.sentences import explained
 from engine.render.report import RunReport
+from engine.render.side_columns import SideColumns
 from engine.render.text.wording import Wording, plain
-from engine.rules.ruleset import Side, Stage
-from engine.rules.template import Field
+from engine.rules.ruleset import Stage
 
-MAX_DATE_CHARS = 11  # Anything longer has a time of day too.
-_DECIMAL = r"^-?(?:0|[1-9][0-9]{0,8}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})\.[0-9]{2}$"
 _LEADS = pl.col(":nth") == 0
-
-Columns = Callable[[pl.DataFrame, Side, tuple[str, ...], Wording], Iterator[pl.Series]]
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """A table, and the headers of those of its columns that are not named by a word of the product."""
+    """A table, and the headers of those of its columns that are not named by a word of the product.
+
+    `turns` put its lines in order among those of the other parts of a run.
+    """
 
     table: pl.DataFrame
     headers: dict[str, str]
+    turns: pl.Series | None = None
 
 
-def in_full(rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording) -> Iterator[pl.Series]:
-    """The report's columns, the file's own, the fields worked out from those, and where the row is."""
-    own = {name: rows[name].alias(name.removeprefix(OWN)) for name in rows.columns if name.startswith(OWN)}
-    worked_out = {}
-    for field in side.fields.values():
-        if name := _own_column(field, rows):
-            own[name] = rows[field.name].alias(own[name].name)
-            worked_out[field.name] = name
-        elif field.value is None or field.name == "currency" or field.name in first:
-            own[field.name] = rows[field.name].alias(words.word(field.name))
-    headers = [column.name.casefold() for column in own.values()]
-    for name in dict.fromkeys([*(worked_out.get(name, name) for name in first), *own]):
-        if name in own and name.startswith(OWN):
-            yield own[name] if name in worked_out.values() else _numbers_typed(own[name])
-        elif name in own:
-            twice = headers.count(own[name].name.casefold()) > 1
-            yield own[name].alias(f"{own[name].name} as read") if twice else own[name]
-    yield from _origin(rows)
-
-
-def identifying(
-    rows: pl.DataFrame, side: Side, first: tuple[str, ...], words: Wording
-) -> Iterator[pl.Series]:
-    """Just enough to find the row in its file."""
-    fields = (name for name in ("id", "reference", side.date, side.amount) if name and name in rows.columns)
-    yield from (rows[name].alias(words.word(name)) for name in fields)
-    yield from _origin(rows)
-
-
-def matches(
-    result: Result, words: Wording, stage: Stage, which: pl.Expr, shown: Columns = in_full
-) -> Listing:
+def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr, shown: SideColumns) -> Listing:
     """A match's figures stand on its first line alone, so that their columns add up."""
     chosen = result.outcomes[stage.name].with_row_index(":place").filter(which)
     if stage.fx:  # Across currencies, only B's rows have the figures.
@@ -86,7 +55,7 @@ def matches(
     return _with_sides(result, words, stage, lead.drop(unused), lines, shown)
 
 
-def exceptions(report: RunReport, stage: Stage) -> Listing:
+def exceptions(report: RunReport, stage: Stage, shown: SideColumns) -> Listing:
     result, words = report.result, report.words
     wanted = result.outcomes[stage.name]["status"] == "exception"
     sentences = explained(result, stage.name, wanted).group_by(pl.col("first").alias(":unit"))
@@ -124,20 +93,21 @@ def exceptions(report: RunReport, stage: Stage) -> Listing:
         match_id=reference(result, stage, "M", "match"),
     )
     unused = [name for name in ("posted_to", "currency", "owner", "decision") if not lead[name].count()]
-    return _with_sides(result, words, stage, lead.drop(unused), lines, in_full)
+    return _with_sides(result, words, stage, lead.drop(unused), lines, shown)
 
 
 def duplicates(result: Result, words: Wording) -> pl.DataFrame:
     """Rows that share an identity on their own side, whether or not they matched."""
     return stacked(
         _placed(result, words, stage.side(side).source, rows).with_columns(
+            (rows["duplicate"].cast(pl.Int64) + (number << 32)).alias(TURN),
             group=rows.select(reference(result, stage, "D", "duplicate")).to_series(),
             stage=pl.lit(words.stage(stage.name)),
             status=in_words(rows["status"], plain),
             currency=rows["currency"].cast(pl.String),
             amount=rows["amount"],
         )
-        for stage in result.rule_set.stages
+        for number, stage in enumerate(result.rule_set.stages)
         for side in SIDES
         for rows in [
             result.flow.side_outcomes(stage.name, side).drop_nulls("duplicate").sort("duplicate", "row")
@@ -145,23 +115,31 @@ def duplicates(result: Result, words: Wording) -> pl.DataFrame:
     ).select("group", "stage", pl.exclude("group", "stage"))
 
 
-def findings(result: Result, words: Wording) -> pl.DataFrame:
-    parts = [
+def findings(report: RunReport) -> pl.DataFrame:
+    """Source by source."""
+    result, found = report.result, report.findings.with_row_index()
+    turn = pl.col("index").min().over("source").cast(pl.Int64) * 2**32 + pl.col("index")
+    own = result.in_part(found.with_columns(turn.alias(TURN)))
+    return stacked(
         pl.concat(
             [
                 rows.select("check"),
-                _placed(result, words, str(source), rows),
-                rows.select("currency", "expected", "found", difference="amount"),
+                _placed(result, report.words, source, rows),
+                rows.select("currency", "expected", "found", TURN, difference="amount"),
             ],
             how="horizontal",
         )
-        for (source,), rows in result.findings.group_by("source", maintain_order=True)
-    ]
-    return stacked(parts) if parts else pl.DataFrame()
+        for source in found["source"].unique(maintain_order=True)
+        for rows in [own.filter(source=source)]
+    )
 
 
 def set_aside(report: RunReport) -> pl.DataFrame:
+    stages = pl.Enum([stage.name for stage in report.result.rule_set.stages])
+    place = pl.col("stage").cast(stages).to_physical().cast(pl.Int64) * 2 + (pl.col("side") == "b")
+    turns = report.result.in_whole(report.set_aside.select("stage", "side", "source", "row"))
     rows = report.set_aside.select("source", "file", "line", "id", "date", "reference", "currency", "amount")
+    rows = rows.hstack(turns.select((place * 2**32 + pl.col("row")).alias(TURN)))
     return rows.with_columns(in_words(rows["source"], report.words.source), shown_lines(rows))
 
 
@@ -197,48 +175,25 @@ def _side_by_side(outcomes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_sides(
-    result: Result, words: Wording, stage: Stage, lead: pl.DataFrame, lines: pl.DataFrame, shown: Columns
+    result: Result, words: Wording, stage: Stage, lead: pl.DataFrame, lines: pl.DataFrame, shown: SideColumns
 ) -> Listing:
-    columns, headers = lead.get_columns(), {}
+    columns = lead.get_columns()
     for side in SIDES:
-        rows, label = result.side_rows(stage.name, side), words.sides(stage.name)[side]
-        places = lines[f":{side}"]
+        rows, places, alike = result.side_rows(stage.name, side), lines[f":{side}"], Counter[str]()
         if rows.height < result.source_rows[stage.side(side).source].height:
             places = rows[ROW].search_sorted(places).set(places.is_null(), None)
-        for column in shown(rows, stage.side(side), result.rule_set.report.columns, words):
-            headers[name := f"{len(columns)} {column.name}"] = f"{label}: {column.name}"
-            columns.append(column.gather(places).alias(name))
-    return Listing(pl.DataFrame(columns), headers)
+        for column in shown[side](rows):
+            alike[column.name] += 1
+            columns.append(column.gather(places).alias(f":{side}{alike[column.name]} {column.name}"))
+    table, turns = pl.DataFrame(columns), lines.select(result.place(stage.name, pl.col(":unit"))).to_series()
+    return Listing(table, side_headers(words, stage, table), turns.cast(pl.Int64))
 
 
-def _origin(rows: pl.DataFrame) -> Iterator[pl.Series]:
-    if rows[FILE].n_unique() > 1:
-        yield rows[FILE].alias("File")
-    yield shown_lines(rows, FILE, LINE).alias("Line")
-
-
-def _own_column(field: Field, rows: pl.DataFrame) -> str | None:
-    """The file's column that the field is no more than a typed copy of."""
-    aliases = [folded(alias) for alias in field.columns]
-    found = [
-        name for name in rows.columns if name.startswith(OWN) and folded(name.removeprefix(OWN)) in aliases
-    ]
-    unreadable = field.type != "text" and problem_column(field.name) in rows.columns
-    if len(found) != 1 or field.sign or field.minor_units or unreadable:
-        return None
-    cells = rows[found[0]]
-    if rows[field.name].filter(cells.is_null()).count():  # It was carried from a partner.
-        return None
-    if field.steps and not cells.equals(rows[field.name]):
-        return None
-    if field.type == "date" and (cells.str.strip_suffix(" 00:00:00").str.len_bytes() > MAX_DATE_CHARS).any():
-        return None
-    return found[0]
-
-
-def _numbers_typed(column: pl.Series) -> pl.Series:
-    """A column that no field reads is numbers only if every cell is plainly an amount."""
-    is_money = (
-        column.count() and column.head(1).str.contains(_DECIMAL).all() and column.str.contains(_DECIMAL).all()
-    )
-    return column.str.replace_all(",", "").cast(pl.Decimal(38, 2)) if is_money else column
+def side_headers(words: Wording, stage: Stage, table: pl.DataFrame) -> dict[str, str]:
+    """Such as "Bank: Amount", for the columns of a listing that are one side's."""
+    return {
+        name: f"{label}: {name.partition(' ')[2]}"
+        for side, label in words.sides(stage.name).items()
+        for name in table.columns
+        if name.startswith(f":{side}")
+    }

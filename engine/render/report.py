@@ -1,7 +1,8 @@
 """A stored run with what people have done about it: all that a report is made from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
 
@@ -12,10 +13,15 @@ from engine.pipeline.result import Result
 from engine.render.text.wording import Wording, accounts_of, as_at
 from engine.rules.postings import Split, splits_from
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RunReport:
-    """A run with its decisions and sign-offs. `rows`, `items`, `seen` and `closed` are the queue's."""
+    """A run with its decisions and sign-offs. `rows`, `items`, `seen` and `closed` are the queue's.
+
+    A large run's has no `rows` or `set_aside`, and its `items` are added up. `of_part` makes a part's.
+    """
 
     result: Result
     words: Wording
@@ -29,6 +35,18 @@ class RunReport:
     set_aside: pl.DataFrame
     decisions: Sequence[Decision]
     roll_ups: RollUps
+    findings: pl.DataFrame
+    of_part: "Callable[[RunReport, Result], RunReport] | None" = None
+
+    def each_part(self, task: Callable[["RunReport"], T], matched: bool = False) -> list[T]:
+        return self.result.each_part(lambda part: task(self._about(part)), matched)
+
+    def in_order(self, task: Callable[["RunReport"], pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """One table, in blocks, of the lines that the task gives for each part with their `TURN`."""
+        return self.result.in_order(lambda part: [task(self._about(part))], matched=True)
+
+    def _about(self, part: Result) -> "RunReport":
+        return self.of_part(self, part) if self.of_part else self
 
     @property
     def postings(self) -> dict[str, tuple[Split, ...]]:

@@ -108,8 +108,12 @@ def _unmatched(place: LocationCounts, currencies: Sequence[str]) -> Iterator[Doc
 
 def by_reason(result: Result, words: Wording) -> pl.DataFrame:
     """Of the exceptions that the run left, where one fault counts once."""
-    left = result.open_rows.filter(status="exception")
-    sums = left.group_by("stage", "reason", "currency").agg(pl.len(), pl.col("at_stake").sum())
+    alike = "stage", "reason", "currency"
+
+    def of(part: Result) -> pl.DataFrame:
+        return part.open_rows.filter(status="exception").group_by(alike).agg(pl.len(), pl.sum("at_stake"))
+
+    sums = stacked(result.each_part(of)).group_by(alike).sum()
     in_order = sums.sort("currency", -pl.col("at_stake"), "stage", "reason")
     return table_of(
         {

@@ -2,15 +2,25 @@
 
 import shutil
 from contextlib import contextmanager
+from datetime import date
 
+import polars as pl
 import pytest
+from python_calamine import CalamineWorkbook
 
+from engine.accounting import statement
 from engine.bundled import RULE_SETS
 from engine.distributed import room, workers
+from engine.render.excel import statement as statement_sheets
 from engine.rules.load import load_rule_set
 from engine.workflow import close, history, local_caller
 from engine.workflow.history import parts
+from engine.workflow.queue.decisions import Request, decide
+from engine.workflow.queue.load import load_queue
 from engine.workflow.runs import RunRequest, start_run
+from tests import payees
+from tests.accounts import cash_rules, ledger_file
+from tests.stores import stored
 
 
 @pytest.fixture
@@ -44,11 +54,78 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("name", ["hospital_group"])
-def test_its_tables_and_its_replay(caller, tmp_path, name):
-    run = stored_example(caller, name)
+def sheets(path):
+    book = CalamineWorkbook.from_path(path)
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+    }
+
+
+def assert_same_workbook(caller, run, folder, rows=12):
+    close.write_workbook(caller, run.id, folder / "whole.xlsx")
+    with as_large(rows):
+        close.write_workbook(caller, run.id, folder / "blocks.xlsx")
+    found, expected = sheets(folder / "blocks.xlsx"), sheets(folder / "whole.xlsx")
+    assert list(found) == list(expected)
+    for name in expected:
+        for line, other in zip(found[name], expected[name], strict=True):
+            assert [name, *line] == [name, *other]
+    return found
+
+
+@pytest.mark.slow
+def test_its_tables_and_its_replay(caller, tmp_path):
+    run = stored_example(caller, "card_3way")
     history.write_run(caller, run.id, tmp_path / "whole")
     with as_large():
         history.write_run(caller, run.id, tmp_path / "blocks")
         assert close.verify_run(caller, run.id).ok
     assert contents(tmp_path / "blocks") == contents(tmp_path / "whole")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["customer_receipts", "card_3way"])
+def test_its_workbook(caller, tmp_path, name):
+    assert_same_workbook(caller, stored_example(caller, name), tmp_path, rows=25)
+
+
+@pytest.mark.slow
+def test_the_workbook_of_scored_matches_with_their_runners_up(caller, tmp_path):
+    ledgers = payees.mixed_month()
+    run = stored(caller, *ledgers.values(), tiers=[{"match_mode": "scored"}])
+    assert "Suggested" in assert_same_workbook(caller, run, tmp_path, rows=60)
+
+
+def second_month(caller, reference="C{}"):
+    """With rows brought forward and repeated, a charge, duplicates, and decisions of each sort."""
+    books = [f"a{n},2026-03-{n:02},{reference.format(n)},sale,{n}0.00" for n in range(1, 13)]
+    bank = [f"b{n},2026-03-{n:02},{reference.format(n)},paid,{n}0.{n % 3}0" for n in range(1, 6)]
+    bank += [
+        "b6,2026-03-06,X1,paid,60.00",
+        "b7,2026-03-07,,charge,-3.00",
+        *["b8,2026-03-08,X2,paid,7.00"] * 2,
+    ]
+    rules = cash_rules()
+
+    def month(day, books, bank, **options):
+        files = {"books": [ledger_file("books", books)], "bank": [ledger_file("bank", bank)]}
+        return start_run(caller, RunRequest(rules, files, day, **options)).run
+
+    first = month(
+        date(2026, 3, 4), [books[0], "a0,2026-03-01,Z,sale,1.00", "a00,2026-03-01,Y,sale,2.00"], bank[:1]
+    )
+    decide(caller, first.id, Request("resolve", load_queue(caller, first.id).rows.filter(id="a0"), "Known"))
+    run = month(date(2026, 3, 31), books, bank, balances={"books": ["783.00"], "bank": ["101.60"]})
+    rows = load_queue(caller, run.id).rows
+    for kind, ids in ("match", ["a6", "b6"]), ("write_off", ["a7"]), ("comment", ["a8"]):
+        decide(caller, run.id, Request(kind, rows.filter(pl.col("id").is_in(ids)), "Checked"))
+    decide(caller, run.id, Request("unmatch", pl.DataFrame({"stage": "s", "side": "b", "row": [2]}), "Wrong"))
+    return run
+
+
+def test_the_workbook_of_a_second_month_with_decisions(caller, tmp_path, monkeypatch):
+    for module in (statement, statement_sheets):
+        monkeypatch.setattr(module, "MAX_ITEMS", 2)
+    found = assert_same_workbook(caller, second_month(caller), tmp_path, rows=8)
+    assert {"Statement items", "Decisions", "Duplicates", "Set aside"} <= found.keys()
+    assert "later items" in str(found["Statement items"])

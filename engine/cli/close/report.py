@@ -23,7 +23,8 @@ def report(
 ) -> None:
     """Write a run's workbook."""
     check_ending(out, ".xlsx")
-    _save(out, close.workbook(store.caller(), run, full_cards), as_json)
+    close.write_workbook(store.caller(), run, out, full_cards)
+    _say_written(out, as_json)
 
 
 @worksheet.command()
@@ -36,10 +37,13 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a worksheet of a run's open items."""
+    from engine.render.files import write_whole
+
     check_ending(out, ".xlsx")
     if out.exists():
         raise UsageError(f"{out} is there already, and may hold somebody's answers. Choose another name.")
-    _save(out, close.worksheet(store.caller(), run, location), as_json)
+    write_whole(out, close.worksheet(store.caller(), run, location))
+    _say_written(out, as_json)
 
 
 @worksheet.command("import")
@@ -65,8 +69,5 @@ def check_ending(out: Path, *endings: str, option: str = "--out") -> None:
         )
 
 
-def _save(out: Path, content: bytes, as_json: bool) -> None:
-    from engine.render.files import write_whole
-
-    write_whole(out, content)
-    print_done(f"Wrote {out}.", {"path": str(out), "bytes": len(content)}, as_json)
+def _say_written(out: Path, as_json: bool) -> None:
+    print_done(f"Wrote {out}.", {"path": str(out), "bytes": out.stat().st_size}, as_json)

@@ -91,9 +91,7 @@ def run(
     with progress_bar() as progress:
         started = runs.start_run(store.caller, request, progress)
         if workbook:
-            from engine.render.files import write_whole
-
-            write_whole(workbook, close.workbook(store.caller(), started.run.id))
+            close.write_workbook(store.caller(), started.run.id, workbook)
     deliver(started.result, as_json)
 
 

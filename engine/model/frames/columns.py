@@ -13,6 +13,7 @@ DUPLICATE = ":duplicate"  # on rows brought forward: whether they stopped as dup
 OVERLAP = ":overlap"  # on rows that an earlier file already gave: SET_ASIDE, or KEPT by a person
 ALIKE = ":alike"  # on rows that equal an earlier file's, perhaps by chance, and that count as new
 TURN = ":turn"  # on the lines of a table that is made in parts: a number that puts them in order
+TIMES = ":times"  # on a line that stands for several, added up: how many
 
 SET_ASIDE = "set_aside"
 KEPT = "kept"
@@ -30,6 +31,11 @@ def carried_prefix(stage: str, side: SideName) -> str:
 def optional(rows: pl.DataFrame, name: str, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Expr:
     """The column, or blanks where the rows have none."""
     return pl.col(name) if name in rows.columns else pl.repeat(None, pl.len(), dtype=dtype).alias(name)
+
+
+def times(lines: pl.DataFrame) -> pl.Expr:
+    """How many lines each one stands for."""
+    return optional(lines, TIMES, pl.UInt32).fill_null(1)
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:

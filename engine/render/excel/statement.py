@@ -10,7 +10,8 @@ from typing import Any, get_args
 
 import polars as pl
 
-from engine.model.frames.columns import stacked
+from engine.accounting.statement import MAX_ITEMS
+from engine.model.frames.columns import stacked, times
 from engine.model.frames.outcome import SIDES, SideName
 from engine.model.frames.places import shown_lines
 from engine.model.statement import Heading, RunStatement
@@ -35,7 +36,6 @@ from engine.render.text.wording import NOT_KNOWN, plain
 Itemised = tuple[RunStatement, pl.DataFrame]  # A statement, and the items behind its lines.
 Row = tuple[Any, ...]
 
-MAX_ITEMS = 2_000  # of one line. The rest stand as one sum, which keeps a large run's workbook quick.
 WIDTHS = [42.0, 6.0, 18.0] * 2  # For each side: the line's label, its reference and its amount.
 NOTE_CHARS = 125
 FIRST_ROW = 5  # as Excel counts, under a title, a heading, a gap and the header
@@ -110,7 +110,8 @@ def _items(page: _Page, items: pl.DataFrame) -> Iterator[pl.DataFrame]:
 def _abridged(items: pl.DataFrame) -> pl.DataFrame:
     if not (rest := items[MAX_ITEMS:]).height:
         return items
-    told = f"{counted(rest.height, 'later item')}, which `tieout statement --items` lists"
+    later = rest.select(times(rest).sum()).item()
+    told = f"{counted(later, 'later item')}, which `tieout statement --items` lists"
     return stacked([items[:MAX_ITEMS], rest.select(pl.col("amount").sum(), description=pl.lit(told))])
 
 

@@ -1,39 +1,49 @@
 """A run as a workbook that a controller can send on as it is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import IO
 
 import polars as pl
 
 from engine.accounting.aging import total_of
 from engine.accounting.bridge import bridges
-from engine.accounting.parties import aging_by_party, aging_totals, party_stages
+from engine.accounting.parties import aging_from, aging_totals, owed_by_party, party_stages
 from engine.match.vectors.arrays import at_once
+from engine.model.frames.columns import TURN, stacked
 from engine.model.words import counted
 from engine.render import listings, sections
 from engine.render.excel.matches import matches_listing
-from engine.render.excel.sheets import Sheet, xlsx_bytes
+from engine.render.excel.sheets import Sheet, write_xlsx
 from engine.render.excel.statement import Itemised, statement_sheets
 from engine.render.masking import masked, masked_text
 from engine.render.report import RunReport
+from engine.render.side_columns import SideColumns, in_full
 from engine.render.text.sign_offs import sign_offs
 from engine.rules.ruleset import Stage
 
 MAX_WARNINGS = 20
+LINES_AT_ONCE = 400_000  # of a listing that is made in blocks. It then goes on in another sheet.
 
 
-def workbook_bytes(
-    report: RunReport, statements: Iterable[Itemised], full_card_numbers: bool = False
-) -> bytes:
-    def finished(sheets: Iterable[Sheet]) -> list[Sheet]:
+def write_report(
+    report: RunReport, statements: Iterable[Itemised], file: IO[bytes], full_card_numbers: bool = False
+) -> None:
+    def finished(sheets: Iterable[Sheet]) -> Iterator[Sheet]:
         worded = (_worded(sheet, report) for sheet in sheets)
-        return list(worded if full_card_numbers else map(_masked, worded))
+        return worded if full_card_numbers else map(_masked, worded)
 
-    def leading() -> list[Sheet]:
-        return finished([*statement_sheets(report, list(statements)), *_summaries(report)])
+    def leading() -> Iterator[Sheet]:
+        return finished(chain(statement_sheets(report, list(statements)), _summaries(report)))
 
-    front, back = at_once(report.result.summary.totals.rows, leading, lambda: finished(_listings(report)))
-    return xlsx_bytes([*front, *back])
+    if report.of_part:  # A large run's sheets are made one at a time, as they are written.
+        return write_xlsx(chain(leading(), finished(_listings(report))), file)
+    rows = report.result.summary.totals.rows
+    return write_xlsx(
+        chain(*at_once(rows, lambda: list(leading()), lambda: list(finished(_listings(report))))), file
+    )
 
 
 def _summaries(report: RunReport) -> Iterator[Sheet]:
@@ -47,13 +57,13 @@ def _listings(report: RunReport) -> Iterator[Sheet]:
     result, words = report.result, report.words
     for stage in result.rule_set.stages:
         yield from _stage_sheets(report, stage)
-    records = (
-        Sheet("Decisions", sections.decisions_table(report.decisions)),
-        Sheet("Duplicates", _filled(listings.duplicates(result, words))),
-        Sheet("Set aside", _filled(listings.set_aside(report))),
-        Sheet("Files", sections.files(result, words), above=["Files", *sections.provenance(report.run)]),
-    )
-    yield from (sheet for sheet in records if sheet.table.height)
+    if report.decisions:
+        yield Sheet("Decisions", sections.decisions_table(report.decisions))
+    if any(count for stage in result.summary.stages for count in stage.duplicate_groups.values()):
+        yield from _filled_sheets(report, "Duplicates", lambda part: listings.duplicates(part.result, words))
+    if any(source.set_aside for source in result.summary.totals.sources.values()):
+        yield from _filled_sheets(report, "Set aside", listings.set_aside)
+    yield Sheet("Files", sections.files(result, words), above=["Files", *sections.provenance(report.run)])
 
 
 def _headlines(report: RunReport) -> Iterator[str]:
@@ -103,12 +113,13 @@ def _section(report: RunReport, name: str) -> Iterator[Sheet]:
                 yield titled("Aging by party", _by_party(report), note)
         case "gates":
             yield titled("Gates", sections.gates(result, words), "Checks on the quality of the data.")
-        case "findings":
-            yield Sheet("Findings", _filled(listings.findings(result, words)))
+        case "findings" if report.findings.height:
+            yield from _filled_sheets(report, "Findings", listings.findings)
 
 
 def _by_party(report: RunReport) -> pl.DataFrame:
-    lines = aging_by_party(report.result, report.rows, report.run.day)
+    owed = report.each_part(lambda part: owed_by_party(part.result, part.rows, part.run.day))
+    lines = aging_from(report.result.rule_set, stacked(owed))
     lines = pl.concat([lines, aging_totals(lines)]).drop("rows")
     ledgers = listings.in_words(lines["ledger"], report.words.source)
     return lines.with_columns(ledgers) if ledgers.n_unique() > 1 else lines.drop("ledger")
@@ -128,17 +139,43 @@ def _bridge_sheets(report: RunReport) -> Iterator[Sheet]:
 def _stage_sheets(report: RunReport, stage: Stage) -> Iterator[Sheet]:
     result, words = report.result, report.words
     label = f" {words.stage(stage.name)}" if len(result.rule_set.stages) > 1 else ""
-    matched = matches_listing(report, stage, "matched")
-    yield Sheet(stage.matched_sheet or f"Matched{label}", matched.table, matched.headers)
-    if (result.outcomes[stage.name]["status"] == "suggested").any():
-        suggested = matches_listing(report, stage, "suggested")
-        yield Sheet(f"Suggested{label}", suggested.table, suggested.headers)
-    unmatched = listings.exceptions(report, stage)
-    yield Sheet(stage.unmatched_sheet or f"Unmatched{label}", unmatched.table, unmatched.headers)
+    counts = result.summary.stages[result.rule_set.stages.index(stage)]
+    sheets = partial(_listing_sheets, report, stage, in_full(result, words, stage))
+    yield from sheets(stage.matched_sheet or f"Matched{label}", partial(matches_listing, status="matched"))
+    if counts.a.suggested or counts.b.suggested:
+        yield from sheets(f"Suggested{label}", partial(matches_listing, status="suggested"))
+    yield from sheets(stage.unmatched_sheet or f"Unmatched{label}", listings.exceptions)
 
 
-def _filled(table: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(column for column in table if column.count())
+def _listing_sheets(
+    report: RunReport,
+    stage: Stage,
+    shown: SideColumns,
+    name: str,
+    listing_of: Callable[[RunReport, Stage, SideColumns], listings.Listing],
+) -> Iterator[Sheet]:
+    def lines(part: RunReport) -> pl.DataFrame:
+        listing = listing_of(part, stage, shown)
+        return listing.table.with_columns(pl.Series(TURN, listing.turns))
+
+    for table in _sheetfuls(report.in_order(lines)):
+        yield Sheet(name, table, listings.side_headers(report.words, stage, table))
+
+
+def _filled_sheets(
+    report: RunReport, name: str, lines: Callable[[RunReport], pl.DataFrame]
+) -> Iterator[Sheet]:
+    """Without the columns that are blank."""
+    for table in (table for table in _sheetfuls(report.in_order(lines)) if table.height):
+        yield Sheet(name, pl.DataFrame(column for column in table if column.count()))
+
+
+def _sheetfuls(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    for first in blocks:
+        taken = [first]
+        while sum(map(len, taken)) < LINES_AT_ONCE and (block := next(blocks, None)) is not None:
+            taken.append(block)
+        yield pl.concat(taken)
 
 
 def _worded(sheet: Sheet, report: RunReport) -> Sheet:

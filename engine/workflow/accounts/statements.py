@@ -1,6 +1,5 @@
 """A stored run's reconciliation statements, and the items behind their lines."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -22,6 +21,7 @@ from engine.model.frames.outcome import SIDES
 from engine.model.frames.places import with_pages
 from engine.model.frames.reading import FileProof
 from engine.model.json import as_json
+from engine.model.run import Run
 from engine.model.statement import ITEM_COLUMNS, Heading, RunStatement, Statement
 from engine.pipeline.carry.explained import EXPLAINED
 from engine.pipeline.carry.forward import as_file
@@ -36,11 +36,11 @@ from engine.render.text.wording import Wording
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.accounts.explained import taken_in
-from engine.workflow.history.parts import OPEN_ROWS, any_viewer, stored_frame, stored_manifest, stored_result
+from engine.workflow.history.parts import any_viewer, stored_manifest, stored_result
 from engine.workflow.history.series import run_record
 from engine.workflow.queue.decided import closed_rows
 from engine.workflow.queue.load import load_queue
-from engine.workflow.queue.open_rows import outcome_rows
+from engine.workflow.queue.open_rows import as_stored, outcome_rows
 from engine.workflow.setup.profile import profile_for
 
 CACHED_OLD_RUNS = 64
@@ -50,56 +50,62 @@ def load_statements(caller: Caller, run_id: str) -> list[RunStatement]:
     """One for each currency of each stage that has a statement."""
     with reading(caller) as tx:
         run = run_record(tx, run_id)
+    result, statements = stored_result(caller, run), []
+    for figures in figures_of(caller, run):
+        items = pl.DataFrame()
+        if figures.unexplained or closing_rate(result, figures):
+            closed = closed_rows(caller, load_queue(caller, run.id))
+            items = items_in(caller, run, figures, result, closed, with_matches=False)
+        statements.append(statement_of(caller, run, figures, items))
+    return statements
+
+
+def statement_of(caller: Caller, run: RunRecord, figures: Statement, items: pl.DataFrame) -> RunStatement:
     result = stored_result(caller, run)
     words, rule_set = Wording(result.rule_set, profile_for(caller, run.rule_set).labels), result.rule_set
-    statements = []
-    for figures in figures_of(caller, run):
-        stage = rule_set.stage(figures.stage)
-        names = {side: words.sides(stage.name)[side] for side in SIDES}
-        account = run.account or words.word(run.rule_set)
-        needs_items = figures.unexplained or closing_rate(result, figures)
-        items = _items(caller, run, figures, with_matches=False) if needs_items else pl.DataFrame()
-        statements.append(
-            RunStatement(
-                run=run.id,
-                day=run.day,
-                title=f"{account}: {words.stage(stage.name)}",
-                figures=figures,
-                books=expecting_side(result, stage),
-                is_outgoing=is_outgoing(result, stage),
-                sources={side: stage.side(side).source for side in SIDES},
-                roles={side: role_of(result, stage.side(side).source) for side in SIDES},
-                names=names,
-                explanations=tuple(explanations(figures, items, names, rule_set.carry_forward)),
-                revaluation=revaluation_of(result, figures, items),
-            )
-        )
-    return statements
+    stage = rule_set.stage(figures.stage)
+    names = {side: words.sides(stage.name)[side] for side in SIDES}
+    return RunStatement(
+        run=run.id,
+        day=run.day,
+        title=f"{run.account or words.word(run.rule_set)}: {words.stage(stage.name)}",
+        figures=figures,
+        books=expecting_side(result, stage),
+        is_outgoing=is_outgoing(result, stage),
+        sources={side: stage.side(side).source for side in SIDES},
+        roles={side: role_of(result, stage.side(side).source) for side in SIDES},
+        names=names,
+        explanations=tuple(explanations(figures, items, names, rule_set.carry_forward)),
+        revaluation=revaluation_of(result, figures, items),
+    )
 
 
 def statement_items(caller: Caller, statement: RunStatement, heading: Heading | None = None) -> pl.DataFrame:
     """The items of one line or of all, oldest first. Those of a line add up to its figure."""
     with reading(caller) as tx:
         run = run_record(tx, statement.run)
-    items = _items(caller, run, statement.figures, with_matches=heading in (None, "differences", EXCHANGE))
+    result, queue = stored_result(caller, run), load_queue(caller, run.id)
+    closed, with_matches = closed_rows(caller, queue), heading in (None, "differences", EXCHANGE)
+    items = items_in(caller, run, statement.figures, result, closed, with_matches)
     items = items.filter(heading=heading) if heading else items
+    return with_entries(items, result, queue.run, closed, statement.figures.stage)
+
+
+def with_entries(
+    items: pl.DataFrame, result: Result, run: Run, closed: pl.DataFrame, stage: str
+) -> pl.DataFrame:
+    """Each item that the run's journal books gains the reference of its `entry`."""
     if items.filter(pl.col("state").is_in([*BOOKED, "accepted"])).drop_nulls("row").is_empty():
         return items
-    queue = load_queue(caller, run.id)
-    costs = costs_of(stored_result(caller, run), queue.run, closed_rows(caller, queue))
     by_rate = (pl.col("heading") == EXCHANGE).alias("by_rate")
-    own = costs.filter(pl.col("heading").is_in(["differences", EXCHANGE]), stage=statement.figures.stage)
+    own = costs_of(result, run, closed).filter(
+        pl.col("heading").is_in(["differences", EXCHANGE]), stage=stage
+    )
     own = own.select("side", "row", by_rate, own="reference")
     entered = items.with_columns(by_rate).join(
         own, on=["side", "row", "by_rate"], how="left", maintain_order="left"
     )
     return entered.with_columns(entry=pl.coalesce("entry", "own")).drop("own", "by_rate")
-
-
-def itemised(caller: Caller, run_id: str) -> Iterator[tuple[RunStatement, pl.DataFrame]]:
-    """Each of a run's statements with all its items."""
-    for statement in load_statements(caller, run_id):
-        yield statement, statement_items(caller, statement)
 
 
 def statement_document(caller: Caller, statement: RunStatement) -> dict[str, Any]:
@@ -133,13 +139,24 @@ def _of_format_1(caller: Caller, run_id: str) -> tuple[Statement, ...]:
     return statements_of(manifest, {stage.name: stage_sums(result.flow, stage) for stage in stages}, proofs)
 
 
-def _items(caller: Caller, run: RunRecord, statement: Statement, with_matches: bool) -> pl.DataFrame:
-    """Only differences on matched rows need more of the run than its open rows."""
-    result, stage = stored_result(caller, run), statement.stage
+def items_in(
+    caller: Caller,
+    run: RunRecord,
+    statement: Statement,
+    result: Result,
+    closed: pl.DataFrame,
+    with_matches: bool,
+) -> pl.DataFrame:
+    """Of the run or of a part of it, where the first has the items that are of none of its rows.
+
+    Only differences on matched rows need more of the run than its open rows.
+    """
+    stage = statement.stage
+    earlier = taken_in(caller, run).filter(pl.col("cleared_by").is_null(), not result.part, stage=stage)
     parts = [
         EXPLAINED.to_frame(),
-        taken_in(caller, run).filter(pl.col("cleared_by").is_null(), stage=stage),
-        as_items(_open_rows(caller, run, result, stage)),
+        earlier,
+        as_items(_open_rows(run, result, closed, stage)),
         *([as_items(_accepted(result, run, stage))] if with_matches else []),
         *(
             [_exchange_differences(result, run, stage)]
@@ -154,19 +171,17 @@ def _items(caller: Caller, run: RunRecord, statement: Statement, with_matches: b
     own = [
         {"heading": heading, "amount": rest} | about
         for heading, whole in (("fees", statement.fees), ("converted", statement.converted))
-        if (rest := whole - Decimal(items.filter(heading=heading)["amount"].sum()))
+        if not result.part and (rest := whole - Decimal(items.filter(heading=heading)["amount"].sum()))
     ]
     items = stacked([items, pl.DataFrame(own)]).sort("heading", "date", nulls_last=True, maintain_order=True)
     return with_revalued(result, statement, items.select(ITEM_COLUMNS))
 
 
-def _open_rows(caller: Caller, run: RunRecord, result: Result, stage: str) -> pl.DataFrame:
+def _open_rows(run: RunRecord, result: Result, closed: pl.DataFrame, stage: str) -> pl.DataFrame:
     """As the run left them, whatever has been paired since. The queue lists a fault of two stages once."""
-    is_only_stage, queue = len(result.rule_set.stages) == 1, load_queue(caller, run.id)
-    rows = (
-        stored_frame(caller, run, OPEN_ROWS) if is_only_stage else outcome_rows(result, stage, OPEN, run.day)
-    )
-    closed = closed_rows(caller, queue).select(*ROW, "state", "note")
+    is_only_stage = len(result.rule_set.stages) == 1
+    rows = as_stored(result.open_rows) if is_only_stage else outcome_rows(result, stage, OPEN, run.day)
+    closed = closed.select(*ROW, "state", "note")
     unconfirmed = pl.when(status="suggested").then(pl.lit("suggested")).otherwise(pl.lit("open"))
     return rows.join(closed, on=ROW, how="left", maintain_order="left").with_columns(
         pl.col("state").fill_null(unconfirmed)

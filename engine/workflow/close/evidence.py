@@ -24,7 +24,7 @@ from engine.store.tables import AuditEvent
 from engine.store.transaction import hashed_content
 from engine.version import __version__
 from engine.workflow.access import Caller, Role, reading, writing
-from engine.workflow.accounts.statements import itemised
+from engine.workflow.accounts.statements import load_statements, statement_items
 from engine.workflow.close.integrity import check_store, key_notes
 from engine.workflow.close.reports import journal_csv, load_report, workbook
 from engine.workflow.history.large import opened_manifest, stored_outcomes
@@ -67,7 +67,7 @@ def gather(caller: Caller, run_id: str, folder: Path, full_card_numbers: bool = 
         report=report,
         stored=_stored(caller, report.run.id),
         manifest=load_manifest(caller, report.run.id),
-        statements=list(itemised(caller, report.run.id)),
+        statements=[(each, statement_items(caller, each)) for each in load_statements(caller, report.run.id)],
         log=_log_of_run(caller, report, full_card_numbers),
         log_end=_log_end(caller),
         attachments=((number, load_attachment(caller, number)) for number in attached),

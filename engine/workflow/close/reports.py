@@ -1,58 +1,146 @@
 """The workbook and the journal of a stored run, from the store alone."""
 
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from engine.accounting.items import added_up, items_of
+from engine.distributed.room import is_large
 from engine.errors import UsageError
+from engine.model.frames.columns import stacked
+from engine.model.run import Run
+from engine.pipeline.result import Result
 from engine.render.exports import csv_bytes
+from engine.render.files import drafted, write_whole
 from engine.render.journal import journal_table
 from engine.render.masking import masked
 from engine.render.report import RunReport
 from engine.render.text.wording import Wording
 from engine.version import __version__
-from engine.workflow.access import Caller, Role, writing
-from engine.workflow.accounts.statements import itemised
+from engine.workflow.access import Caller, Role, reading, writing
+from engine.workflow.accounts.itemised import itemised
 from engine.workflow.close.periods import period_of
+from engine.workflow.history.large import opened_result
 from engine.workflow.history.runs import find_run, load_result
 from engine.workflow.history.saved_reports import saved_or_made
+from engine.workflow.history.series import run_record, series_of
 from engine.workflow.queue.decided import closed_rows, list_decisions
-from engine.workflow.queue.load import load_queue, set_aside_rows
+from engine.workflow.queue.load import Overlay, Queue, last_seen, load_queue, overlay_of, set_aside_in
 from engine.workflow.setup.chart import load_chart
 from engine.workflow.setup.profile import profile_for
 from engine.workflow.setup.roll_ups import load_roll_ups
 
+_WORKBOOK = f"workbook {__version__}"
+
 
 def load_report(caller: Caller, run_id: str) -> RunReport:
+    """With the whole run at hand, however large it is."""
     queue = load_queue(caller, run_id)
-    profile = profile_for(caller, queue.run.rule_set)
-    result, run_id = load_result(caller, queue.run.id), queue.run.id
-    repeats = any(source.set_aside for source in result.summary.totals.sources.values())
+    result = load_result(caller, queue.run.id)
+    return _with_queue(caller, _bare(caller, queue.run, queue.seen, result), result, queue)
+
+
+@contextmanager
+def opened_report(caller: Caller, run_id: str) -> Iterator[RunReport]:
+    """For work that takes the run a part at a time. A large one is held in blocks."""
+    if not is_large((run := find_run(caller, run_id)).summary):
+        yield load_report(caller, run.id)
+        return
+    with reading(caller) as tx:
+        series = series_of(tx, record := run_record(tx, run.id))
+        overlay, seen = overlay_of(caller, series, record), last_seen(series, record)
+    with opened_result(caller, run.id, overlay.ties) as result:
+        # Rows that were unmatched join the queue by their keys, which are not stored.
+        result = result.keyed if "unmatch" in overlay.waiting["kind"] else result
+        report = replace(_bare(caller, run, seen, result), of_part=partial(_of_part, caller, overlay))
+        items, closed = map(stacked, zip(*report.each_part(partial(_of_queue, caller)), strict=True))
+        yield replace(report, gather=lambda: items, closed=closed)
+
+
+def _bare(caller: Caller, run: Run, seen: int, result: Result) -> RunReport:
+    profile, nothing = profile_for(caller, run.rule_set), pl.DataFrame()
     return RunReport(
         result=result,
         words=Wording(result.rule_set, profile.labels),
         business_name=profile.business_name,
-        run=queue.run,
-        period=period_of(caller, run_id),
+        run=run,
+        period=period_of(caller, run.id),
+        rows=nothing,
+        gather=pl.DataFrame,
+        seen=seen,
+        closed=nothing,
+        set_aside=nothing,
+        decisions=list_decisions(caller, run.id),
+        roll_ups=load_roll_ups(caller),
+        findings=load_result(caller, run.id).findings,
+    )
+
+
+def _with_queue(caller: Caller, report: RunReport, result: Result, queue: Queue) -> RunReport:
+    repeats = any(source.set_aside for source in result.summary.totals.sources.values())
+    return replace(
+        report,
+        result=result,
         rows=queue.rows,
         gather=queue.gather,
-        seen=queue.seen,
         closed=closed_rows(caller, queue),
-        set_aside=set_aside_rows(caller, run_id) if repeats else queue.rows.clear(),
-        decisions=list_decisions(caller, run_id),
-        roll_ups=load_roll_ups(caller),
+        set_aside=set_aside_in(result, queue.run.day) if repeats else queue.rows.clear(),
+        of_part=None,
     )
+
+
+def _of_part(caller: Caller, overlay: Overlay, report: RunReport, part: Result) -> RunReport:
+    rows = overlay.over_part(part)
+    return _with_queue(
+        caller, report, part, Queue(report.run, rows, cache(lambda: items_of(rows)), report.seen)
+    )
+
+
+def _of_queue(caller: Caller, part: RunReport) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A part's items added up, and its closed rows as the whole run numbers them."""
+    rows = part.rows.with_columns(part.result.in_whole(part.rows.select("source", "row")))
+    return added_up(part.items), closed_rows(caller, Queue(part.run, rows, part.gather, part.seen))
 
 
 def workbook(caller: Caller, run_id: str, full_card_numbers: bool = False) -> bytes:
     """The run's report. One with full card numbers is never saved, and the log says who asked for it."""
-    from engine.render.excel.workbook import workbook_bytes
 
     def made() -> bytes:
-        return workbook_bytes(load_report(caller, run_id), itemised(caller, run_id), full_card_numbers)
+        _write(caller, run_id, content := io.BytesIO(), full_card_numbers)
+        return content.getvalue()
 
     run_id = find_run(caller, run_id).id
-    if not full_card_numbers:
-        return saved_or_made(caller, run_id, f"workbook {__version__}", made)
-    with writing(caller, Role.FINANCE_ADMIN) as tx:
-        tx.log("cards.revealed", run_id)
-    return made()
+    return made() if full_card_numbers else saved_or_made(caller, run_id, _WORKBOOK, made)
+
+
+def write_workbook(caller: Caller, run_id: str, path: Path, full_card_numbers: bool = False) -> None:
+    """The same as a file. A large run's goes straight there, and is not saved in the store."""
+    if not is_large((run := find_run(caller, run_id)).summary):
+        write_whole(path, workbook(caller, run.id, full_card_numbers))
+        return
+    with drafted(path) as draft, draft.open("w+b") as file:
+        _write(caller, run.id, file, full_card_numbers)
+        file.seek(0)
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    with writing(caller, Role.VIEWER) as tx:
+        tx.log("report.made", run.id, name=_WORKBOOK, sha256=sha256)
+
+
+def _write(caller: Caller, run_id: str, file: IO[bytes], full_card_numbers: bool) -> None:
+    from engine.render.excel.workbook import write_report
+
+    if full_card_numbers:
+        with writing(caller, Role.FINANCE_ADMIN) as tx:
+            tx.log("cards.revealed", run_id)
+    with opened_report(caller, run_id) as report:
+        write_report(report, itemised(caller, report), file, full_card_numbers)
 
 
 def journal_csv(caller: Caller, run_id: str) -> bytes:

@@ -32,8 +32,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened_result(caller: Caller, run_id: str) -> Iterator[Result]:
-    """A run's result, for work that takes it a block or a part at a time. A large one is held in blocks."""
+def opened_result(caller: Caller, run_id: str, decided: pl.DataFrame | None = None) -> Iterator[Result]:
+    """A run's result, for work that takes it a block or a part at a time. A large one is held in blocks.
+
+    Its parts also keep together the rows, by `source` and `row`, that have one `tie` in `decided`.
+    """
     with reading(caller) as tx:
         run = run_record(tx, run_id)
     whole = stored_result(caller, run)
@@ -43,10 +46,12 @@ def opened_result(caller: Caller, run_id: str) -> Iterator[Result]:
     from engine.distributed.workers import one_process
 
     with one_process() as workers:
-        yield _in_blocks(workers, caller, run, whole)
+        yield _in_blocks(workers, caller, run, whole, decided)
 
 
-def _in_blocks(workers: "Workers", caller: Caller, run: RunRecord, whole: Result) -> Result:
+def _in_blocks(
+    workers: "Workers", caller: Caller, run: RunRecord, whole: Result, decided: pl.DataFrame | None
+) -> Result:
     from engine.distributed.recorded import blocks_of, with_outcomes
     from engine.distributed.result import Parts, result_of
 
@@ -54,7 +59,7 @@ def _in_blocks(workers: "Workers", caller: Caller, run: RunRecord, whole: Result
         workers, whole.rule_set, lambda name: stored_blocks(caller, run, SOURCE_ROWS.format(name))
     )
     blocks = with_outcomes(rows, partial(stored_outcomes, caller, run), stored_blocks(caller, run, OPEN_ROWS))
-    return result_of(Parts(blocks), whole.calendar, whole.rates, whole.summary, whole.findings)
+    return result_of(Parts(blocks, decided), whole.calendar, whole.rates, whole.summary, whole.findings)
 
 
 def stored_outcomes(caller: Caller, run: RunRecord, stage: str) -> Iterator[pl.DataFrame]:

@@ -1,17 +1,19 @@
 """The exception queue: a run's open rows as they stand after people's decisions."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cache, lru_cache, partial
 
 import polars as pl
 
 from engine.accounting.items import in_queue_order, items_of
 from engine.model.decision import FORBIDS, NOTES, PINS
 from engine.model.frames.columns import OVERLAP, SET_ASIDE, optional, stacked
-from engine.model.frames.join_keys import LASTING, ROW
+from engine.model.frames.join_keys import GROUP, LASTING, ROW
 from engine.model.frames.outcome import SIDES
 from engine.model.run import Run
+from engine.pipeline.result import Result
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.history.listed import ListedDecision
@@ -19,7 +21,7 @@ from engine.workflow.history.parts import OPEN_ROWS, any_viewer, stored_frame, s
 from engine.workflow.history.runs import run_from
 from engine.workflow.history.series import Series, in_force, run_record, series_of
 from engine.workflow.queue.marks import lapses_from, marks_of
-from engine.workflow.queue.open_rows import among, outcome_rows
+from engine.workflow.queue.open_rows import among, as_stored, outcome_rows
 from engine.workflow.queue.overlay import laid_over, with_pairings
 
 CACHED_QUEUES = 4
@@ -54,11 +56,10 @@ def set_aside_rows(caller: Caller, run_id: str) -> pl.DataFrame:
     """Rows that an earlier upload had already, and that are not counted again unless somebody keeps them."""
     with reading(caller) as tx:
         run = run_record(tx, run_id)
-    return set_aside_in(caller, run)
+    return set_aside_in(stored_result(caller, run), run.day)
 
 
-def set_aside_in(caller: Caller, run: RunRecord) -> pl.DataFrame:
-    result = stored_result(caller, run)
+def set_aside_in(result: Result, day: date) -> pl.DataFrame:
     repeats = {
         source: rows.select(row=(optional(rows, OVERLAP) == SET_ASIDE).arg_true())
         for source, rows in result.source_rows.items()
@@ -66,7 +67,7 @@ def set_aside_in(caller: Caller, run: RunRecord) -> pl.DataFrame:
     frames = []
     for stage in result.rule_set.stages:
         sides = [repeats[stage.side(name).source].with_columns(side=pl.lit(name)) for name in SIDES]
-        frames.append(outcome_rows(result, stage.name, among(pl.concat(sides)), run.day))
+        frames.append(outcome_rows(result, stage.name, among(pl.concat(sides)), day))
     return stacked(frames).unique(["source", "row"], keep="first", maintain_order=True)
 
 
@@ -102,23 +103,69 @@ def history_of(series: Series, run: RunRecord) -> list[ListedDecision]:
     ]
 
 
-@lru_cache(CACHED_QUEUES)
-def _overlaid(
-    caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]
-) -> tuple[pl.DataFrame, Callable[[], pl.DataFrame]]:
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """What has been decided about a run's rows, on its own date and on `earlier` ones."""
+
+    run: RunRecord
+    marks: pl.DataFrame
+    earlier: pl.DataFrame
+
+    @property
+    def waiting(self) -> pl.DataFrame:
+        """The pairing decisions that the run has yet to take in."""
+        return self.marks.filter(
+            pl.col("kind").is_in([*PINS, *FORBIDS]), pl.col("decision") > self.run.number
+        )
+
+    @property
+    def ties(self) -> pl.DataFrame:
+        return self.waiting.select("source", "row", tie=pl.struct(GROUP).hash())
+
+    def marks_on(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat([_still_about(self.earlier, rows), self.marks])
+
+    def over(self, rows: pl.DataFrame, which: pl.Expr, result: Callable[[], Result]) -> pl.DataFrame:
+        """Some whole items of the stored open `rows` as they stand, with any rows that were unmatched."""
+        decided = stacked([rows.filter(which), *_unmatched(result, self.run.day, rows, self.waiting)])
+        unused = (rows.select(pl.max_horizontal("item", "match").max()).item() or 0) + 1
+        paired = with_pairings(decided, self.waiting, unused)
+        return laid_over(paired, self.marks_on(rows), lapses_from(self.run.lapses))
+
+    def over_part(self, part: Result) -> pl.DataFrame:
+        """The queue's rows in one part of a large run."""
+        own = replace(
+            self,
+            marks=stacked(
+                [self.marks.join(self.waiting, on=GROUP, how="anti"), part.in_part(self.waiting)]
+            ).sort("decision", maintain_order=True),
+        )
+        return own.over(as_stored(part.open_rows), pl.lit(True), lambda: part)
+
+
+def overlay_of(caller: Caller, series: Series, run: RunRecord) -> Overlay:
+    return _overlay(caller, run.id, last_seen(series, run), _LASTING_KINDS)
+
+
+def _overlay(caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]) -> Overlay:
     with reading(caller) as tx:
         run = run_record(tx, run_id)
         decisions = in_force([each for each in history_of(series_of(tx, run), run) if each.number <= seen])
         marks = marks_of(tx, [each for each in decisions if each.day == run.day])
         earlier = marks_of(tx, [each for each in decisions if each.day < run.day and each.kind in lasting])
-    rows = stored_frame(caller, run, OPEN_ROWS)
-    marks = pl.concat([_still_about(earlier, rows), marks])
-    waiting = marks.filter(pl.col("kind").is_in([*PINS, *FORBIDS]), pl.col("decision") > run.number)
+    return Overlay(run, marks, earlier)
+
+
+@lru_cache(CACHED_QUEUES)
+def _overlaid(
+    caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]
+) -> tuple[pl.DataFrame, Callable[[], pl.DataFrame]]:
+    overlay = _overlay(caller, run_id, seen, lasting)
+    rows = stored_frame(caller, overlay.run, OPEN_ROWS)
+    marks = overlay.marks_on(rows)
     # A click should cost what has been decided, not what is open, so only those items are worked out again.
     touched = pl.col("item").is_in(rows.filter(pl.col("key").is_in(marks["key"].implode()))["item"].implode())
-    decided = stacked([rows.filter(touched), *_unmatched(caller, run, rows, waiting)])
-    unused = (rows.select(pl.max_horizontal("item", "match").max()).item() or 0) + 1
-    decided = laid_over(with_pairings(decided, waiting, unused), marks, lapses_from(run.lapses))
+    decided = overlay.over(rows, touched, partial(stored_result, caller, overlay.run))
 
     @cache
     def items() -> pl.DataFrame:
@@ -142,12 +189,12 @@ def _undecided_items(caller: Caller, run_id: str) -> pl.DataFrame:
 
 
 def _unmatched(
-    caller: Caller, run: RunRecord, rows: pl.DataFrame, waiting: pl.DataFrame
+    result: Callable[[], Result], day: date, rows: pl.DataFrame, waiting: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     """The run's matched rows are loaded only between an unmatch and the revision that takes it in."""
     for (stage,), marks in waiting.filter(kind="unmatch").group_by("stage", maintain_order=True):
         if (matched := marks.join(rows, on=ROW, how="anti")).height:
-            yield outcome_rows(stored_result(caller, run), str(stage), among(matched), run.day)
+            yield outcome_rows(result(), str(stage), among(matched), day)
 
 
 def _still_about(earlier: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

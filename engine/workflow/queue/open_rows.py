@@ -65,6 +65,11 @@ def described(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
     )
 
 
+def as_stored(open_rows: pl.DataFrame) -> pl.DataFrame:
+    """A stored run's `open_rows`, with their words as plain text again."""
+    return open_rows.with_columns(pl.col(_WORDS).cast(pl.String))
+
+
 def suggestion_columns(rows: pl.DataFrame) -> list[pl.Expr]:
     """How sure a scored tier is of each row's suggestion. They are blank for any other row."""
     columns = optional(rows, PROBABILITY, pl.Float64), optional(rows, CONTRADICTED, pl.Boolean)

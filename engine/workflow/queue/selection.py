@@ -34,7 +34,9 @@ def picks_from(rows: pl.DataFrame) -> pl.DataFrame:
 def selected(caller: Caller, run: RunRecord, queue: Queue, kind: Kind, picks: pl.DataFrame) -> pl.DataFrame:
     """Described rows, with the `group` that each holds or lapses with."""
     if kind == KEEP:
-        repeats = _each_of(picks, set_aside_in(caller, run), "was not set aside as a repeat")
+        repeats = _each_of(
+            picks, set_aside_in(stored_result(caller, run), run.day), "was not set aside as a repeat"
+        )
         return repeats.with_row_index("group")
     if kind == "unmatch":
         return _grouped(_whole_matches(caller, run, queue, picks), MATCH)

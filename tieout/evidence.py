@@ -83,9 +83,10 @@ class Audit(Totals["pd.DataFrame"]):
     def sample(self, size: int, seed: int) -> Iterator[tuple[str, listings.Listing]]:
         """By stage, matches drawn at random. The same seed draws the same ones."""
         for stage in self.stages:
-            every = self._result.outcomes[stage].filter(MATCHED)["match"].to_pandas().drop_duplicates()
+            blocks = (each.filter(MATCHED)["match"] for each in self._result.outcome_blocks(stage))
+            every = pl.concat(blocks).unique(maintain_order=True).to_pandas()
             drawn = every.sample(min(size, len(every)), random_state=seed)
-            yield self._listed(stage, pl.col("match").is_in(drawn.tolist()))
+            yield self._listed(stage, drawn.tolist())
 
     @property
     def decisions(self) -> "pd.DataFrame":
@@ -101,9 +102,16 @@ class Audit(Totals["pd.DataFrame"]):
         """Who signed the period, and where the audit log ended."""
         return [*sign_offs(self._pack.period), *self._pack.log_notes]
 
-    def _listed(self, name: str, which: pl.Expr) -> tuple[str, listings.Listing]:
-        stage = self._result.rule_set.stage(name)
-        listing = listings.matches(
-            self._result, self._words, stage, which, identifying(self._result, self._words, stage)
-        )
-        return self._words.stage(name), listing
+    def _listed(self, name: str, which: pl.Expr | list[int]) -> tuple[str, listings.Listing]:
+        """Of a large run's matches it holds the first, and says how many lines there are."""
+        stage, words = self._result.rule_set.stage(name), self._words
+        shown = identifying(self._result, words, stage)
+
+        def lines(part: "history.Result") -> list[pl.DataFrame]:
+            chosen = part.place(name, pl.col("match")).is_in(which) if isinstance(which, list) else which
+            return [listings.matches(part, words, stage, chosen, shown).with_turns]
+
+        blocks = self._result.in_order(lines, matched=True)
+        first = next(blocks)
+        headers = listings.side_headers(words, stage, first)
+        return words.stage(name), listings.Listing(first, headers, lines=first.height + sum(map(len, blocks)))

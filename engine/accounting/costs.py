@@ -1,6 +1,6 @@
 """What a run gives the books to post: fees, differences, exchange differences, write-offs and postings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from engine.accounting.direction import expecting_side, loss_sign
 from engine.accounting.legs import FILTERED, TOWARDS_B, source_money, total_field
 from engine.accounting.references import references
 from engine.accounting.write_offs import written_off
-from engine.model.frames.columns import optional, stacked
+from engine.model.frames.columns import TIMES, optional, stacked
 from engine.model.frames.exchange import EXCHANGE_GAIN, exchange_figure
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.run import Run
@@ -23,20 +23,33 @@ _ONE_ENTRY = ["stage", "account", "source", "currency", "location", "subject"]
 _COST = {"side": pl.String, "row": pl.UInt32, "heading": pl.String, "by": pl.UInt32, "accepted": pl.Boolean}
 
 
-def costs_of(result: Result, run: Run, closed: pl.DataFrame) -> pl.DataFrame:
+def costs_of(
+    result: Result, run: Run, closed: pl.DataFrame, adopted: Mapping[str, str] | None = None
+) -> pl.DataFrame:
     """A line for each row or match that costs something, with its entry's `reference`. A gain is negative.
 
     `closed` has the rows that have left the queue. A cost that is on the statement has its `heading`
-    there, and the amount `on_statement`. A posting is an entry by itself, and the rest are summed.
+    there, and the amount `on_statement`. A posting is an entry by itself, and the rest are summed. One
+    part of a run needs the whole's `adopted_currencies`.
     """
+    adopted = adopted_currencies(result) if adopted is None else adopted
     closed = closed.with_row_index("by")
     lost = written_off(result, closed)
-    costs = stacked(
-        part.with_columns(
-            stage=pl.lit(stage.name), source=pl.lit(stage.side(expecting_side(result, stage)).source)
-        )
+    kinds = (
+        (stage, lines)
         for stage in result.rule_set.stages
-        for part in _costs(result, stage, closed.filter(stage=stage.name), lost.filter(stage=stage.name))
+        for lines in (
+            *_deductions(result, stage, adopted.get(stage.name, "")),
+            *_costs(result, stage, closed.filter(stage=stage.name), lost.filter(stage=stage.name)),
+        )
+    )
+    costs = stacked(
+        lines.with_columns(
+            stage=pl.lit(stage.name),
+            source=pl.lit(stage.side(expecting_side(result, stage)).source),
+            kind=kind,
+        )
+        for kind, (stage, lines) in enumerate(kinds)
     )
     costs = costs.join(_about(closed, run), on="by", how="left", maintain_order="left")
     is_posting = (pl.col("account") == WRITE_OFFS) & pl.col("posting").is_not_null()
@@ -47,6 +60,31 @@ def costs_of(result: Result, run: Run, closed: pl.DataFrame) -> pl.DataFrame:
     )
     entries = costs.select(_ONE_ENTRY).unique()
     return costs.join(entries.with_columns(references(run, entries)), on=_ONE_ENTRY, maintain_order="left")
+
+
+def adopted_currencies(result: Result) -> dict[str, str]:
+    """By stage: the currency of the deductions from rows that name none, where their side has just one."""
+    adopted = {}
+    for stage in result.rule_set.stages:
+        if side := _paying_net(result, stage):
+            blocks = result.side_blocks(
+                stage.name, side, lambda _, lines: lines["currency"].unique().to_list()
+            )
+            codes = {code for block in blocks for code in block}
+            adopted[stage.name] = codes.pop() if len(codes) == 1 else ""
+    return adopted
+
+
+def by_entry(result: Result, costs: pl.DataFrame) -> pl.DataFrame:
+    """The costs of one part of a run added up, each sum with the whole run's number of its first `row`."""
+    sums = costs.group_by("reference", "kind", maintain_order=True).agg(
+        pl.exclude("cost").first(), pl.sum("cost"), pl.len().alias(TIMES)
+    )
+    sources = {
+        f"{stage.name}:{side}": stage.side(side).source for stage in result.rule_set.stages for side in SIDES
+    }
+    rows = sums.select("row", source=pl.format("{}:{}", "stage", "side").replace(sources))
+    return sums.with_columns(result.in_whole(rows)["row"])
 
 
 def _about(closed: pl.DataFrame, run: Run) -> pl.DataFrame:
@@ -76,7 +114,6 @@ def _costs(result: Result, stage: Stage, closed: pl.DataFrame, lost: pl.DataFram
     rows, loss = rows.filter(stage.is_money, costly | (gain != 0)), loss_sign(result, stage)
     rows = rows.with_columns(pl.col("side", "currency").cast(pl.String), pl.col("location").fill_null(""))
     matches = rows.filter("leads", ~CLEARS, status="matched").with_columns(accepted=True)
-    yield from _deductions(result, stage)
     yield _charged(matches, FEES, pl.col("fee"), "fees", pl.col("fee"))
     yield _charged(matches, DIFFERENCES, pl.col("difference") * loss, "differences", pl.col("difference"))
     if stage.fx:
@@ -113,12 +150,12 @@ def _charged(
     )
 
 
-def _deductions(result: Result, stage: Stage) -> Iterator[pl.DataFrame]:
+def _deductions(result: Result, stage: Stage, currency: str) -> Iterator[pl.DataFrame]:
     """They are booked in the run that first reads the row, even if the row stops in an earlier stage."""
     if not (name := _paying_net(result, stage)):
         return
     rows, deducted = _deducted(result, stage, name).filter(~pl.col("brought")), pl.col("deducted")
-    parts = pl.col("fee") + pl.col("tax")
+    rows, parts = rows.with_columns(pl.col("currency").replace("", currency)), pl.col("fee") + pl.col("tax")
     of_fee = pl.when(parts == deducted).then("tax").when(parts == -deducted).then(-pl.col("tax")).otherwise(0)
     tax = pl.when(booked_as=TAX).then(deducted).otherwise(of_fee)
     yield _charged(rows, FEES, deducted - tax)
@@ -138,9 +175,7 @@ def _deducted(result: Result, stage: Stage, name: SideName) -> pl.DataFrame:
     )
     rows = source_money(result, side.source, "").hstack(stated)
     rows = rows.join(pl.concat(_filtered_on_the_way(result, stage, name)), on="row", how="anti")
-    adopted = result.flow.side_outcomes(stage.name, name)["currency"].unique()
     return rows.with_columns(
-        pl.col("currency").replace("", adopted[0] if len(adopted) == 1 else ""),
         deducted=pl.when(pl.col("booked_as").is_null()).then("amount").otherwise(0) - pl.col("net"),
     )
 

@@ -14,7 +14,7 @@ import polars as pl
 from engine.accounting.costs import POSTINGS
 from engine.ingest.values.numbers import scale_of
 from engine.model.currency import minor_digits
-from engine.model.frames.columns import stacked
+from engine.model.frames.columns import stacked, times
 from engine.rules.postings import Split
 
 CLEARING, POSTED_TAX = "clearing", "tax"
@@ -27,7 +27,7 @@ def journal_lines(costs: pl.DataFrame, postings: Mapping[str, Sequence[Split]]) 
     `postings` has the splits of each `posting` that the costs name. `tracking` is `dimensions` as JSON.
     """
     sums = costs.group_by("reference", maintain_order=True).agg(
-        pl.col(_ABOUT).first(), pl.col("cost").sum(), rows=pl.len()
+        pl.col(_ABOUT).first(), pl.col("cost").sum(), rows=times(costs).sum()
     )
     entries = sums.filter(pl.col("cost") != 0).with_row_index("entry", 1)
     posted = entries.filter(account=POSTINGS).group_by("posting", "currency", maintain_order=True)

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from engine.distributed.room import FileOnDisk
 from engine.ingest.formats.archives import ZIP, check_unpacked_size, entry_bytes, opened
-from engine.ingest.formats.detect import read_grids
+from engine.ingest.formats.delimited import delimiter_of
+from engine.ingest.formats.detect import is_lines_of_text, read_grids
+from engine.ingest.formats.spans import ByteRange, spans_of
 from engine.ingest.limits import unpacking_room
 from engine.ingest.read import members
 from engine.ingest.text import decoded
@@ -14,6 +17,8 @@ from engine.model.input_file import InputFile
 from engine.render.masking import SHORTEST
 from engine.rules.template import Layout
 
+PIECE_BYTES = 16 * 2**20
+START_BYTES = 2**17  # which show what kind of file it is
 _COMPOUND_FILE, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 # The digits of a long fraction pass for a card number one time in ten.
 _FRACTION = r"[0-9]\.[0-9]+"
@@ -31,6 +36,17 @@ def is_parquet(member: InputFile) -> bool:
 def is_table(member: InputFile) -> bool:
     """Whether its text is in cells, and cannot be had by decoding it."""
     return is_workbook(member) or is_parquet(member)
+
+
+def in_pieces(file: InputFile, layout: Layout) -> tuple[Iterator[InputFile], Layout]:
+    """A delimited file on disk as stretches of whole lines, or any other as it is, and how to read each."""
+    if not isinstance(file, FileOnDisk):
+        return iter([file]), layout
+    if not is_lines_of_text(start := ByteRange(file.path, 0, START_BYTES).read()):
+        return iter([InputFile(file.name, file.content)]), layout
+    delimiter = layout.delimiter or delimiter_of(file.name, start)
+    spans = spans_of(file.path, delimiter, PIECE_BYTES, False, lambda task, items: list(map(task, items)))
+    return (InputFile(file.name, span.read()) for span in spans), replace(layout, delimiter=delimiter)
 
 
 def texts_of(rows: pl.DataFrame) -> Iterator[pl.Series]:

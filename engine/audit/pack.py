@@ -8,16 +8,19 @@ a replay of masked inputs is held to the same digest.
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 from pydantic import TypeAdapter
 
-from engine.distributed.room import FileOnDisk, is_large
+from engine.distributed.room import FileOnDisk, is_large, put_on_disk
 from engine.model.decision import Decision
 from engine.model.frames.columns import stacked
 from engine.model.frames.places import with_pages
@@ -27,14 +30,17 @@ from engine.model.run import Period, Run
 from engine.model.statement import RunStatement
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.result import Result
-from engine.pipeline.run import IN_MEMORY
+from engine.pipeline.run import IN_MEMORY, Runner
 from engine.pipeline.stored import FIRST_FORMAT, StoredManifest, replay
-from engine.render.exports import csv_bytes
-from engine.render.masking import masked_text
+from engine.render.exports import csv_bytes, inert
+from engine.render.masking import masked, masked_text
 from engine.render.report import RunReport
 from engine.render.text.wording import Wording
 from engine.rules.document import Document
 from engine.version import __version__
+
+if TYPE_CHECKING:
+    from engine.distributed.workers import OneProcess
 
 CONTENTS = "manifest.json"
 RUN, REPLAY, RULES = "run.json", "replay.json", "rules.json"
@@ -45,6 +51,7 @@ STATEMENTS, STATEMENT_ITEMS = "statements.json", "statement-items.csv"
 OUTCOMES = "outcomes/stage-{}.parquet"
 MAX_NAME_CHARS = 50
 OUTCOMES_AT_ONCE = 500_000
+COPIED_AT_ONCE = 2**22  # bytes
 PEOPLES_WORDS = ("reason", "note", "attachment", "name", "waiver")
 
 
@@ -88,7 +95,15 @@ class Pack:
 
     def _input(self, listed: Document) -> InputFile:
         name, path = listed["name"], self.folder / listed["path"]
-        return FileOnDisk(path, name) if is_large(self.run.summary) else InputFile(name, path.read_bytes())
+        if not is_large(self.run.summary):
+            return InputFile(name, path.read_bytes())
+        return put_on_disk(self._workers.folder, name, FileOnDisk(path, name).chunks(COPIED_AT_ONCE))
+
+    @cached_property
+    def _workers(self) -> "OneProcess":
+        from engine.distributed.workers import one_process
+
+        return self._held.enter_context(one_process())
 
     def outcome_blocks(self, stage: str) -> Iterator[pl.DataFrame]:
         number = 1 + [each.stage for each in self.run.summary.stages].index(stage)
@@ -101,14 +116,19 @@ class Pack:
         if not is_large(self.run.summary):
             return replay(IN_MEMORY, self.manifest)
         from engine.distributed.run import InBlocks
-        from engine.distributed.workers import one_process
 
-        return replay(InBlocks(self._held.enter_context(one_process())), self.manifest)
+        return replay(InBlocks(self._workers), self.manifest)
 
     @cached_property
     def recorded(self) -> Result:
-        """The stored run's outcomes and summary, over rows that have been read afresh from the inputs."""
-        return replace(self.replayed.with_outcomes(self.outcome_blocks), summary=self.run.summary)
+        """The stored run's outcomes and summary, over rows that have been read afresh from the inputs.
+
+        A scored tier, and the order of allocations, are checked against all the rows at once.
+        """
+        rows, stages = self.replayed, self.manifest.rule_set.stages
+        if is_large(self.run.summary) and any(stage.scores or stage.allocates for stage in stages):
+            rows = replay(IN_MEMORY, self.manifest)
+        return replace(rows.with_outcomes(self.outcome_blocks), summary=self.run.summary)
 
     @property
     def words(self) -> Wording:
@@ -141,12 +161,16 @@ class Pack:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
-    """What the store has on a run. `log_end` has the whole log's `entries`, `head` and `notes`."""
+    """What the store has on a run. `log_end` has the whole log's `entries`, `head` and `notes`.
+
+    `runner` can perform the manifest, and each statement's items come in blocks.
+    """
 
     report: RunReport
     stored: StoredManifest
     manifest: Manifest
-    statements: Sequence[tuple[RunStatement, pl.DataFrame]]
+    runner: Runner
+    statements: Sequence[tuple[RunStatement, Iterator[pl.DataFrame]]]
     log: Sequence[Document]
     log_end: Document
     attachments: Iterable[tuple[int, InputFile]]
@@ -157,7 +181,11 @@ def write_records(folder: Path, evidence: Evidence, full_card_numbers: bool) -> 
     from engine.audit.redaction import Redacted, masked_document, redacted
 
     report, stored, manifest = evidence.report, evidence.stored, evidence.manifest
-    copy = Redacted(manifest, {}, {}) if full_card_numbers else redacted(manifest, report.result)
+    copy = (
+        Redacted(manifest, {}, {})
+        if full_card_numbers
+        else redacted(manifest, report.result, evidence.runner)
+    )
     inputs = _write_inputs(folder, copy.manifest, copy.originals)
     about = {"heading": report.heading, "labels": dict(report.words.labels), "period": asdict(report.period)}
     attachments = [
@@ -175,11 +203,19 @@ def write_records(folder: Path, evidence: Evidence, full_card_numbers: bool) -> 
         _write_json(folder / name, masked_document(plain, copy.masks))
     _write_json(folder / REPLAY, copy.manifest.document if copy.masks else stored.document)
     _write_json(folder / RULES, copy.manifest.rule_set.document)
-    _write_statements(folder, evidence.statements, copy.masks)
+    _write_statements(folder, evidence, copy.masks)
     (folder / OUTCOMES).parent.mkdir()
     for number, stage in enumerate(manifest.rule_set.stages, 1):
-        with (folder / OUTCOMES.format(number)).open("wb") as file:
-            report.result.outcomes[stage.name].write_parquet(file)
+        _write_outcomes(report.result.outcome_blocks(stage.name), folder / OUTCOMES.format(number))
+
+
+def _write_outcomes(blocks: Iterator[pl.DataFrame], path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(blocks).to_arrow()
+    with path.open("wb") as file, ParquetWriter(file, first.schema, compression="zstd") as writer:
+        for table in chain([first], (block.to_arrow() for block in blocks)):
+            writer.write_table(table)
 
 
 def seal(folder: Path) -> str:
@@ -210,28 +246,47 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_file(folder: Path, kind: str, number: int | str, file: InputFile) -> str:
+def write_file(folder: Path, kind: str, number: int | str, file: InputFile, suffix: str = "") -> str:
     """Under a name that every system can hold, and that no other file of the pack has."""
-    name = re.sub(r"[^A-Za-z0-9._-]+", "_", masked_text(file.name))[-MAX_NAME_CHARS:].rstrip(".")
+    name = re.sub(r"[^A-Za-z0-9._-]+", "_", masked_text(file.name + suffix))[-MAX_NAME_CHARS:].rstrip(".")
     (folder / kind).mkdir(exist_ok=True)
-    (folder / (path := f"{kind}/{number}-{name}")).write_bytes(file.content)
+    path = f"{kind}/{number}-{name}"
+    if isinstance(file, FileOnDisk):
+        shutil.copyfile(file.path, folder / path)
+    else:
+        (folder / path).write_bytes(file.content)
     return path
 
 
-def _write_statements(
-    folder: Path, statements: Sequence[tuple[RunStatement, pl.DataFrame]], masks: Mapping[str, str]
-) -> None:
-    """Each item has the number of its `statement`, from 1."""
+def _write_statements(folder: Path, evidence: Evidence, masks: Mapping[str, str]) -> None:
     from engine.audit.redaction import masked_document, masked_frame
 
+    statements = [each for each, _ in evidence.statements]
     documents = [
-        as_json(each) | {"explanations": list(map(masked_text, each.explanations))} for each, _ in statements
+        as_json(each) | {"explanations": list(map(masked_text, each.explanations))} for each in statements
     ]
     _write_json(folder / STATEMENTS, masked_document({"statements": documents}, masks))
-    if parts := [items.with_columns(statement=n) for n, (_, items) in enumerate(statements, 1)]:
-        items = stacked(parts).select("statement", pl.exclude("statement"))
-        items = with_pages(items, items["file"].unique())
-        (folder / STATEMENT_ITEMS).write_bytes(csv_bytes(masked_frame(items, masks)))
+    if statements:
+        blocks = (masked_frame(items, masks) for items in _numbered_items(evidence))
+        with (folder / STATEMENT_ITEMS).open("wb") as file:
+            file.write(csv_bytes(next(blocks)))
+            for items in blocks:
+                inert(masked(items)).write_csv(file, include_header=False)
+
+
+def _numbered_items(evidence: Evidence) -> Iterator[pl.DataFrame]:
+    """Blocks with the same columns, in which each item has the number of its `statement`, from 1."""
+    streams = [items for _, items in evidence.statements]
+    firsts = list(map(next, streams))
+    layout = stacked(each.clear().with_columns(statement=0) for each in firsts).select(
+        "statement", pl.exclude("statement")
+    )
+    files = {name for each in firsts for name in each["file"].unique()}
+    if is_large(evidence.report.run.summary):  # Its first blocks do not show every file.
+        files |= {*evidence.report.result.file_names}
+    for number, (first, rest) in enumerate(zip(firsts, streams, strict=True), 1):
+        for items in chain([first], rest):
+            yield with_pages(stacked([layout, items.with_columns(statement=number)]), files)
 
 
 def _write_inputs(folder: Path, manifest: Manifest, originals: Mapping[str, str]) -> list[Document]:
@@ -239,9 +294,7 @@ def _write_inputs(folder: Path, manifest: Manifest, originals: Mapping[str, str]
     return [
         {
             "name": file.name,
-            "path": write_file(
-                folder, "inputs", n, InputFile(file.name + ".parquet" * (sha in made), file.content)
-            ),
+            "path": write_file(folder, "inputs", n, file, ".parquet" * (sha in made)),
             "sha256": sha,
             "original_sha256": originals.get(sha),
         }

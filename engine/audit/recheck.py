@@ -6,6 +6,7 @@ Amounts are Python decimals throughout.
 import io
 from collections.abc import Iterator, Sequence
 from decimal import Decimal, localcontext
+from functools import partial
 
 import pandas as pd
 
@@ -34,6 +35,14 @@ def recheck_matches(
     result: Result, pairings: Sequence[Pairing] = (), explained: InputFile | None = None
 ) -> pd.DataFrame:
     """For each condition of each tier, how many matches were checked and how many fail it."""
+    parts = (result.keyed if pairings else result).each_part(
+        partial(_rechecked, pairings, explained), matched=True
+    )
+    checks = pd.concat(parts).groupby(["stage", "tier", "condition"], sort=False, as_index=False)
+    return checks.sum() if parts[1:] else parts[0]
+
+
+def _rechecked(pairings: Sequence[Pairing], explained: InputFile | None, result: Result) -> pd.DataFrame:
     lines: list[tuple[str, str, str, int, int]] = []
     pins = [pairing for pairing in pairings if pairing.kind == "pin"]
     with localcontext(prec=DIGITS):
@@ -114,15 +123,22 @@ def _barred(rows: pd.DataFrame, stage: Stage, result: Result, pairings: Sequence
 
 def control_totals(result: Result, words: Wording) -> pd.DataFrame:
     """Each count and sum of the summary, beside what the rows come to."""
+    totals, *others = result.each_part(partial(_totals, words), matched=True)
+    with localcontext(prec=DIGITS):
+        totals["recomputed"] = sum((each["recomputed"] for each in others), totals["recomputed"])
+    totals = totals[(totals["recorded"] != 0) | (totals["recomputed"] != 0)]
+    return totals.assign(ties=totals["recorded"] == totals["recomputed"])
+
+
+def _totals(words: Wording, result: Result) -> pd.DataFrame:
+    """Every part of a run has the same lines."""
     with localcontext(prec=DIGITS):
         stages = zip(result.rule_set.stages, result.summary.stages, strict=True)
         lines = [
             *_file_totals(result, words),
             *(line for each in stages for line in _stage_totals(result, words, *each)),
         ]
-    totals = pd.DataFrame(lines, columns=["of", "figure", "currency", "recorded", "recomputed"], dtype=object)
-    totals = totals[(totals["recorded"] != 0) | (totals["recomputed"] != 0)]
-    return totals.assign(ties=totals["recorded"] == totals["recomputed"])
+    return pd.DataFrame(lines, columns=["of", "figure", "currency", "recorded", "recomputed"], dtype=object)
 
 
 def stage_rows(result: Result, stage: Stage) -> pd.DataFrame:

@@ -8,19 +8,28 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from engine.audit.file_text import all_text, is_parquet, is_table, is_workbook, texts_of, unread_in_archive
+from engine.audit.file_text import (
+    all_text,
+    in_pieces,
+    is_parquet,
+    is_table,
+    is_workbook,
+    texts_of,
+    unread_in_archive,
+)
+from engine.distributed.room import FileOnDisk, NoRoomError, put_on_disk
 from engine.errors import TieoutError
 from engine.ingest.read import members
 from engine.ingest.values.cells import cells_from, shown
@@ -28,8 +37,9 @@ from engine.model.input_file import InputFile
 from engine.pipeline.carry.forward import as_file
 from engine.pipeline.manifest import Manifest, manifest_from, source_of
 from engine.pipeline.result import Result
-from engine.pipeline.run import run
-from engine.pipeline.summary.digest import digest
+from engine.pipeline.run import Runner
+from engine.pipeline.stored import replay
+from engine.pipeline.summary.digest import digest_of_blocks
 from engine.render.masking import LONGEST, SHORTEST, card_numbers, mask_of
 from engine.rules.document import Document
 from engine.rules.template import Layout
@@ -43,6 +53,7 @@ _BREAK = rb"[\0\s\xc2\xa0-]|\\u00[aA]0|&nbsp;|&#160;|&#x[aA]0;|\?[0-9]{2}"
 _BROKEN_NUMBER = re.compile(rb"[0-9](?:(?:%b)*+[0-9]){%d,}" % (_BREAK, SHORTEST - 1))
 
 Masks = Mapping[str, str]
+T = TypeVar("T")
 
 
 class MaskingError(TieoutError):
@@ -58,16 +69,19 @@ class Redacted:
     originals: Mapping[str, str]
 
 
-def redacted(manifest: Manifest, result: Result) -> Redacted:
+def redacted(manifest: Manifest, result: Result, runner: Runner) -> Redacted:
     if not (cards := _cards_in(manifest, result)):
         return Redacted(manifest, {}, {})
     if result.summary.tool_version != __version__:  # This one may read the originals otherwise too.
-        result = run(manifest)
+        result = replay(runner, manifest)
     for filler in FILLERS:
-        with suppress(TieoutError):  # Stars can make a file unreadable, as in a JSON number.
-            copy = _with_masks(manifest, _masks_for(cards, filler))
-            if _replays(copy, result):
+        try:
+            if _replays(copy := _with_masks(manifest, _masks_for(cards, filler)), result, runner):
                 return copy
+        except NoRoomError:
+            raise
+        except TieoutError:  # Stars can make a file unreadable, as in a JSON number.
+            continue
     raise MaskingError(
         "This run's rules depend on the hidden digits of card numbers, so masked inputs do not "
         "replay to the same outcomes. Its pack needs --full-card-numbers, and is then card data."
@@ -107,17 +121,35 @@ def _holds_a_card(columns: Iterable[pl.Series], masks: Masks) -> bool:
 
 def _cards_in(manifest: Manifest, result: Result) -> set[str]:
     """Rows are judged by their named columns. Whatever else the files hold is searched too."""
-    columns = [column for rows in result.source_rows.values() for column in texts_of(rows)]
-    cards = {card for column in columns for card in card_numbers(column)}
-    carried = filter(None, [*manifest.seen.values(), manifest.explained])
-    elsewhere = [column for file in carried for column in texts_of(pl.read_parquet(file.content))]
-    for source, files in manifest.files.items():
-        layout = manifest.rule_set.sources[source_of(source)].template.layout
-        elsewhere += [column for file in members(files) for column in all_text(file, layout)]
-        elsewhere += [column for file in files for column in unread_in_archive(file)]
-    suspects = list({card for column in elsewhere for card in card_numbers(column)} - cards)
-    judged = (column.str.extract_many(suspects, overlapping=True).explode() for column in columns if suspects)
-    return cards | (set(suspects) - {number for found in judged for number in found})
+    cards = set[str]().union(*_of_rows(result, _cards_among))
+    suspects = list(_cards_among(_elsewhere(manifest)) - cards)
+    judged = set[str]().union(*_of_rows(result, partial(_found_among, suspects)) if suspects else ())
+    return cards | (set(suspects) - judged)
+
+
+def _of_rows(result: Result, task: Callable[[list[pl.Series]], T]) -> Iterator[T]:
+    """What the task makes of the columns of text in each block of each source."""
+    for source in result.source_rows:
+        yield from result.source_blocks(source, lambda rows: task(list(texts_of(rows))))
+
+
+def _cards_among(columns: Iterable[pl.Series]) -> set[str]:
+    return {card for column in columns for card in card_numbers(column)}
+
+
+def _found_among(numbers: list[str], columns: Iterable[pl.Series]) -> set[str]:
+    found = (column.str.extract_many(numbers, overlapping=True).explode().unique() for column in columns)
+    return {number for each in found for number in each}
+
+
+def _elsewhere(manifest: Manifest) -> Iterator[pl.Series]:
+    for carried in filter(None, [*manifest.seen.values(), manifest.explained]):
+        yield from texts_of(pl.read_parquet(carried.content))
+    for source, file in ((source, file) for source, files in manifest.files.items() for file in files):
+        pieces, layout = in_pieces(file, manifest.rule_set.sources[source_of(source)].template.layout)
+        for piece in pieces:
+            yield from (column for member in members([piece]) for column in all_text(member, layout))
+            yield from unread_in_archive(piece)
 
 
 def _masks_for(cards: set[str], filler: str) -> Masks:
@@ -155,10 +187,20 @@ def _with_masks(manifest: Manifest, masks: Masks) -> Redacted:
 
 def _copies(file: InputFile, layout: Layout, masks: Masks) -> list[InputFile]:
     """A file with no card in it stays as it is. An archive that has one is unpacked."""
+    if isinstance(file, FileOnDisk):
+        return _copies_on_disk(file, layout, masks)
     inside = list(members([file]))
     copies = [_masked_file(member, layout, masks) for member in inside]
     is_clean = copies == inside and not _holds_a_card(unread_in_archive(file), masks)
     return [file] if is_clean else copies
+
+
+def _copies_on_disk(file: FileOnDisk, layout: Layout, masks: Masks) -> list[InputFile]:
+    """They are put beside it. A delimited file is masked a piece at a time."""
+    (pieces, layout), folder = in_pieces(file, layout), file.path.parent
+    copies = _copies(next(pieces), layout, masks)
+    rest = (_masked_file(piece, layout, masks).content for piece in pieces)
+    return [put_on_disk(folder, copy.name, chain([copy.content], rest)) for copy in copies]
 
 
 def _masked_file(file: InputFile, layout: Layout, masks: Masks) -> InputFile:
@@ -265,7 +307,11 @@ def _cell(sheet: Any, value: Any) -> Any:
     return cell
 
 
-def _replays(copy: Redacted, result: Result) -> bool:
-    replayed = run(copy.manifest)
-    leaks = _holds_a_card((c for rows in replayed.source_rows.values() for c in texts_of(rows)), copy.masks)
-    return not leaks and digest("", replayed.outcomes) == digest("", result.outcomes)
+def _replays(copy: Redacted, result: Result, runner: Runner) -> bool:
+    replayed = replay(runner, copy.manifest)
+    if any(_of_rows(replayed, partial(_holds_a_card, masks=copy.masks))):
+        return False
+    old, fresh = (
+        {stage: each.outcome_blocks(stage) for stage in each.outcomes} for each in (result, replayed)
+    )
+    return digest_of_blocks("", old) == digest_of_blocks("", fresh)

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
+from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from engine.errors import LimitError, TieoutError, UnreadableFileError
@@ -28,7 +29,7 @@ class FileOnDisk(InputFile):
 
     def __init__(self, path: Path, name: str) -> None:
         path.open("rb").close()  # So that a folder, or a file that may not be read, is refused here.
-        vars(self).update(path=path.resolve(), name=name, _stamp=_stamp(path))
+        vars(self).update(path=path.absolute(), name=name, _stamp=_stamp(path))
 
     @property
     def content(self) -> bytes:
@@ -50,6 +51,15 @@ class FileOnDisk(InputFile):
             raise UnreadableFileError(
                 f"{self.name} changed while it was being read. Run again once it is complete."
             )
+
+
+def put_on_disk(folder: Path, name: str, chunks: Iterable[bytes]) -> FileOnDisk:
+    """A file of that name, somewhere in a folder where a large run's blocks wait."""
+    with needing_room(folder):
+        path = Path(mkdtemp(dir=folder), PurePath(name).name)
+        with path.open("wb") as file:
+            file.writelines(chunks)
+    return FileOnDisk(path, name)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

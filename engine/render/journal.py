@@ -4,9 +4,19 @@ from dataclasses import fields
 
 import polars as pl
 
-from engine.accounting.costs import DIFFERENCES, EXCHANGE, FEES, TAX, WRITE_OFFS, costs_of
+from engine.accounting.costs import (
+    DIFFERENCES,
+    EXCHANGE,
+    FEES,
+    TAX,
+    WRITE_OFFS,
+    adopted_currencies,
+    by_entry,
+    costs_of,
+)
 from engine.accounting.journal import CLEARING, POSTED_TAX, journal_lines
 from engine.model.entry import Entry
+from engine.model.frames.columns import stacked
 from engine.render.report import RunReport
 from engine.render.text.wording import Wording
 from engine.rules.chart import NO_CHART, Chart
@@ -42,7 +52,7 @@ def charted(lines: pl.DataFrame, chart: Chart) -> pl.DataFrame:
 def named_lines(report: RunReport) -> pl.DataFrame:
     """With `tracking` too. An account that goes by a label `lacks` a key in the rule set's `accounts`."""
     words, rule_set = report.words, report.result.rule_set
-    lines = journal_lines(costs_of(report.result, report.run, report.closed), report.postings)
+    lines = journal_lines(_costs(report), report.postings)
     purposes = {name: purpose_account(words, rule_set, name) for name in _PURPOSES}
     clearing = {
         name: rule_set.accounts.get(name)
@@ -60,6 +70,17 @@ def named_lines(report: RunReport) -> pl.DataFrame:
         memo=pl.concat_str(stage, pl.col("memo").replace("", None), separator=": ", ignore_nulls=True),
         run=pl.lit(report.run.id),
     ).select(*(each.name for each in fields(Entry)), "tracking", "lacks")
+
+
+def _costs(report: RunReport) -> pl.DataFrame:
+    if not report.of_part:
+        return costs_of(report.result, report.run, report.closed)
+    adopted = adopted_currencies(report.result)
+    parts = report.each_part(
+        lambda part: by_entry(part.result, costs_of(part.result, part.run, part.closed, adopted)),
+        matched=True,
+    )
+    return stacked(parts).sort("kind", "currency", "location", "side", "row")
 
 
 def purpose_account(words: Wording, rule_set: RuleSet, purpose: str) -> str:

@@ -27,12 +27,18 @@ _LEADS = pl.col(":nth") == 0
 class Listing:
     """A table, and the headers of those of its columns that are not named by a word of the product.
 
-    `turns` put its lines in order among those of the other parts of a run.
+    `turns` put its lines in order among those of the other parts of a run. `lines` is how many there are in
+    all, if the table has only the first.
     """
 
     table: pl.DataFrame
     headers: dict[str, str]
     turns: pl.Series | None = None
+    lines: int | None = None
+
+    @property
+    def with_turns(self) -> pl.DataFrame:
+        return self.table.with_columns(pl.Series(TURN, self.turns))
 
 
 def matches(result: Result, words: Wording, stage: Stage, which: pl.Expr, shown: SideColumns) -> Listing:

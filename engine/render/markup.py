@@ -24,7 +24,7 @@ def paragraph(text: str, tag: str = "p") -> str:
 def table(given: pl.DataFrame | Listing, words: Wording, lines: int | None = None) -> str:
     """`lines` is how many there are in all, if these are only the first."""
     listing = given if isinstance(given, Listing) else Listing(given, {})
-    shown, lines = masked(listing.table).head(MAX_ROWS), lines or listing.table.height
+    shown, lines = masked(listing.table).head(MAX_ROWS), lines or listing.lines or listing.table.height
     if shown.is_empty():
         return "<p>None.</p>"
     aligns = ["right" if dtype.is_numeric() or dtype == pl.Object else "left" for dtype in shown.dtypes]

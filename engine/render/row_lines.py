@@ -12,13 +12,12 @@ from engine.model.frames.columns import stacked
 from engine.model.frames.evidence import FINDINGS, POINTS, PROBABILITY
 from engine.model.frames.exchange import CONVERTED, FX_CURRENCY, FX_DIFFERENCE
 from engine.model.frames.outcome import BY_HAND, SIDES, SideName, other
-from engine.model.frames.reading import FILE
 from engine.pipeline.result import Result
 from engine.pipeline.summary.sums import CLEARS, FIRST_OF_MATCH, with_own_differences
 from engine.pipeline.tables.allocations import allocating_stages, allocations_table, applied, what_paid_what
 from engine.pipeline.tables.outcomes import reference
 from engine.pipeline.tables.sentences import explained
-from engine.render.listings import in_full
+from engine.render.side_columns import as_in_file
 from engine.render.text.evidence import with_reasons
 from engine.render.text.wording import Wording
 from engine.rules.ruleset import Side, Stage
@@ -202,5 +201,4 @@ def file_columns(result: Result, words: Wording, source: str) -> list[pl.Series]
     """A source's own columns, with amounts and dates typed, and the main fields worked out from those."""
     rows, fields = result.source_rows[source], result.rule_set.sources[source].template.fields
     fields = {name: each for name, each in fields.items() if each.type != "text" or name in _MAIN_TEXTS}
-    columns = list(in_full(rows, Side(source, None, fields, None, None), (), words))
-    return columns[: -2 if rows[FILE].n_unique() > 1 else -1]  # The last say where each row is.
+    return as_in_file(rows, Side(source, None, fields, None, None), words)

@@ -8,7 +8,9 @@ import polars as pl
 import pytest
 from python_calamine import CalamineWorkbook
 
+import tieout
 from engine.accounting import statement
+from engine.audit import file_text
 from engine.bundled import RULE_SETS
 from engine.distributed import room, workers
 from engine.render.excel import statement as statement_sheets
@@ -17,7 +19,7 @@ from engine.workflow import close, history, local_caller
 from engine.workflow.history import parts
 from engine.workflow.queue.decisions import Request, decide
 from engine.workflow.queue.load import load_queue
-from engine.workflow.runs import RunRequest, start_run
+from engine.workflow.runs import RunRequest, revise_run, start_run
 from tests import payees
 from tests.accounts import cash_rules, ledger_file
 from tests.stores import stored
@@ -121,6 +123,30 @@ def second_month(caller, reference="C{}"):
         decide(caller, run.id, Request(kind, rows.filter(pl.col("id").is_in(ids)), "Checked"))
     decide(caller, run.id, Request("unmatch", pl.DataFrame({"stage": "s", "side": "b", "row": [2]}), "Wrong"))
     return run
+
+
+@pytest.mark.slow
+def test_the_evidence_of_a_second_month_with_card_numbers(caller, tmp_path, monkeypatch):
+    def evidence(name):
+        (folder := tmp_path / name).mkdir()
+        close.gather(caller, run.id, folder)
+        audit = tieout.Audit(folder)
+        files = {path.name: path.read_bytes() for path in folder.rglob("*.*") if path.suffix != ".parquet"}
+        tables = audit.control_totals(), audit.recheck().sort_values(["tier", "condition"])
+        listed = [*audit.matches("within a tolerance"), *audit.sample(2, 1)]
+        return (
+            files,
+            close.journal_csv(caller, run.id),
+            [table.values.tolist() for table in tables],
+            [(each.table.row(0), each.lines) for _, each in listed],
+        )
+
+    monkeypatch.setattr(file_text, "PIECE_BYTES", 100)
+    run = revise_run(caller, second_month(caller, "C{} 4111111111111111").id)
+    expected = evidence("whole")
+    with as_large(rows=8):
+        assert evidence("blocks") == expected
+    assert b"411111******1111" in expected[0]["1-books.csv"]
 
 
 def test_the_workbook_of_a_second_month_with_decisions(caller, tmp_path, monkeypatch):

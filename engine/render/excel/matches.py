@@ -26,8 +26,7 @@ def matches_listing(report: RunReport, stage: Stage, shown: SideColumns, status:
         return listing
     told = _evidence(report, stage, status)
     first = pl.col("match_id").is_first_distinct()
-    table = listing.table.with_columns(pl.Series(TURN, listing.turns))
-    table = table.join(told, on="match_id", how="left", maintain_order="left")
+    table = listing.with_turns.join(told, on="match_id", how="left", maintain_order="left")
     if status == "suggested":
         doubt = ((1 - pl.col(PROBABILITY)) * _STEPS_OF_DOUBT).round().fill_null(_STEPS_OF_DOUBT + 1)
         table = table.with_columns(pl.col(TURN) + doubt.cast(pl.Int64) * 2**32).sort(

@@ -12,7 +12,7 @@ from engine.accounting.aging import total_of
 from engine.accounting.bridge import bridges
 from engine.accounting.parties import aging_from, aging_totals, owed_by_party, party_stages
 from engine.match.vectors.arrays import at_once
-from engine.model.frames.columns import TURN, stacked
+from engine.model.frames.columns import stacked
 from engine.model.words import counted
 from engine.render import listings, sections
 from engine.render.excel.matches import matches_listing
@@ -154,11 +154,7 @@ def _listing_sheets(
     name: str,
     listing_of: Callable[[RunReport, Stage, SideColumns], listings.Listing],
 ) -> Iterator[Sheet]:
-    def lines(part: RunReport) -> pl.DataFrame:
-        listing = listing_of(part, stage, shown)
-        return listing.table.with_columns(pl.Series(TURN, listing.turns))
-
-    for table in _sheetfuls(report.in_order(lines)):
+    for table in _sheetfuls(report.in_order(lambda part: listing_of(part, stage, shown).with_turns)):
         yield Sheet(name, table, listings.side_headers(report.words, stage, table))
 
 

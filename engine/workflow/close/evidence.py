@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,12 +25,11 @@ from engine.store.tables import AuditEvent
 from engine.store.transaction import hashed_content
 from engine.version import __version__
 from engine.workflow.access import Caller, Role, reading, writing
-from engine.workflow.accounts.statements import load_statements, statement_items
+from engine.workflow.accounts.itemised import item_blocks, itemised
 from engine.workflow.close.integrity import check_store, key_notes
-from engine.workflow.close.reports import journal_csv, load_report, workbook
+from engine.workflow.close.reports import journal_csv, opened_report, write_workbook
 from engine.workflow.history.large import opened_manifest, stored_outcomes
 from engine.workflow.history.parts import manifest_as_stored
-from engine.workflow.history.runs import load_manifest
 from engine.workflow.history.series import run_record, series_of
 from engine.workflow.queue.decided import load_attachment
 
@@ -61,18 +61,23 @@ def gather(caller: Caller, run_id: str, folder: Path, full_card_numbers: bool = 
         raise VerificationError(
             "\n  ".join(["The store does not pass its check, so it is no evidence:", *changes])
         )
-    report = load_report(caller, run_id)
-    attached = [each.number for each in report.decisions if each.attachment]
-    evidence = pack.Evidence(
-        report=report,
-        stored=_stored(caller, report.run.id),
-        manifest=load_manifest(caller, report.run.id),
-        statements=[(each, statement_items(caller, each)) for each in load_statements(caller, report.run.id)],
-        log=_log_of_run(caller, report, full_card_numbers),
-        log_end=_log_end(caller),
-        attachments=((number, load_attachment(caller, number)) for number in attached),
-    )
-    pack.write_records(folder, evidence, full_card_numbers)
+    with reading(caller) as tx:
+        run = run_record(tx, run_id)
+    with opened_report(caller, run.id) as report, opened_manifest(caller, run) as (manifest, runner):
+        attached = [each.number for each in report.decisions if each.attachment]
+        evidence = pack.Evidence(
+            report=report,
+            stored=_stored(caller, run.id),
+            manifest=manifest,
+            runner=runner,
+            statements=[
+                (each, item_blocks(caller, report, each.figures)) for each, _ in itemised(caller, report)
+            ],
+            log=_log_of_run(caller, report, full_card_numbers),
+            log_end=_log_end(caller),
+            attachments=((number, load_attachment(caller, number)) for number in attached),
+        )
+        pack.write_records(folder, evidence, full_card_numbers)
     return report
 
 
@@ -122,7 +127,7 @@ def run_notebook(caller: Caller, name: str, parameters: Mapping[str, object], ou
 
 def _add_reports(caller: Caller, report: RunReport, folder: Path, full_card_numbers: bool) -> None:
     run_id = report.run.id
-    (folder / pack.WORKBOOK).write_bytes(workbook(caller, run_id, full_card_numbers))
+    write_workbook(caller, run_id, folder / pack.WORKBOOK, full_card_numbers)
     if report.run.state == "current":
         (folder / pack.JOURNAL).write_bytes(journal_csv(caller, run_id))
 
@@ -132,7 +137,8 @@ def _add_checks(report: RunReport, folder: Path, sample: Mapping[str, int]) -> N
     from engine.render.notebooks import NotebookError, execute, page_of
 
     if report.run.tool_version != __version__:
-        found = verify_records(pack.Pack(folder))
+        with closing(pack.Pack(folder)) as opened:
+            found = verify_records(opened)
         if found.status == "replays_differently":
             told = ["This version replays the run differently.", *found.problems, *found.notes, ""]
             (folder / pack.NOT_REPLAYED).write_bytes(masked_text("\n".join(told)).encode())

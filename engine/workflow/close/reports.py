@@ -145,9 +145,10 @@ def _write(caller: Caller, run_id: str, file: IO[bytes], full_card_numbers: bool
 
 def journal_csv(caller: Caller, run_id: str) -> bytes:
     """The run's whole journal, for the record. What goes into the ledger is an export."""
-    report = load_report(caller, run_id)
-    refuse_if_out_of_date(report.run.id, report.run.state)
-    return csv_bytes(masked(journal_table(report, load_chart(caller))))
+    run = find_run(caller, run_id)
+    refuse_if_out_of_date(run.id, run.state)
+    with opened_report(caller, run.id) as report:
+        return csv_bytes(masked(journal_table(report, load_chart(caller))))
 
 
 def refuse_if_out_of_date(run_id: str, state: str) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from engine.distributed.room import FileOnDisk, is_large, needing_room
+from engine.distributed.room import FileOnDisk, is_large, put_on_disk
 from engine.model.summary import summary_from
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.result import Result
@@ -84,10 +84,4 @@ def opened_manifest(caller: Caller, run: RunRecord) -> Iterator[tuple[Manifest, 
 
 
 def _on_disk(folder: Path, tx: Transaction, name: str, sha256: str, about: str) -> FileOnDisk:
-    path = folder / sha256 / PurePath(name).name
-    with needing_room(folder):
-        if not path.exists():
-            path.parent.mkdir(exist_ok=True)
-            with path.open("wb") as file:
-                file.writelines(blob_chunks(tx, sha256, about))
-    return FileOnDisk(path, name)
+    return put_on_disk(folder, name, blob_chunks(tx, sha256, about))

@@ -103,7 +103,9 @@ def among(rows: pl.DataFrame) -> pl.Expr:
 def _with_fields(rows: pl.DataFrame, result: Result, source: str) -> pl.DataFrame:
     source_rows = result.source_rows[source]
     is_namesake = _sharing_an_id(source_rows, rows["row"])
-    namesakes = source_rows.drop(pl.selectors.starts_with(OWN)).filter(is_namesake)
+    namesakes = pl.DataFrame(
+        each.filter(is_namesake) for each in source_rows if not each.name.startswith(OWN)
+    )
     places = is_namesake.arg_true().search_sorted(rows["row"])
     fields = [optional(namesakes, name).cast(pl.String) for name in SHOWN_FIELDS]
     fields += party_columns(result.rule_set, source, namesakes)

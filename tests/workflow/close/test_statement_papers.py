@@ -21,6 +21,7 @@ from engine.explain.browse import RowFilter, rows_passing
 from engine.pipeline.summary.sums import CLEARS
 from engine.render import listings
 from engine.render.excel import statement as statement_sheet
+from engine.render.side_columns import identifying
 from engine.rules.load import rule_set_from
 from engine.workflow.access import local_caller
 from engine.workflow.close.evidence import gather, verify_run
@@ -213,7 +214,8 @@ def test_a_row_that_clears_an_item_is_checked_against_it_and_is_no_difference(mo
         "the manifest names it",
         "the amount of the explained items that it clears",
     }
-    assert listings.matches(result, pack.words, result.rule_set.stages[0], CLEARS).table.height == 1
+    shown = identifying(result, pack.words, only := result.rule_set.stages[0])
+    assert listings.matches(result, pack.words, only, CLEARS, shown).table.height == 1
     bars = {bar.kind: bar.amount for bar in bridges(result)[0].bars}
     assert (bars["cleared"], bars["unexplained"], "accepted" in bars) == (-36, 0, False)
     totals = result.summary.stages[0].totals[""]

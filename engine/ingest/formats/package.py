@@ -1,4 +1,4 @@
-"""What the parts of a zipped workbook say that calamine does not, learnt before it loads them."""
+"""What the parts of a zipped workbook say that calamine does not."""
 
 import posixpath
 import re
@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
+import polars as pl
+
 from engine.ingest.formats.archives import check_unpacked_size, entry_bytes, opened
 from engine.ingest.limits import check_shape, check_sheet, unpacking_room
 from engine.model.input_file import InputFile
@@ -15,7 +17,7 @@ from engine.model.input_file import InputFile
 Places = list[tuple[int, int]]  # rows and columns, counted from 0
 
 _BOOK, _LINKS, _ODS_CONTENT = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "content.xml"
-_PIECE_BYTES = 2**20
+_PIECE_BYTES = 2**22
 _FORMULA_WITHOUT_VALUE = re.compile(
     rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*(<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>))?\s*</"
 )
@@ -30,11 +32,22 @@ class WorkbookPackage:
     dates_from_1904: bool = False
 
 
-def package_of(file: InputFile, kind: str) -> WorkbookPackage:
-    """Every part is read through, which shows that it is whole and no larger than the zip declares."""
-    uncalculated, index = {}, {}
+def check_package(file: InputFile, kind: str) -> None:
+    """Refuses what would be too large to load. Calamine unpacks no more than the zip declares."""
+    if kind == "xls":
+        return
     with opened(file) as archive:
         check_unpacked_size(file.name, archive, unpacking_room(len(file.content)))
+        for entry in (entry for entry in archive.infolist() if entry.filename == _ODS_CONTENT):
+            _check_extent_of_ods(file.name, entry_bytes(archive, entry))
+
+
+def package_of(file: InputFile, kind: str) -> WorkbookPackage:
+    """Every part is read through, since calamine does not check that one agrees with its checksum."""
+    if kind == "xls":
+        return WorkbookPackage({})
+    uncalculated, index = {}, {}
+    with opened(file) as archive:
         for entry in archive.infolist():
             if entry.filename in (_BOOK, _LINKS, _ODS_CONTENT):
                 index[entry.filename] = entry_bytes(archive, entry)
@@ -44,8 +57,7 @@ def package_of(file: InputFile, kind: str) -> WorkbookPackage:
                 places = _uncalculated(entry_bytes(archive, entry))
                 uncalculated[posixpath.basename(entry.filename)] = list(places)
     if kind != "xlsx":
-        _check_extent_of_ods(file.name, content := index.get(_ODS_CONTENT, b""))
-        return WorkbookPackage(_uncalculated_in_ods(file.name, content))
+        return WorkbookPackage(_uncalculated_in_ods(file.name, index.get(_ODS_CONTENT, b"")))
     from_1904 = re.search(rb"""date1904=["'](?:1|true)""", index[_BOOK]) is not None
     by_sheet = _by_sheet(file.name, uncalculated, index) if any(uncalculated.values()) else {}
     return WorkbookPackage(by_sheet, from_1904)
@@ -56,7 +68,7 @@ def _has_formulas(archive: ZipFile, entry: ZipInfo) -> bool:
     with archive.open(entry) as sheet:
         last = b""
         while piece := sheet.read(_PIECE_BYTES):
-            if re.search(rb"f>", last + piece):
+            if pl.Series([last + piece[:1], piece]).bin.contains(b"f>").any():
                 return True
             last = piece[-1:]
     return False

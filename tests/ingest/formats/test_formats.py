@@ -270,6 +270,16 @@ def test_a_file_that_cannot_be_read_is_refused_by_its_cause(cause):
         read(REFUSED[cause])
 
 
+@pytest.mark.parametrize("field", ["CRC", "file_size"])
+def test_a_sheet_that_is_not_what_its_zip_declares_is_refused(field):
+    content = workbook(S=CELLS)
+    entry = zipfile.ZipFile(io.BytesIO(content)).getinfo("xl/worksheets/sheet1.xml")
+    declared = {name: getattr(entry, name) for name in ("CRC", "compress_size", "file_size")}
+    true, untrue = (struct.pack("<3I", *each.values()) for each in (declared, declared | {field: 100}))
+    with pytest.raises(UnreadableFileError, match="damaged"):
+        read(content.replace(true, untrue))
+
+
 def far_cell(place, value=1):
     book = openpyxl.Workbook()
     book.active["A1"], book.active[place] = "Date", value

@@ -144,10 +144,12 @@ def read_exceptions(
 @router.get("/runs/{run}/statements")
 def read_statements(caller: Asking, run: RunId) -> list[dict[str, Any]]:
     """Gives the run's reconciliation statements with their items, as `tieout statement --json` does."""
+    documents = (accounts.statement_document(caller, each) for each in accounts.load_statements(caller, run))
     return [
-        accounts.statement_document(caller, each)
-        | {"explanations": list(map(masked_text, each.explanations))}
-        for each in accounts.load_statements(caller, run)
+        each
+        | {"explanations": list(map(masked_text, each["explanations"]))}
+        | {"items": {line: json.loads(items.write_json()) for line, items in each["items"].items()}}
+        for each in documents
     ]
 
 

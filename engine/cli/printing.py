@@ -37,8 +37,14 @@ def print_json(document: object) -> None:
 
 def print_records(records: "pl.DataFrame") -> None:
     """A JSON list with a row on each line, for frames too long for `print_json`. They come masked."""
-    text = ",\n".join(records.write_ndjson().split("\n")[:-1])
-    print(f"[\n{_BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)}\n]")
+    print(_records(records))
+
+
+def print_with_records(document: object) -> None:
+    """Plain values among which are frames, each of which is printed as `print_records` does."""
+    from engine.render.masking import masked_json
+
+    print(_indented(masked_json(document), ""))
 
 
 def print_exactly(document: object) -> None:
@@ -98,6 +104,23 @@ def _cell(value: object) -> str:
     if type(value) is int:
         return f"{value:,}"
     return "" if value is None else " ".join(str(value).splitlines())
+
+
+def _indented(value: Any, margin: str) -> str:
+    inner = margin + "  "
+    if isinstance(value, dict) and value:
+        lines = (f"{inner}{json.dumps(key)}: {_indented(each, inner)}" for key, each in value.items())
+        return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(inner + _indented(each, inner) for each in value) + f"\n{margin}]"
+    return _records(value, margin, inner) if hasattr(value, "write_ndjson") else json.dumps(value)
+
+
+def _records(records: "pl.DataFrame", margin: str = "", inner: str = "") -> str:
+    text = records.write_ndjson().removesuffix("\n").replace("\n", f",\n{inner}")
+    if not text.isascii() or "\x7f" in text:
+        text = _BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    return f"[\n{inner}{text}\n{margin}]" if text else "[]"
 
 
 def _masked(document: object) -> Any:

@@ -6,7 +6,7 @@ from typer import Option
 
 from engine.cli.inputs import RunId
 from engine.cli.options import Json, StoreOptions, with_store
-from engine.cli.printing import print_json, print_table, say
+from engine.cli.printing import print_table, print_with_records, say
 from engine.model.money import money
 from engine.model.statement import RunStatement
 from engine.render.text.statements import NO_STATEMENT, missing_balances, revaluation_notes, statement_columns
@@ -27,7 +27,7 @@ def statement(
     caller = store.caller()
     statements = accounts.load_statements(caller, run)
     if as_json:
-        return print_json([accounts.statement_document(caller, each) for each in statements])
+        return print_with_records([accounts.statement_document(caller, each) for each in statements])
     for number, each in enumerate(statements):
         if number:
             say("")

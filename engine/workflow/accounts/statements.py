@@ -109,13 +109,10 @@ def with_entries(
 
 
 def statement_document(caller: Caller, statement: RunStatement) -> dict[str, Any]:
-    """As `tieout statement --json` and the API give it: the figures, and the items behind each line."""
+    """As `tieout statement --json` and the API give it: the figures, and each line's items as a frame."""
     about, items = as_json(statement), masked(statement_items(caller, statement))
     items = with_pages(items, items["file"].unique())
-    lines = {
-        name: as_json(items.filter(heading=name).drop("heading").rows(named=True))
-        for name in get_args(Heading)
-    }
+    lines = {name: items.filter(heading=name).drop("heading") for name in get_args(Heading)}
     return {**about.pop("figures"), **about, "missing": missing_balances(statement), "items": lines}
 
 

@@ -5,21 +5,15 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-import polars as pl
 import zstandard
 from sqlmodel import col, delete, insert, select
 
 from engine.errors import TieoutError
-from engine.store.originals import rebuilt
 from engine.store.packing import CHUNK_BYTES, Packed
 from engine.store.tables import Blob, BlobChunk
 from engine.store.transaction import Transaction
 
 CHUNKS_AT_ONCE = 8
-_DAMAGE = (
-    *(zstandard.ZstdError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
-    *(TypeError, ValueError, LookupError, RecursionError),
-)
 
 
 class DamagedStoreError(TieoutError):
@@ -53,7 +47,7 @@ def blob_chunks(tx: Transaction, sha256: str, name: str) -> Iterator[bytes]:
         for chunk in _unpacked(tx, blob, name):
             found.update(chunk)
             yield chunk
-    except _DAMAGE:
+    except (zstandard.ZstdError, TypeError, ValueError, LookupError):
         raise damaged from None
     if found.hexdigest() != sha256:
         raise damaged
@@ -68,6 +62,8 @@ def _unpacked(tx: Transaction, blob: Blob, name: str) -> Iterator[bytes]:
     chunks = _stored_chunks(tx, blob)
     if not blob.made_from:
         return map(_decompressed, chunks) if blob.compressed else chunks
+    from engine.store.originals import rebuilt
+
     table = get_blob(tx, blob.made_from["table"], f"table of rows behind the {name}")
     return rebuilt(chunks, blob.made_from, table)
 

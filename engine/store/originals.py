@@ -71,11 +71,14 @@ def resting_on(packed: Packed, table_sha256: str | None) -> Packed:
 
 
 def rebuilt(chunks: Iterable[bytes], made_from: Mapping[str, Any], table: bytes) -> Iterator[bytes]:
-    """The file's bytes, a chunk at a time."""
-    cells, form = frame_from(table, made_from["columns"]), LineForm(**made_from["form"])
-    for number, lines in enumerate(map(frame_from, chunks)):
-        texts = lines["text"].fill_null(form.lines(cells[lines["row"]]))
-        yield b"\n" * bool(number) + texts.str.join("\n").cast(pl.Binary).item()
+    """The file's bytes, a chunk at a time. Chunks that cannot be read raise a ValueError."""
+    try:
+        cells, form = frame_from(table, made_from["columns"]), LineForm(**made_from["form"])
+        for number, lines in enumerate(map(frame_from, chunks)):
+            texts = lines["text"].fill_null(form.lines(cells[lines["row"]]))
+            yield b"\n" * bool(number) + texts.str.join("\n").cast(pl.Binary).item()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise ValueError(error) from None
 
 
 def _with_rows(content: bytes, row_of_line: pl.Series) -> Iterator[pl.DataFrame]:

@@ -21,7 +21,7 @@ from engine.errors import LimitError, TieoutError, UsageError
 DEFAULT_MEMORY_LIMIT = "2GB"
 MIN_WORKER_BYTES = 600_000_000
 WORKER_BYTES_PER_ROW = 4_000  # sizes a partition, with room for what Dask holds besides
-WORKER_BYTES_PER_BLOCK_BYTE = 60
+WORKER_BYTES_PER_BLOCK_BYTE = 80
 OVERFULL = 4  # A partition may be this many times its intended size.
 CONNECT_SECONDS = 15
 # A terminal interrupts the workers too, but it is the command that winds them up.
@@ -31,11 +31,15 @@ SETTINGS = {
     "dataframe.convert-string": False,
     "distributed.worker.memory.target": 0.1,  # Blocks wait on disk, which leaves memory for the one in hand.
     "distributed.worker.memory.pause": False,
+    "distributed.p2p.comm.buffer": "32 MiB",  # By default a shuffle may hold more than a worker has.
+    "distributed.p2p.storage.buffer": "32 MiB",
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.admin.large-graph-warning-threshold": "1GB",
 }
+# Arrow's own allocator would keep what it frees from Python and numpy.
+WORKERS_ENVIRONMENT = {"POLARS_MAX_THREADS": 1, "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 class ClusterError(TieoutError):
@@ -106,11 +110,10 @@ def _local(stack: ExitStack, memory_bytes: int) -> LocalCluster:
     if not workers:
         raise UsageError(f"--memory-limit must be at least {MIN_WORKER_BYTES // 10**6}MB.")
     folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tieout-", ignore_cleanup_errors=True))
-    stack.enter_context(
-        dask.config.set(
-            {"temporary-directory": folder, "distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1}
-        )
-    )
+    environment = {
+        f"distributed.nanny.pre-spawn-environ.{name}": value for name, value in WORKERS_ENVIRONMENT.items()
+    }
+    stack.enter_context(dask.config.set({"temporary-directory": folder, **environment}))
     cluster: LocalCluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,

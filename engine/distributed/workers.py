@@ -19,8 +19,8 @@ T = TypeVar("T")
 Handle = Any  # A task's result, wherever it is held. A task that is passed one gets the value.
 
 RESULTS_AHEAD = 4
-LOCAL_PARTITION_ROWS = 250_000
-LOCAL_BLOCK_BYTES = 16 * 2**20
+LOCAL_PARTITION_ROWS = 200_000
+LOCAL_BLOCK_BYTES = 12 * 2**20
 
 
 @dataclass(frozen=True)

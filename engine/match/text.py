@@ -62,7 +62,8 @@ def _found_in(needle: pl.Series, text: pl.Series) -> Mask:
     # Gathered texts lie scattered in memory, and appending is the quickest way to bring them together.
     holds = _contains(" " + (text + " "), " " + (needle + " "))
     holds[~holds] = _contains(edged(text.filter(~holds)), edged(needle.filter(~holds)))
-    return holds & needle.str.contains(WORD).fill_null(False).to_numpy()
+    holds &= needle.str.contains(WORD).fill_null(False).to_numpy()
+    return holds
 
 
 def _contains(text: pl.Series, needle: pl.Series) -> Mask:

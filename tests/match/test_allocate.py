@@ -104,6 +104,23 @@ def test_payments_go_where_an_accountant_would_put_them(tiers, invoices, payment
     assert told(reconcile(ledgers(invoices, payments), stage(*tiers))) == (paid, left)
 
 
+@pytest.mark.parametrize("each", [100, 99])
+def test_the_oldest_is_by_due_date_then_date_then_reference_and_undated_last(each):
+    """Payments that fit an item exactly take their turn as the others do."""
+    header = "id,txn_date,due_date,reference,party,amount\n"
+    invoices = [
+        "a5,,,A",
+        "a4,2026-01-09,,B",
+        "a3,2026-01-09,,A",
+        "a2,2026-01-01,2026-01-09,Z",
+        "a1,2026-01-20,2026-01-02,Z",
+    ]
+    payments = [f"b{n},2026-02-0{n},,,X,{each}\n" for n in (3, 5, 1, 4, 2)]
+    files = {"a": header + "".join(f"{line},X,100\n" for line in invoices), "b": header + "".join(payments)}
+    lines = allocations_table(reconcile(files, stage(ON_ACCOUNT))).filter(pl.col("amount") > 50)
+    assert sorted(lines.select("a_id", "b_id").rows()) == [(f"a{n}", f"b{n}") for n in range(1, 6)]
+
+
 def test_what_is_owed_may_be_side_b_and_negative():
     files = ledgers("a1 X -250", "b1 X 100, b2 X 152")
     tier = ON_ACCOUNT | DISCOUNT | {"items": "b"}

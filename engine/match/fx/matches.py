@@ -72,11 +72,12 @@ def with_exchange(sides: Sides, tier: Tier, matches: Matches) -> Matches:
         return row_items(sides, tier, side, with_values(rows, which, rows))
 
     a, b = at_once(len(each), lambda: items("a", members & ~on_b), lambda: items("b", members & on_b))
-    conversion, (booked, is_booked) = at_once(
+    conversion, values = at_once(
         len(each),
         lambda: conversion_of(sides, tier, a, b, each, each),
         lambda: booked_values(sides, a, each, b.currency),
     )
+    booked, is_booked = values
     gap = b.amount - conversion.amount + conversion.fee
     difference = np.where(conversion.explained | ~conversion.known, 0, gap)
     exchange = Exchange(

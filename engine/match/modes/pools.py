@@ -65,7 +65,7 @@ class Pools:
     @property
     def unreached(self) -> Ints:
         """The payments that are beyond the last turn."""
-        return self.payment[self.pool >= self.turns[-1]]
+        return self.payment[self.pool >= int(self.turns[-1])]
 
     def first_turn(self, left: Ints) -> Groups:
         """Its rows are in no order, so that the many which fit exactly need never be sorted."""
@@ -93,7 +93,7 @@ def pools_of(links: Candidates) -> Pools:
 def _kinds(items: Items, twin: Ints, ends: Ints) -> _Kinds:
     has_link = arrays.marked(ends, len(twin))
     kind, own = np.cumsum(has_link) - 1, np.flatnonzero(has_link[twin])
-    return _Kinds(items.row[own], kind[twin[own]], kind[ends], np.count_nonzero(has_link))
+    return _Kinds(items.row[own], kind[twin[own]], kind[ends], int(has_link.sum()))
 
 
 def _pooled(items: _Kinds, payments: _Kinds, is_refund: Mask) -> tuple[Ints, Ints, Ints]:

@@ -65,7 +65,7 @@ def _unpacked(tx: Transaction, blob: Blob, name: str) -> Iterator[bytes]:
     from engine.store.originals import rebuilt
 
     table = get_blob(tx, blob.made_from["table"], f"table of rows behind the {name}")
-    return rebuilt(chunks, blob.made_from, table)
+    return rebuilt(b"".join(chunks), blob.made_from, table)
 
 
 def _stored_chunks(tx: Transaction, blob: Blob) -> Iterator[bytes]:

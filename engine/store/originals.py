@@ -5,11 +5,11 @@ is compared with its row, and any that differs by a byte, such as a title or a t
 What is read back rests on the joining alone, and on no reader of files.
 """
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -17,9 +17,10 @@ import polars as pl
 from engine.model.frames.reading import FILE, LINE, OWN
 from engine.model.input_file import InputFile
 from engine.store.frames import frame_from, parquet_bytes
-from engine.store.packing import CHUNK_BYTES, Packed
+from engine.store.packing import CHUNK_BYTES, Packed, pack
 
-SAMPLE_ROWS = 25
+BLOCK_LINES = 2**15
+SAMPLE_LINES = 200
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,10 @@ class LineForm:
 
 
 def pack_beside(file: InputFile, rows: pl.DataFrame) -> Packed | None:
-    """None for a file of one chunk, and for one that is not its rows' cells in lines of UTF-8."""
+    """A table of the file's lines, each with its `row`, and its `text` where that row does not give it.
+
+    None for a file of one chunk, and for one that is not its rows' cells in lines of UTF-8.
+    """
     if len(file.content) <= CHUNK_BYTES:
         return None
     cells = pl.DataFrame(column for column in rows if column.name.startswith(OWN))
@@ -54,13 +58,13 @@ def pack_beside(file: InputFile, rows: pl.DataFrame) -> Packed | None:
     numbers = rows[LINE].gather(places)
     row_of_line = pl.zeros(numbers.top_k(1).item(), pl.UInt32, eager=True).scatter(numbers - 1, places)
     try:
-        first = next(rest := _with_rows(file.content, row_of_line))
-        if not (form := _usual_form(first, cells, has_quotes=b'"' in file.content)):
+        if not (form := _usual_form(file.content, cells[row_of_line.head(SAMPLE_LINES)])):
             return None
-        chunks = [_left_out(lines, cells, form) for lines in chain([first], rest)]
+        lines = pl.concat(_left_out(file.content, row_of_line, cells, form), rechunk=True)
     except pl.exceptions.ComputeError:
         return None
-    return Packed(file.sha256, False, chunks, {"columns": cells.columns, "form": asdict(form)})
+    packed = pack(parquet_bytes(lines), file.sha256, compress=False)
+    return replace(packed, made_from={"columns": cells.columns, "form": asdict(form)})
 
 
 def resting_on(packed: Packed, table_sha256: str | None) -> Packed:
@@ -70,38 +74,58 @@ def resting_on(packed: Packed, table_sha256: str | None) -> Packed:
     )
 
 
-def rebuilt(chunks: Iterable[bytes], made_from: Mapping[str, Any], table: bytes) -> Iterator[bytes]:
-    """The file's bytes, a chunk at a time. Chunks that cannot be read raise a ValueError."""
+def rebuilt(stored: bytes, made_from: Mapping[str, Any], table: bytes) -> Iterator[bytes]:
+    """The file's bytes, a block of lines at a time. What cannot be read raises a ValueError."""
     try:
         cells, form = frame_from(table, made_from["columns"]), LineForm(**made_from["form"])
-        for number, lines in enumerate(map(frame_from, chunks)):
-            texts = lines["text"].fill_null(form.lines(cells[lines["row"]]))
-            yield b"\n" * bool(number) + texts.str.join("\n").cast(pl.Binary).item()
+        for number, lines in enumerate(frame_from(stored).iter_slices(BLOCK_LINES)):
+            texts = lines["text"].fill_null(form.lines(_taken(cells, lines["row"])))
+            yield b"\n" * bool(number) + _joined(texts)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(error) from None
 
 
-def _with_rows(content: bytes, row_of_line: pl.Series) -> Iterator[pl.DataFrame]:
-    """A chunk's lines, each with the row that was read from it, or else with any row."""
-    start = count = 0
-    while start <= len(content):
-        end = content.find(b"\n", start + CHUNK_BYTES)
-        end = len(content) if end < 0 else end
-        chunk = pl.Series("text", [content[start:end]], pl.Binary).cast(pl.String)
-        texts = chunk.str.split("\n").explode(empty_as_null=False)
-        rows = row_of_line.slice(count, len(texts))
-        yield pl.DataFrame({"row": rows.extend_constant(0, len(texts) - len(rows)), "text": texts})
-        start, count = end + 1, count + len(texts)
+def _left_out(
+    content: bytes, row_of_line: pl.Series, cells: pl.DataFrame, form: LineForm
+) -> Iterator[pl.DataFrame]:
+    """A line from which no row was read has any row. Only a block that differs is split into its lines."""
+    start = 0
+    for block in row_of_line.to_frame("row").iter_slices(BLOCK_LINES):
+        given = form.lines(_taken(cells, block["row"]))
+        text = _joined(given)
+        if content.startswith(text, start) and content.startswith(b"\n", start + len(text)):
+            yield block.with_columns(text=pl.lit(None, pl.String))
+            start += len(text) + 1
+            continue
+        text = _whole_lines(content, start, block.height)
+        lines = _split(text).head(-1)
+        yield block.head(len(lines)).with_columns(text=lines.set(lines == given.head(len(lines)), None))
+        start += len(text)
+    yield _split(content[start:]).to_frame("text").select(row=pl.lit(0, pl.UInt32), text="text")
 
 
-def _left_out(lines: pl.DataFrame, cells: pl.DataFrame, form: LineForm) -> bytes:
-    differs = lines["text"] != form.lines(cells[lines["row"]])
-    return parquet_bytes(lines.with_columns(pl.when(differs).then("text").alias("text")))
+def _taken(cells: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    """Rows that follow each other need not be copied."""
+    is_run = (rows.cast(pl.Int64).diff() == 1).all()
+    return cells.slice(rows[0], len(rows)) if is_run else cells[rows]
 
 
-def _usual_form(lines: pl.DataFrame, cells: pl.DataFrame, has_quotes: bool) -> LineForm | None:
-    sample = lines.gather_every(max(lines.height // SAMPLE_ROWS, 1))
-    forms = Counter(map(partial(_form_of, has_quotes), sample["text"], cells[sample["row"]].iter_rows()))
+def _joined(lines: pl.Series) -> bytes:
+    return bytes(lines.str.join("\n").cast(pl.Binary).item())
+
+
+def _split(text: bytes) -> pl.Series:
+    return pl.Series([text], dtype=pl.Binary).cast(pl.String).str.split("\n").explode(empty_as_null=False)
+
+
+def _whole_lines(content: bytes, start: int, most: int) -> bytes:
+    return next(re.compile(rb"(?:.*+\n){0,%d}+" % most).finditer(content, start))[0]
+
+
+def _usual_form(content: bytes, cells: pl.DataFrame) -> LineForm | None:
+    """`cells` are those of the file's first lines."""
+    lines = _split(_whole_lines(content, 0, cells.height)).head(-1)
+    forms = Counter(map(partial(_form_of, b'"' in content), lines, cells.iter_rows()))
     return next((form for form, _ in forms.most_common() if form), None)
 
 

@@ -2,7 +2,10 @@
 
 import csv
 import io
+from datetime import date
+from decimal import Decimal
 
+import polars as pl
 import pytest
 
 from engine.store.blobs import DamagedStoreError
@@ -24,6 +27,7 @@ ROWS = [[f"2026-03-{n:02}", ["Rent", "", "Müller, A", " x "][n % 4], f"{n}.50"]
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr("engine.store.originals.CHUNK_BYTES", 100)
+    monkeypatch.setattr("engine.store.originals.BLOCK_LINES", 7)
 
 
 def written(rows=ROWS, **dialect):
@@ -34,7 +38,7 @@ def written(rows=ROWS, **dialect):
 SAVED = {  # Each with the number of its lines that are not only a row's cells.
     "quoted where needed": (written(), 2),
     "all quoted, from Windows": ("\ufeff" + written(quoting=csv.QUOTE_ALL, lineterminator="\r\n"), 2),
-    "tabs, with no last line end": (written(delimiter="\t").rstrip("\n"), 1),
+    "tabs, with no last line end": (written(delimiter="\t").rstrip("\n"), 2),
     "a title, a total and a stray end": ("Bank\n\n" + written(delimiter=";") + "Total;;312.00\r\n\x1a", 5),
     "a quote in a cell": (written([*ROWS, ["2026-03-30", 'a 5" disk', "1.00"]]), 3),
     "a line end in a cell": (written([*ROWS, ["2026-03-30", "a\nb", "1.00"], ROWS[1]]), 5),
@@ -46,8 +50,21 @@ def test_a_file_comes_back_from_its_rows_and_its_other_lines(kind):
     text, other_lines = SAVED[kind]
     file = file_of(text.encode())
     packed = pack_beside(file, rows := read(file).rows)
-    assert b"".join(rebuilt(packed.chunks, packed.made_from, parquet_bytes(rows))) == file.content
-    assert sum(frame_from(chunk)["text"].count() for chunk in packed.chunks) == other_lines
+    (lines,) = packed.chunks
+    assert b"".join(rebuilt(lines, packed.made_from, parquet_bytes(rows))) == file.content
+    assert frame_from(lines)["text"].count() == other_lines
+
+
+def test_what_is_stored_keeps_its_meaning():
+    """Stores hold this, and a table has amounts and dates in place of text that only spells them out."""
+    cells = {":own:a": ["-0.50", "1200.00"], ":own:b": ["2026-03-01", None], ":own:c": ["x;y", None]}
+    typed = {"amount": [Decimal("-0.50"), Decimal(1200)], "date": [date(2026, 3, 1), None]}
+    table = parquet_bytes(pl.DataFrame(typed | cells))
+    assert pl.read_parquet(table).columns == ["amount", "date", ":own:c"]
+    lines = pl.DataFrame({"row": [0, 1, 0, 0], "text": ["Title", None, None, ""]})
+    form = {"delimiter": ";", "quoted": [False, True, False], "has_quotes": True, "ending": ";\r"}
+    content = b"".join(rebuilt(parquet_bytes(lines), {"columns": list(cells), "form": form}, table))
+    assert content == b'Title\n1200.00;"";;\r\n-0.50;"2026-03-01";"x;y";\r\n'
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

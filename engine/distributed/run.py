@@ -9,8 +9,8 @@ from typing import TypeVar, cast
 import polars as pl
 
 from engine.distributed.blocks import BlockFlow, Blocks
+from engine.distributed.parts.result import Parts, result_of
 from engine.distributed.pieces import unpacked
-from engine.distributed.result import Parts, result_of
 from engine.distributed.room import FileOnDisk
 from engine.distributed.sources import BlockReading, read_blocks, source_blocks
 from engine.distributed.stages import FirstPlaces, match_in_partitions

@@ -12,6 +12,7 @@ import polars as pl
 from engine.distributed.blocks import Block, BlockFlow, Blocks
 from engine.distributed.keys import rows_named
 from engine.distributed.pieces import packed, unpacked
+from engine.distributed.repeats import repeats_in
 from engine.distributed.room import FileOnDisk
 from engine.distributed.workers import Handle, Workers
 from engine.ingest.blocks import read_in_blocks
@@ -84,7 +85,9 @@ def source_blocks(
 ) -> list[Block]:
     """They all have the same columns, with as many decimals as any of them needs."""
     reading = readings[source]
-    repeat = _repeats(workers, reading, manifest.seen.get(source))
+    seen, repeat = manifest.seen.get(source), pl.DataFrame()
+    if overlap.may_overlap(reading, seen):
+        repeat = repeats_in(workers, reading.blocks, reading.heights, reading.proofs, seen)
     layout = overlap.with_repeats(stacked(reading.layouts), repeat.clear())
     brought = with_brought(layout, brought_in(manifest, source, readings))
     check_entries(manifest.rule_set, {source: brought})
@@ -104,24 +107,14 @@ def source_blocks(
         whole = Blocks(workers, manifest.rule_set, {source: blocks})
         if real := list(rows_named(whole, source, manifest.kept.get(source, ()))):
             blocks = [replace(block, rows=whole.start(block, _overruled, real)) for block in blocks]
-    return (
-        [Block(source, 0, brought.height, workers.start(partial(packed, brought))), *blocks]
-        if brought.height
-        else blocks
+    earlier = (
+        (first, brought.slice(first, workers.partition_rows))
+        for first in range(0, brought.height, workers.partition_rows)
     )
-
-
-def _repeats(workers: Workers, reading: BlockReading, seen: InputFile | None) -> pl.DataFrame:
-    if not overlap.may_overlap(reading, seen):
-        return pl.DataFrame()
-    prints = workers.each(lambda rows: _shortened(overlap.prints_of(unpacked(rows))), reading.blocks)
-    return overlap.repeats(pl.concat(prints), _shortened(overlap.prints_seen(seen)), reading.proofs)
-
-
-def _shortened(prints: pl.DataFrame) -> pl.DataFrame:
-    """Two hashes stand in for each fingerprint, so that a whole source's fit in one place."""
-    high, low = (pl.col("print").hash(seed).cast(pl.UInt128) for seed in (1, 2))
-    return prints.with_columns(high * pl.lit(2**64, pl.UInt128) + low)
+    return [
+        *(Block(source, first, len(rows), workers.start(bytes, packed(rows))) for first, rows in earlier),
+        *blocks,
+    ]
 
 
 def _conformed(layout: pl.DataFrame, repeat: pl.DataFrame, content: bytes) -> bytes:

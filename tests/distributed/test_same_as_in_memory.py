@@ -23,7 +23,7 @@ from engine.pipeline.manifest import Manifest, Pairing
 from engine.pipeline.run import run
 from engine.pipeline.sources import read_sources
 from engine.pipeline.tables.allocations import allocating_stages, allocations_table
-from engine.pipeline.tables.outcomes import exceptions_table, rows_in_blocks, rows_table
+from engine.pipeline.tables.outcomes import exceptions_in_blocks, exceptions_table, rows_in_blocks, rows_table
 from engine.rules.load import load_rule_set, rule_set_from
 from engine.workflow import local_caller
 from engine.workflow.queue.open_rows import queue_blocks
@@ -34,6 +34,7 @@ from tests.debtors import NAMED, ON_ACCOUNT, debtors_document, month_files, trad
 from tests.ledgers import rules_of, stage
 from tests.match.oracle import SCHEMA, random_rows
 
+pytestmark = pytest.mark.slow
 EXAMPLES = RULE_SETS / "examples"
 
 
@@ -143,6 +144,31 @@ def test_tiers_with_different_keys_and_a_persons_pairings(request, performers, t
 def test_a_tier_with_no_key_says_so_when_what_is_left_does_not_fit(cluster, tmp_path):
     with pytest.raises(LimitError, match="tier 't1' has no key, so one worker would have to hold"):
         partitioned(cluster, ledgers_on_disk(tmp_path, 1, stage({})), rows=10, block_bytes=10_000)
+
+
+def test_no_part_and_no_block_of_exceptions_grows_with_the_open_rows(workers, tmp_path):
+    """Every row is open: half as mismatches, whose partners are at the other end of the other file."""
+
+    def largest(count):
+        order = {"a": range(count), "b": range(count * 3 // 2 - 1, count // 2 - 1, -1)}
+        texts = {
+            side: "\n".join(
+                ["id,reference,amount", *(f"{side}{n:04},R{n:04},{ord(side)}.00" for n in order[side])]
+            )
+            for side in order
+        }
+        for side, text in texts.items():
+            (tmp_path / f"{side}.csv").write_text(text)
+        files = {side: on_disk(tmp_path / f"{side}.csv") for side in texts}
+        result = partitioned(
+            workers, Manifest(rules_of(texts, stage({"keys": ["reference"]})), files), 200, 2_000
+        )
+        assert result.summary.totals.open_items == count * 3 // 2
+        return max(result.each_part(lambda part: part.open_rows.height)), max(
+            map(len, exceptions_in_blocks(result))
+        )
+
+    assert max(*largest(200), *largest(800)) < 200
 
 
 def test_a_run_on_workers_does_not_replace_another_with_other_rows(workers, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """A stored run that counts as large gives, from blocks on disk, what it gives when it is loaded whole."""
 
+import errno
 import shutil
 from contextlib import contextmanager
 from datetime import date
@@ -22,7 +23,7 @@ from engine.workflow.queue.load import load_queue
 from engine.workflow.runs import RunRequest, revise_run, start_run
 from tests import payees
 from tests.accounts import cash_rules, ledger_file
-from tests.stores import stored
+from tests.stores import decided, stored
 
 
 @pytest.fixture
@@ -147,6 +148,26 @@ def test_the_evidence_of_a_second_month_with_card_numbers(caller, tmp_path, monk
     with as_large(rows=8):
         assert evidence("blocks") == expected
     assert b"411111******1111" in expected[0]["1-books.csv"]
+
+
+@pytest.mark.slow
+def test_its_revision(caller):
+    run = stored(caller)
+    decided(caller, run, "match", "a3 b3")
+    with as_large(rows=3, block_bytes=60):
+        revision = revise_run(caller, run.id)
+    assert (revision.revision, revision.summary.stages[0].tiers["by hand"]) == (2, 1)
+    assert close.verify_run(caller, revision.id).ok
+
+
+def test_a_full_disk_is_not_taken_for_a_changed_record(caller, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    run = stored(caller)
+    monkeypatch.setattr(workers.pickle, "dump", full)
+    with as_large(), pytest.raises(room.NoRoomError, match=r"No space left on device\. Set TMPDIR"):
+        close.verify_run(caller, run.id)
 
 
 def test_the_workbook_of_a_second_month_with_decisions(caller, tmp_path, monkeypatch):

@@ -5,11 +5,12 @@ equal by chance, as two fares on one day are, so there a whole stretch of the fi
 """
 
 from collections.abc import Collection, Iterable
+from itertools import accumulate, pairwise
 
 import polars as pl
 
 from engine.match.vectors.arrays import Mask
-from engine.model.frames.columns import ALIKE, ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked
+from engine.model.frames.columns import ALIKE, ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked, times
 from engine.model.frames.reading import FileProof, Reading, field_names
 from engine.model.input_file import InputFile
 from engine.pipeline.carry.forward import as_file
@@ -50,7 +51,9 @@ def with_overlaps(reading: Reading, seen: InputFile | None, kept: Collection[str
     rows = reading.rows
     if not may_overlap(reading, seen):
         return rows
-    rows = with_repeats(rows, repeats(prints_of(rows), prints_seen(seen), reading.proofs))
+    prints, starts = prints_of(rows), accumulate((proof.rows for proof in reading.proofs), initial=0)
+    files = [prints[start:end] for start, end in pairwise(starts)]
+    rows = with_repeats(rows, repeats(files, prints_seen(seen), reading.proofs))
     overruled = kept and OVERLAP in rows.columns
     return kept_after_all(rows, row_keys(rows).is_in(list(kept)).to_numpy()) if overruled else rows
 
@@ -78,16 +81,18 @@ def prints_seen(seen: InputFile | None) -> pl.DataFrame:
     )
 
 
-def repeats(prints: pl.DataFrame, known: pl.DataFrame, proofs: Iterable[FileProof]) -> pl.DataFrame:
-    """Flags under OVERLAP and ALIKE, where any row has one. Each file is set against what came before it."""
-    parts, start, given = [], 0, set[str]()
-    for proof in proofs:
-        own = prints.slice(start, proof.rows)
+def repeats(files: Iterable[pl.DataFrame], known: pl.DataFrame, proofs: Iterable[FileProof]) -> pl.DataFrame:
+    """Flags under OVERLAP and ALIKE, where any row has one. Each file is set against what came before it.
+
+    A line with no `print` stands for some rows of one day that equal no other.
+    """
+    parts, given = [], set[str]()
+    for own, proof in zip(files, proofs, strict=True):
         again, sure = _repeats(own, known)
         sure |= proof.sha256 in given
         parts.append(pl.DataFrame({OVERLAP: sure, ALIKE: again & ~sure}))
         given.add(proof.sha256)
-        known, start = pl.concat([known, own.filter(~sure).select(known.columns)]), start + proof.rows
+        known = pl.concat([known, own.filter(~sure).select(known.columns)])
     return pl.DataFrame([flag for flag in pl.concat(parts) if flag.any()])
 
 
@@ -108,8 +113,13 @@ def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> tuple[pl.Series, pl.Seri
 
 def _redelivered_days(lines: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """A late line with an old date is alone on its day, while an overlap gives most of the day again."""
-    days = lines.group_by("day").agg(now=pl.len(), again=pl.col("again").sum())
-    days = known.group_by("day").len("before").join(days, on="day", how="left", nulls_equal=True).sort("day")
+    days = lines.group_by("day").agg(now=times(lines).sum(), again=pl.col("again").sum())
+    days = (
+        known.group_by("day")
+        .agg(before=times(known).sum())
+        .join(days, on="day", how="left", nulls_equal=True)
+        .sort("day")
+    )
     days = days.with_columns(pl.col("now", "again").fill_null(0))
     again, possible = pl.col("again"), pl.min_horizontal("now", "before")
     whole = (again == pl.col("before")) | ((again >= ROWS_BEYOND_CHANCE) & (2 * again > possible))

@@ -52,8 +52,8 @@ def opened_result(caller: Caller, run_id: str, decided: pl.DataFrame | None = No
 def _in_blocks(
     workers: "Workers", caller: Caller, run: RunRecord, whole: Result, decided: pl.DataFrame | None
 ) -> Result:
-    from engine.distributed.recorded import blocks_of, with_outcomes
-    from engine.distributed.result import Parts, result_of
+    from engine.distributed.parts.recorded import blocks_of, with_outcomes
+    from engine.distributed.parts.result import Parts, result_of
 
     rows = blocks_of(
         workers, whole.rule_set, lambda name: stored_blocks(caller, run, SOURCE_ROWS.format(name))

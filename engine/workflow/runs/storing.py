@@ -24,8 +24,9 @@ from engine.store.tables import RunRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, ConflictError, Role, reading, writing
 from engine.workflow.history.inputs import pack_input
+from engine.workflow.history.large import opened_manifest
 from engine.workflow.history.listed import ListedRun
-from engine.workflow.history.parts import SOURCE_ROWS, Parts, pack_result, stored_manifest
+from engine.workflow.history.parts import SOURCE_ROWS, Parts, pack_result
 from engine.workflow.history.runs import load_result, run_from
 from engine.workflow.history.series import Series, run_record, series_of
 from engine.workflow.history.spans import refuse_dates_apart
@@ -58,16 +59,15 @@ def revise_run(
     with reading(caller, Role.ANALYST) as tx:
         record = run_record(tx, run_id)
         latest = run_record(tx, series_of(tx, record).latest(record).id)
-        stored = stored_manifest(tx, latest)
     if rule_set:
         refuse_idle_stages(rule_set)
-    day = latest.day if latest.dated else None
-    files = {name: each for name, each in stored.files.items() if name == source_of(name)}
-    request = RunRequest(rule_set or stored.rule_set, files, day, latest.account, dates_apart=True)
-    manifest = as_asked(replace(request, balances=balances or {}, opening=opening or {}, rates=rates), files)
-    read = partial(IN_MEMORY.read, progress=progress)
-    submission = submit(caller, request, manifest, IN_MEMORY, read, revises=latest)
-    with ThreadPoolExecutor(PACKING_THREADS) as threads:
+    with opened_manifest(caller, latest) as (stored, runner), ThreadPoolExecutor(PACKING_THREADS) as threads:
+        day = latest.day if latest.dated else None
+        files = {name: each for name, each in stored.files.items() if name == source_of(name)}
+        request = RunRequest(rule_set or stored.rule_set, files, day, latest.account, dates_apart=True)
+        asked = replace(request, balances=balances or {}, opening=opening or {}, rates=rates)
+        read = partial(runner.read, progress=progress)
+        submission = submit(caller, request, as_asked(asked, files), runner, read, revises=latest)
         return store(caller, submission, progress, threads)[0]
 
 
@@ -91,7 +91,7 @@ def store(
             repeat, replaced = _repeat_or_refusal(tx, series, submission), series.runs.get(submission.day)
         if repeat and submission.runner is IN_MEMORY:
             return repeat, load_result(caller, repeat.id)
-        if repeat:  # A run that needed a cluster is too large to be read back from the store.
+        if repeat:  # The workers need its blocks, to write its tables.
             return repeat, perform(caller, submission, progress).result.with_summary(repeat.summary)
         warnings = displacement(caller, submission)
         for earlier in _runs_behind(caller, submission):

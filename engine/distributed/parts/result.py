@@ -10,12 +10,12 @@ import pandas as pd
 import polars as pl
 
 from engine.distributed.blocks import PLACE, Block, BlockFlow, Blocks, PartFlow
-from engine.distributed.excerpt import Excerpt, ExcerptFlow, leaving, of_block, of_part
 from engine.distributed.keys import keyed_blocks
-from engine.distributed.order import in_turn, sampled
+from engine.distributed.parts.excerpt import Excerpt, ExcerptFlow, leaving, of_block, of_part
+from engine.distributed.parts.order import in_turn, sampled
+from engine.distributed.parts.recorded import with_outcomes
+from engine.distributed.parts.ties import groups_of
 from engine.distributed.pieces import packed
-from engine.distributed.recorded import with_outcomes
-from engine.distributed.ties import groups_of
 from engine.distributed.workers import Handle
 from engine.model.frames.columns import stacked
 from engine.model.frames.outcome import SIDES, SideName

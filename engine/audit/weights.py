@@ -24,7 +24,7 @@ from engine.rules.ruleset import Stage
 from engine.rules.tier import Tier
 
 MOST_PARTS = 8
-MOST_IF_CONTRADICTED = 0.98
+MOST_IF_CONTRADICTED = 0.8
 # The least for a lag: of a set's part whose amount is repeated, and of a part or pair that can be no other.
 LATE_POINTS, LATE_DAYS = (-45, -15), 15
 ROUNDING = 0.0001  # of a probability
@@ -41,8 +41,11 @@ def recheck_scored(
     entries = _entries(own, tier)
     matches = _matches(entries, recorded.first().join(own.groupby("match")["currency"].first()))
     yield "in the shape of its finding", _in_shape(matches, tier)
-    if len(days := own[_of_a_whole_day(own)]):
+    if len(days := own[_of_a_whole("day", own)]):
         yield "the day's rows have one date", days.groupby("match")["day"].nunique() == 1
+    if len(days := own[_of_a_whole("month", own)]):
+        months = days["day"].dt.to_period("M")
+        yield "the month's rows are of one month", months.groupby(days["match"]).nunique() == 1
     yield from by_keys(own, stage, tier)
     if len(across := own[~own["match"].map(matches["is_reversal"])]):
         yield from by_other_fields(across, stage, tier)
@@ -75,13 +78,13 @@ def _points(odds: Any) -> Any:
     return np.rint(evidence.POINTS_PER_DOUBLING * np.log2(odds))
 
 
-def _of_a_whole_day(own: pd.DataFrame) -> "pd.Series[bool]":
-    return own["amount_evidence"] == "day_of_" + own["side"].astype(str)
+def _of_a_whole(period: str, own: pd.DataFrame) -> "pd.Series[bool]":
+    return own["amount_evidence"] == f"{period}_of_" + own["side"].astype(str)
 
 
 def _entries(own: pd.DataFrame, tier: Tier) -> pd.DataFrame:
-    """Rows, or a batch's or a whole day's rows as one. The earlier of a reversal's two has the `role` a."""
-    as_one = own["side"].isin(tier.grouped_sides) | _of_a_whole_day(own)
+    """Rows, or a batch's, day's or month's rows as one. The earlier of a reversal's two has the `role` a."""
+    as_one = own["side"].isin(tier.grouped_sides) | _of_a_whole("day", own) | _of_a_whole("month", own)
     entry = own["row"].where(~as_one, -1).rename("entry")
     entries = own.groupby(["match", "side", entry]).agg(amount=("amount", "sum"), day=("day", "max"))
     entries = entries.reset_index().sort_values("day", na_position="first")
@@ -102,7 +105,7 @@ def _matches(entries: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
 
 def _in_shape(matches: pd.DataFrame, tier: Tier) -> "pd.Series[bool]":
     kind, a, b = matches["amount_evidence"], matches["count_a"], matches["count_b"]
-    holds = (a == 1) & (b == 1) & (~kind.str.endswith(("_a", "_b")) | kind.str.startswith("day_"))
+    holds = (a == 1) & (b == 1) & (~kind.str.endswith(("_a", "_b")) | kind.str.startswith(("day_", "month_")))
     for side, own, other in (("a", a, b), ("b", b, a)) if not tier.group_by else ():
         holds |= kind.str.endswith(f"_of_{side}") & own.between(2, MOST_PARTS) & (other == 1)
         holds |= (kind == f"reversal_in_{side}") & (own == 2) & (other == 0)
@@ -184,7 +187,8 @@ def _lag_points_hold(matches: pd.DataFrame, lags: pd.Series, tier: Tier) -> "pd.
     late = (np.fmax(own, (least - _points(1 + days / LATE_DAYS)).to_numpy()) for least in LATE_POINTS)
     usual, repeated, sole = (each.groupby(level=0).sum().reindex(matches.index) for each in (own, *late))
     is_named = matches["name_evidence"].isin(["alike", "same"]) | (matches["reference_evidence"] == "same")
-    is_set, points = matches["parts"] > 1, matches["lag_points"]
+    is_set = (matches["parts"] > 1) | matches["amount_evidence"].str.startswith("month_")
+    points = matches["lag_points"]
     is_late = is_named & matches["amount_evidence"].isin(["equal", "fee"]) & (points == sole)
     fits = points.between(repeated, sole).where(is_set, (points == usual) | is_late)
     holds: pd.Series[bool] = fits & (matches["lag_rarity"] == matches["lag_rarity"].median())

@@ -31,9 +31,10 @@ RETURN_DAYS = 60
 MAX_ROWS_COUNTED = 20_000  # In larger files, only the rows that are left show what is rare.
 LEAST_SURE = 0.05  # of the shorter file, for a scored tier to be on
 LEAST_DAYS_OF_A_PERIOD = 19  # business days in a month
-# For amounts and dates alone to match outright, so much of the shorter file must pair.
-LEAST_COVER, MATCHES_BY_LUCK, MOST_COVER = 0.3, 3, 0.6
-LEAST_OF_A_PATTERN = 2.5  # differences of one kind
+LEAST_COVER = 0.3  # For amounts to match outright with no names, so much of the shorter file must pair.
+# How many more may pair by luck, and the most of a short file that is asked for.
+WITH_DATES, WITHOUT_DATES = (3, 0.6), (6, 0.85)
+LEAST_OF_A_PATTERN = 2.5  # differences of one kind, or named matches: two firms may share a supplier or two
 
 
 @dataclass
@@ -73,7 +74,7 @@ def proposed_tiers(relation: Relation, invoicing: Invoicing | None = None) -> Pr
     if relation.amounts:
         for side, group_by in relation.batches:
             _add_batches(tiers, side, group_by)
-        _add_scored(tiers)
+        _add_scored(tiers, allocates=bool(invoicing))
     # Two businesses number their invoices alike, so files in which nothing pairs are not settled outright.
     caution = {} if tiers.matches or relation.references else {"outcome": "suggested"}
     for tier, sentence in allocation_tiers(relation, invoicing) if invoicing else ():
@@ -190,8 +191,10 @@ def _doubt(tiers: ProposedTiers, learned: Learned) -> str:
     """Why files that share no reference may pair well and still not be of the same money."""
     if tiers.matches:
         return ""
-    enough = min(LEAST_COVER * learned.rows + MATCHES_BY_LUCK, MOST_COVER * learned.rows)
-    if sum(learned.matches.values()) < enough and 2 * learned.named <= learned.sure:
+    luck, most = WITH_DATES if learned.do_dates_tell else WITHOUT_DATES
+    enough = min(LEAST_COVER * learned.rows + luck, most * learned.rows)
+    are_named = 2 * learned.named > learned.sure and learned.named >= LEAST_OF_A_PATTERN
+    if sum(learned.matches.values()) < enough and not are_named:
         return sentences.FEW_PAIRS
     sides, lag = tiers.sides, abs(learned.weights.usual_lag)
     is_a_period = lag >= LEAST_DAYS_OF_A_PERIOD and 3 * lag >= np.ptp(sides.day[sides.day != NO_DAY])
@@ -208,11 +211,16 @@ def _add_batches(tiers: ProposedTiers, side: SideName, group_by: tuple[str, ...]
         tiers.add(tier, sentences.of_scored(tiers.relation, tier_from(tier), learned))
 
 
-def _add_scored(tiers: ProposedTiers) -> None:
+def _add_scored(tiers: ProposedTiers, *, allocates: bool) -> None:
     """It is there even where nothing is left for it, since next month's files will have more."""
     is_batched = any(tier_from(each).grouped_sides for each in tiers.documents[:1])
     counts_all = tiers.sides.size <= MAX_ROWS_COUNTED and not is_batched
     tier, learned = _scored(tiers, "all the evidence", **({} if counts_all else {"rarity": "open_rows"}))
+    if allocates and "differences" in tier:
+        # A payment that is out by pence is for a person to accept, and is no part payment.
+        tier["differences"] = [
+            kind for kind in KNOWN_DIFFERENCES if kind in ("rounding", *tier["differences"])
+        ]
     doubt = _doubt(tiers, learned)
     if learned.sure >= max(LEAST_SURE * learned.rows, 1):
         tiers.matches += learned.sure

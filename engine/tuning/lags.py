@@ -12,11 +12,12 @@ _SINGLE_DAYS = 6
 FEW = 10  # matches
 IMAGINED = 2  # matches
 STRAGGLERS = 0.003  # of all matches
+MOST_NEARBY = 0.5  # of a stretch's first match, which counts for the stretches near it
 ALIKE_POINTS = 3  # Neighbouring stretches that are this close are written as one.
 
 
 def lag_weights(lags: Ints, share: Floats, stragglers: float = STRAGGLERS) -> dict[int, int]:
-    """No match is evidence for its own lag: the first in each stretch of days is spread over them all."""
+    """No match is evidence for its own lag: the first in each stretch of days is spread over the others."""
     if share.sum() < 1:
         return dict(Weights().lag)
     lags = lags.clip(-FARTHEST_DAYS, FARTHEST_DAYS)
@@ -30,8 +31,19 @@ def lag_weights(lags: Ints, share: Floats, stragglers: float = STRAGGLERS) -> di
     edges = np.append(FIRST_DAYS, FARTHEST_DAYS + 1) - 0.5
     spread = np.diff(np.arctan((edges - middle) / width)) / np.pi
     far = np.diff(np.arctan((edges - middle) / 15)) / np.pi
-    shares = repeated + (counts.sum() - repeated.sum() + IMAGINED) * spread + stragglers * counts.sum() * far
+    nearby = counts.clip(max=1) @ _neighbours(edges, middle)
+    spare = counts.sum() - repeated.sum() - nearby.sum() + IMAGINED
+    shares = repeated + nearby + spare * spread + stragglers * counts.sum() * far
     return _merged(points(shares / shares.sum() / np.diff(edges)))
+
+
+def _neighbours(edges: Floats, middle: int) -> Floats:
+    """For each stretch, how much of its match counts for each other. A stray shows where others stray."""
+    centres = (edges[:-1, None] + edges[1:, None]) / 2
+    away = abs(centres - middle)
+    shares = np.diff(np.arctan((edges - centres) / (1 + away / 4)))
+    np.fill_diagonal(shares, 0)
+    return np.asarray(MOST_NEARBY * away / (away + 2) * shares / shares.sum(axis=1, keepdims=True))
 
 
 def _median(values: Ints, share: Floats) -> int:

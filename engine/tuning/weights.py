@@ -35,8 +35,10 @@ MAX_ROUNDS, SETTLED_POINTS = 12, 3
 IMAGINED = 3  # matches
 LEAST_ALONE = 0.02  # of a side's rows, however clean this month is
 LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
+LEAST_FOR_REFERENCES = 0.01  # They go wrong far less often than names do.
 MAX_KNOWN_LAGS = 50
 SURE = 0.9
+MOST_ON_ONE_DAY = 0.5
 _AGAINST = ("partly", "different")
 
 
@@ -44,7 +46,8 @@ _AGAINST = ("partly", "different")
 class Learned:
     """`matches` is how many of each kind the rows seem to hold, and `sure` how many are likely ones.
 
-    `rows` counts the shorter side, and `named` the matches that a name or a reference speaks for.
+    `rows` counts the shorter side, and `named` the matches that a name or a reference speaks for. Dates
+    tell nothing where there are none, or where all rows have one.
     """
 
     weights: Weights
@@ -52,6 +55,7 @@ class Learned:
     sure: int
     named: float
     rows: int
+    do_dates_tell: bool
 
 
 def learn(sides: Sides, tier: Tier, open_rows: Mask, known_lags: Ints = EMPTY) -> Learned:
@@ -121,8 +125,10 @@ class _Lesson:
             lag=lag_weights(
                 np.concatenate([pairs.lag[dated], self.known_lags]), np.concatenate([share[dated], known])
             ),
-            name=_weights_of(usual.name, NameEvidence, pairs.name, share),
-            reference=_weights_of(usual.reference, ReferenceEvidence, pairs.reference, share),
+            name=_weights_of(usual.name, NameEvidence, pairs.name, share, LEAST_OF_USUAL),
+            reference=_weights_of(
+                usual.reference, ReferenceEvidence, pairs.reference, share, LEAST_FOR_REFERENCES
+            ),
         )
 
 
@@ -146,13 +152,13 @@ def _amount_weights(entries: Entries, counts: Floats) -> dict[str, int]:
 
 
 def _weights_of(
-    usual: Mapping[str, int], findings: type[IntEnum], found: Ints, share: Floats
+    usual: Mapping[str, int], findings: type[IntEnum], found: Ints, share: Floats, least: float
 ) -> dict[str, int]:
     """A match whose names differ is no evidence for itself, so one of each such finding is not counted."""
     counts, weights = added(found, share * (found != findings["blank"]), len(findings)), {}
     for name, weight in usual.items():
         count = max(counts[findings[name]] - (name in _AGAINST), 0)
-        imagined = odds(weight) * (IMAGINED + LEAST_OF_USUAL**2 * counts.sum())
+        imagined = odds(weight) * (IMAGINED + least * counts.sum())
         weights[name] = min(int(points((count + imagined) / (counts.sum() + IMAGINED))), 0)
     return weights
 
@@ -172,4 +178,5 @@ def _report(
         sure=round(scale * int(is_sure.sum() if 2 * is_sure.sum() > min(entries.counts) else is_plain.sum())),
         named=scale * float(probability[is_pair & is_named].sum()),
         rows=round(scale * min(entries.counts)),
+        do_dates_tell=entries.same_day_share < MOST_ON_ONE_DAY and bool((found.lag != NO_DAY).any()),
     )

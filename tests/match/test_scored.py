@@ -82,7 +82,7 @@ def lines(side, *rows):
         (
             ["11,收陈伟华货款,500", "11,收李小明货款,500"],
             ["12,网银转账陈伟华,500"],
-            ["MISSING_IN_B a2", "suggested a1 b1"],
+            ["MISSING_IN_B a2", "matched a1 b1"],
         ),
     ],
     ids=[
@@ -103,6 +103,48 @@ def lines(side, *rows):
 )
 def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
     assert outcomes(lines("a", *books), lines("b", *bank)) == expected
+
+
+@pytest.mark.parametrize(
+    ("books", "bank", "expected"),
+    [
+        (
+            ["11,Nelson Fatima,900", "11,Nelson Rajesh,900"],
+            ["12,CARD NELSON RK,900", "12,CARD F NELSON,900"],
+            ["matched a1 b2", "matched a2 b1"],
+        ),
+        (["11,Smith John,75"], ["12,MARY J SMITH,75"], ["suggested a1 b1"]),
+        (["11,Quill 55159,-90"], ["12,CARD 900055159,-90"], ["matched a1 b1"]),
+        (["11,Cheque 1185 Quill Studio,-50"], ["12,CARD ROWAN STORE #1185,-50"], ["suggested a1 b1"]),
+        (["01,Maria Ortega,1425"], ["24,FROM MARIA ORTEGA,1425"], ["suggested a1 b1"]),
+        (
+            ["11,Maria Ortega,1475"],
+            ["12,MARIA ORTEGA,737.50", "12,TOM QUILL,737.50", "12,CARD ROWAN FUEL,1475"],
+            ["MISSING_IN_A b3", "suggested a1 b1 b2"],
+        ),
+        (
+            ["03,Quill,240", "10,Quill,240", "17,Quill,240"],
+            ["17,QUILL,240", "21,QUILL,240", "30,QUILL,240"],
+            ["suggested a1 b1", "suggested a2 b2", "suggested a3 b3"],
+        ),
+    ],
+    ids=["initials", "middle initial", "prefix", "shop's number", "next month's", "halves", "oldest first"],
+)
+def test_what_a_bookkeeper_knows_of_names_numbers_and_dates(books, bank, expected):
+    assert outcomes(lines("a", *books), lines("b", *bank)) == expected
+
+
+def test_a_contradicted_pair_is_not_shown_as_nearly_certain():
+    result = run(ledgers(lines("a", "11,Quill Studio,-49.99"), lines("b", "12,CARD ROWAN FUEL,-49.99")))
+    assert result.outcomes["s"].filter("contradicted")["probability"].to_list() == [0.8, 0.8]
+
+
+def test_a_months_charges_are_found_in_one_entry_and_the_audit_agrees():
+    fees = ["04,WIRE FEE,-15", "12,WIRE FEE,-15", "20,SERVICE FEE,-17.53"]
+    result = run(ledgers(lines("a", "31,Bank charges,-47.53"), lines("b", *fees, "07,CARD TANSY,-9.10")))
+    assert "suggested a1 b1 b2 b3" in in_words(result)
+    assert result.outcomes["s"].filter(amount_evidence="month_of_b").height == 4
+    assert not recheck_matches(result)["failing"].any()
 
 
 def test_a_pay_run_is_found_as_one_days_rows_and_the_audit_agrees():

@@ -24,14 +24,14 @@ def rules_for(a, b):
     return rule_set_from(propose(a, b).document)
 
 
-def two_months(written, quoted, names=("ledger.csv", "bank.csv"), april_books=()):
+def two_months(written, quoted, names=("ledger.csv", "bank.csv"), april_books=(), day=21):
     """The outcomes of the late rows. `written` and `quoted` are a cheque's number and its wording."""
     books = [f"a{n},2026-03-{n:02},INV-{7000 + 13 * n},{party},{x:.2f}" for n, x, party in SALES]
     books += [f"cheque,2026-03-20,{written},-800.00", "deposit,2026-03-31,,Till takings,1312.40"]
     bank = [f"b{n},2026-03-{n + 1:02},,{party} INV-{7000 + 13 * n},{x:.2f}" for n, x, party in SALES]
     a, b = "id,Date,Reference,Memo,Amount", "id,Date,Cheque No,Narration,Amount"
     rule_set = rules_for(file(names[0], a, *books), file(names[1], b, *bank))
-    april = [f"cleared,2026-04-21,{quoted},-800.00", "banked,2026-04-09,,COUNTER CREDIT 5521,1312.40"]
+    april = [f"cleared,2026-04-{day:02},{quoted},-800.00", "banked,2026-04-09,,COUNTER CREDIT 5521,1312.40"]
     files = {"a": (file(names[0], a, *books[-2:], *april_books),), "b": (file(names[1], b, *april),)}
     return in_words(run(Manifest(rule_set, files)), "a_vs_b")
 
@@ -42,7 +42,7 @@ def two_months(written, quoted, names=("ledger.csv", "bank.csv"), april_books=()
         ("001043,Rent", ",CHEQUE 1043"),
         ("CHQ-1043,Rent", ",BRANCH 220 CHQ NO. 001043 PAID"),
         ("1043,Rent", ",CLEARING 21/04/2026 001043 HOLT"),
-        ("N/A,Check #1043 for rent", "1043,Paid item"),
+        ("N/A,Check #1043 for rent", "1043,Cheque"),
     ],
 )
 def test_an_outstanding_cheque_matches_and_a_deposit_in_transit_is_suggested(written, quoted):
@@ -65,8 +65,13 @@ def test_an_equal_amount_without_the_cheques_number_is_no_match(written, quoted)
     assert "matched cheque cleared" not in two_months(written, quoted)
 
 
-def test_a_late_cheque_clears_by_its_payee_and_amount():
-    assert "matched cheque cleared" in two_months(",Holt Lettings", ",PAID TO HOLT LETTINGS")
+@pytest.mark.parametrize(("day", "status"), [(6, "matched"), (12, "suggested")])
+def test_a_late_cheque_clears_by_its_payee_and_amount_until_it_may_be_the_next_months(day, status):
+    assert f"{status} cheque cleared" in two_months(",Holt Lettings", ",PAID TO HOLT LETTINGS", day=day)
+
+
+def test_a_shops_number_is_not_taken_for_a_cheques():
+    assert "suggested cheque cleared" in two_months("1043,Holt Lettings", ",BRAMBLE STORE #1043")
 
 
 def test_wording_that_agreed_on_receipts_does_not_keep_a_cheque_from_matching():

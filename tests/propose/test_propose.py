@@ -73,6 +73,34 @@ def test_a_lone_difference_stays_a_mismatch():
     assert "AMOUNT_MISMATCH a3 b3" in outcomes(LEDGER, bank)
 
 
+def test_a_second_rate_with_the_same_fixed_charge_needs_only_two_rows():
+    def line(n, _, day):
+        net = CENTS[n] - (CENTS[n] * (14 if n in (3, 8) else 29) + 500) // 1000 - 25
+        return f"b{n},{day},{net / 100:.2f},{reference(n)}"
+
+    assert outcomes(LEDGER, table("id,date,amount,ref", line)) == all_matched()
+
+
+def test_a_few_references_in_the_narration_match_outright_in_a_short_file():
+    def line(n, amount, day):
+        return f"b{n},{day},{amount:.2f},PAID DOC-00{reference(n)}" if n < 4 else f"b{n},{day},-{n}.50,FEE"
+
+    books = table("id,date,amount,Beleg", lambda n, x, day: f"a{n},{day},{x:.2f},DOC-00{reference(n)}", 7)
+    assert set(all_matched(4)) <= set(outcomes(books, table("id,date,amount,Text", line, 7)))
+
+
+def test_a_short_number_is_a_key_only_after_the_word_that_it_mostly_follows():
+    def line(n, amount, day):
+        return f"b{n},{day},{amount:.2f},{'ROWAN STORE #' if n == 5 else 'CHECK '}{reference(n)}"
+
+    def entry(n, amount, day):
+        return f"a{n},{day},{amount:.2f},{reference(n)},{'Quill Studio' if n == 5 else 'Tansy'}"
+
+    books = table("id,date,amount,no,payee", entry)
+    found = outcomes(books, table("id,date,amount,Text", line))
+    assert set(all_matched()) - set(found) == {"matched a5 b5"}
+
+
 def test_row_numbers_are_no_key_though_they_agree_until_a_row_is_missing():
     a = table("id,no,date,amount", lambda n, x, day: f"a{n},{n + 1},{day},{x:.2f}", 30)
     b = table("id,no,date,amount", lambda n, x, day: f"b{n},{n + (n < 10)},{day},{x:.2f}" * (n != 10), 30)

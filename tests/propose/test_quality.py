@@ -2,7 +2,7 @@ import pytest
 
 from engine.model.input_file import InputFile
 from engine.propose.files import propose
-from tests.benchmarks.labelled import kinds, later_kinds
+from tests.benchmarks.labelled import kinds, later_kinds, second
 from tests.benchmarks.labelled.score import labelled, pairs_of, score, scored
 from tests.benchmarks.labelled.targets import misses
 
@@ -24,6 +24,11 @@ def test_each_kind_meets_the_targets(kind):
     # Equal payments to one party are paired by luck, which one small pair of files does not even out.
     assert set(misses(found, told)) <= {"F1"}
     assert not found.true or found.f1 > told.f1 - 0.04
+
+
+def test_short_unrelated_files_match_nothing_outright_on_a_price_list_or_one_shared_supplier():
+    shops, firms = labelled(later_kinds.two_shops, 10, 219), second.labelled(second.other_firm, 10, 210)
+    assert [(each.outright, each.offered > 0) for each in map(score, (shops, firms))] == [(0, True)] * 2
 
 
 def test_a_batch_counts_as_a_pair_for_each_of_its_rows():

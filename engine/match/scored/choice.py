@@ -13,15 +13,18 @@ from engine.match.scored.points import Floats, added, odds
 from engine.match.scored.sweep import exact_probabilities
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
-from engine.model.frames.evidence import POINTS_PER_DOUBLING
+from engine.model.frames.evidence import POINTS_PER_DOUBLING, AmountEvidence
+from engine.rules.weights import FARTHEST_DAYS
 
 LEAST_POINTS = -70
-# Rough shares below these are left out, first for all groups and then for those that are still too large.
-NEGLIGIBLE = (0.002, 0.03)
+NEGLIGIBLE = 0.002
+# For the groups that are still too large: the rough share to leave out, and whether to go in order of date.
+ATTEMPTS = ((NEGLIGIBLE, True), (NEGLIGIBLE, False), (0.03, False))
 COOLING, ROUNDS = (1 / 8, 1 / 4, 1 / 2, 1), 8
 LEAST_PROBABILITY = 0.05
 LEAST_PAIRED = 0.5  # A suggestion's entries are more likely to have some partner than none.
 LEAST_UNRIVALLED = 0.4
+MOST_IF_CROSSED = 0.9
 DIGITS = 4
 
 
@@ -45,17 +48,18 @@ def chances_of(entries: Entries, found: Explanations, weight: Ints, lag: int) ->
     probability[rough], alone = _rough_shares(
         (np.cumsum(rough) - 1)[which], entry, weight[rough], len(entries)
     )
-    share, turn = (
+    share, by_date = (
         probability.copy(),
         (entries.day - lag * entries.side) * len(entries) + np.arange(len(entries)),
     )
-    for least in NEGLIGIBLE:
+    for least, is_by_date in ATTEMPTS:
         tried = rough & (share >= least)
         which, entry = _members(found, rough & ~tried)
-        neglected = added(entry, share[which] ** 2 * (share[which] >= NEGLIGIBLE[0]), len(entries))
+        neglected = added(entry, share[which] ** 2 * (share[which] >= NEGLIGIBLE), len(entries))
         probability[rough & ~tried], rough = 0, tried.copy()
         if tried.any():
             which, entry = _members(found, tried)
+            turn = by_date if is_by_date else _rivals_together(found.where(tried), len(entries))
             exact, solved = exact_probabilities(
                 (np.cumsum(tried) - 1)[which], entry, share[tried], alone, turn
             )
@@ -67,6 +71,15 @@ def chances_of(entries: Entries, found: Explanations, weight: Ints, lag: int) ->
 def _members(found: Explanations, wanted: Mask) -> tuple[Ints, Ints]:
     which, entry = found.members
     return which[wanted[which]], entry[wanted[which]]
+
+
+def _rivals_together(found: Explanations, size: int) -> Ints:
+    """Each entry's turn in an order that keeps rivals close, as dates do not when all is due on one day."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    links = csr_array((np.ones(len(found.part), bool), (found.anchor, found.part)), shape=(size, size))
+    return np.argsort(reverse_cuthill_mckee(links))
 
 
 def _rough_shares(which: Ints, entry: Ints, weight: Ints, size: int) -> tuple[Floats, Floats]:
@@ -106,11 +119,42 @@ def chosen(entries: Entries, found: Explanations, chances: Chances) -> tuple[Int
         (probability >= LEAST_PROBABILITY) & (least >= LEAST_PAIRED)
     )
     taken = _without_rivals(found, np.where(is_worthy, probability, 0), chances.rough, len(entries))
+    taken = _oldest_first(entries, found, np.where(chances.rough, 0, probability), taken)
     alike = found.first_alike(entries.copy)
     summed = added(alike, chances.probability, len(found)) / np.maximum(
         np.bincount(alike[taken], minlength=len(found)), 1
     )
     return taken, summed[alike[taken]].clip(max=1).round(DIGITS)
+
+
+def _oldest_first(entries: Entries, found: Explanations, probability: Floats, taken: Ints) -> Ints:
+    """Where only their dates tell equal amounts apart, the first payment is for the first bill.
+
+    A party keeps to its own terms, which the lags of all parties together do not show.
+    """
+    is_pair = found.amount[found.first] == AmountEvidence.equal
+    open_to_doubt = np.flatnonzero(
+        is_pair & (probability >= LEAST_PROBABILITY) & (probability < MOST_IF_CROSSED)
+    )
+    pairs = found.lines(found.first[open_to_doubt])
+    own = np.flatnonzero(np.isin(open_to_doubt, taken))
+    if len(own) < 2:
+        return taken
+    group = arrays.components(pairs.anchor, pairs.part, len(entries))[pairs.anchor[own]]
+    a, b = (each[own][np.lexsort((each[own], group))] for each in (pairs.anchor, pairs.part))
+    own, group = own[np.argsort(group, kind="stable")], arrays.renumber(np.sort(group))[0]
+    in_turn = arrays.first_equal(np.append(pairs.anchor, a), np.append(pairs.part, b))[len(pairs) :]
+    is_listed = in_turn < len(pairs)
+    in_turn = np.where(is_listed, in_turn, own)
+
+    def gain(values: Ints) -> Floats:
+        return added(group, values[in_turn] - values[own], group[-1] + 1)
+
+    is_better = (gain(pairs.lag.clip(-FARTHEST_DAYS) ** 2) < 0) & (
+        gain(pairs.name_rarity + pairs.reference_rarity) >= 0
+    )
+    moves = (is_better & ~arrays.marked(group[~is_listed], len(is_better)))[group]
+    return np.union1d(np.setdiff1d(taken, open_to_doubt[own[moves]]), open_to_doubt[in_turn[moves]])
 
 
 def _without_rivals(found: Explanations, probability: Floats, rough: Mask, size: int) -> Ints:

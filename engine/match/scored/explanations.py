@@ -15,7 +15,7 @@ from engine.match.scored.text.references import References
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask
 from engine.match.vectors.days import days_between
-from engine.model.frames.evidence import NameEvidence
+from engine.model.frames.evidence import NameEvidence, ReferenceEvidence
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,15 @@ class Evidence:
     def of_pairs(self, anchor: Ints, part: Ints, amount: Ints | int) -> Explanations:
         """Each pair as an explanation by itself, as if its amounts agreed."""
         entries = self.entries
-        (name, name_rarity), (reference, reference_rarity, is_sole) = arrays.at_once(
+        (name, name_rarity), (reference, reference_rarity, is_sole, is_bare, is_stale) = arrays.at_once(
             len(anchor),
             lambda: self.names.compare(anchor, part),
             lambda: self.references.compare(anchor, part),
         )
-        # A cheque's line has its number, and seldom its payee.
-        name[is_sole & (name == NameEvidence.different)] = NameEvidence.blank
+        # A cheque's line has a word and its number, and seldom its payee. A shop's has a name and a number.
+        may_be_a_shop = is_bare & self.names.have_several_words[anchor] & self.names.have_several_words[part]
+        name[is_sole & ~may_be_a_shop & (name == NameEvidence.different)] = NameEvidence.blank
+        reference[is_stale & (name >= NameEvidence.alike)] = ReferenceEvidence.unrelated
         is_sole |= (
             (entries.side[anchor] != entries.side[part])
             & (name >= NameEvidence.alike)

@@ -5,11 +5,13 @@ import numpy as np
 from engine.match.scored.choice import chances_of, paired
 from engine.match.scored.explanations import Evidence, Explanations, together
 from engine.match.scored.search.differing import named_alike, with_a_difference
+from engine.match.scored.search.periods import whole_periods
 from engine.match.scored.search.reversals import reversals
-from engine.match.scored.search.sets import day_sets, party_sets, shared_payments, whole_days
+from engine.match.scored.search.sets import day_sets, party_sets, shared_payments
 from engine.match.scored.weighing import weigh
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Mask
+from engine.model.frames.evidence import NameEvidence, ReferenceEvidence
 from engine.rules.weights import Weights
 
 SURELY_PAIRED, LIKELY_PAIRED = 0.995, 0.7
@@ -42,12 +44,14 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
 
 
 def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: Explanations) -> Explanations:
-    """A set that is found in two ways is listed in the first."""
+    """A set that is found in two ways is listed in the first. One that hardly names its party comes last."""
     entries, lag = evidence.entries, weights.usual_lag
-    of_parties, of_days = arrays.at_once(
+    (own, shared), of_days = arrays.at_once(
         len(entries),
-        lambda: [party_sets(evidence, free, named, lag), shared_payments(evidence, free, named)],
-        lambda: [day_sets(evidence, free, loose, named, weights.usual_lags), whole_days(evidence, free, lag)],
+        lambda: [party_sets(evidence, loose, named, lag), shared_payments(evidence, free, named)],
+        lambda: [day_sets(evidence, free, loose, weights.usual_lags), *whole_periods(evidence, free, lag)],
     )
-    found = together([*of_parties, *of_days])
+    is_vague = (own.name == NameEvidence.partly) & (own.reference != ReferenceEvidence.same)
+    are_vague = ~arrays.marked(own.which[~is_vague], len(own))
+    found = together([own.where(~are_vague), shared, *of_days, own.where(are_vague)])
     return found.where(found.first_alike(np.arange(len(entries))) == np.arange(len(found)))

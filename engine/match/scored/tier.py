@@ -21,7 +21,8 @@ from engine.model.frames.columns import ROW
 from engine.model.frames.evidence import DIFFERENCES, KNOWN_DIFFERENCES, AmountEvidence, ReferenceEvidence
 from engine.rules.tier import Tier
 
-MOST_IF_CONTRADICTED = 0.98
+MOST_IF_ROUGH = 0.98
+MOST_IF_CONTRADICTED = 0.8  # The points take an equal amount for chance, but a price list repeats it too.
 LEAST_FOR_A_MISMATCH = 0.95
 MAX_RUNNERS_UP = 3
 LEAST_FOR_A_RUNNER_UP = 0.001
@@ -35,7 +36,8 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     chances = chances_of(entries, found, weighing.total, lag)
     taken, probability = chosen(entries, found, chances)
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
-    probability = np.where(in_doubt, np.minimum(probability, MOST_IF_CONTRADICTED), probability)
+    most = np.select([weighing.contradicted[taken], in_doubt], [MOST_IF_CONTRADICTED, MOST_IF_ROUGH], 1)
+    probability = np.minimum(probability, most)
     kind = found.amount[found.first[taken]]
     is_quoted = found.reference[found.first[taken]] == ReferenceEvidence.same
     is_accepted = np.where(

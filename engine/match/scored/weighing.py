@@ -23,6 +23,8 @@ RARE_POINTS = -40  # A disagreement that true matches show less often than this 
 RARE_NAME_POINTS = -45
 LEAST_ALONE = 0.5  # entries that a side is expected to have with no partner, however short it is
 LATE_POINTS, LATE_POINTS_IF_REPEATED, LATE_DAYS = -15, -45, 15
+THREE_WEEKS, THREE_WEEKS_OF_BUSINESS = 21, 15
+UNUSUAL_POINTS = -25  # for a lag
 MAX_LATE_DAYS = 190  # A cheque is stale after six months.
 LEAST_RARITY_OF_A_BATCH = 100  # Round amounts add up to round amounts by chance.
 RETURN_POINTS = 80  # by which a reversal that quotes its payment outweighs that payment's match
@@ -61,7 +63,10 @@ def weigh(entries: Entries, weights: Weights, found: Explanations) -> Weighing:
         lag=summed(lag),
         name=summed(name + found.name_rarity),
         reference=summed(reference + found.reference_rarity),
-        contradicted=arrays.marked(found.which[_against(weights, found, lag)], len(found)),
+        contradicted=arrays.marked(
+            found.which[_against(weights, found, lag) | _may_be_next_months(entries, weights, found)],
+            len(found),
+        ),
     )
     weighing.reference[:] += _for_returns(entries, found, weighing)
     return weighing
@@ -79,9 +84,8 @@ def _start(entries: Entries, weights: Weights, found: Explanations) -> Ints:
     """The more entries are alone, the more explanations can be made of them by chance."""
     sizes = np.maximum(entries.counts, 1)
     alone = points(sizes) + [weights.alone[side] for side in SIDES]
-    counted = found.leads | ~_among(
-        found.amount, AmountEvidence.day_of_a, AmountEvidence.day_of_b
-    )  # A whole day is one try, like a single entry.
+    # A whole day or month is one try, like a single entry.
+    counted = found.leads | ~_among(found.amount, AmountEvidence.day_of_a, AmountEvidence.month_of_b)
     parts, first = np.bincount(found.which[counted], minlength=len(found)), found.first
     by_chance = alone.clip(min=points(LEAST_ALONE))[entries.side]
     start = points(sizes.min()) + _SIZE_POINTS[parts]
@@ -103,6 +107,7 @@ def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
     )
     line = np.where(found.lag == NO_DAY, 0, own - points(entries.same_day_share))
     is_set = _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.batch_of_b)
+    is_set |= _among(found.amount, AmountEvidence.month_of_a, AmountEvidence.month_of_b)
     is_overdue = found.is_sole & (found.amount <= AmountEvidence.fee) & _is_late(weights, found.lag)
     may_be_late = (is_set | is_overdue) & (found.lag != NO_DAY)
     late = np.where(found.is_sole, LATE_POINTS, LATE_POINTS_IF_REPEATED) - points(1 + days / LATE_DAYS)
@@ -119,15 +124,25 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     is_quoted = found.reference == ReferenceEvidence.same
     is_unnamed = (found.name < NameEvidence.alike) & ~is_quoted
     are_rare = points(odds(weights.name["different"]) + odds(weights.name["partly"])) <= RARE_NAME_POINTS
-    names_differ = _among(found.name, NameEvidence.different, NameEvidence.partly) & are_rare & ~is_quoted
+    is_another = (found.name == NameEvidence.different) | ((found.name == NameEvidence.partly) & ~is_quoted)
+    names_differ = is_another & are_rare
     mostly_agree = weights.reference["same"] > weights.reference["different"]
     is_usual = (weights.reference["different"] > RARE_POINTS) & ~is_unnamed  # Customers quote old invoices.
     references_differ = (found.reference == ReferenceEvidence.different) & mostly_agree & ~is_usual
     is_pair = found.amount <= AmountEvidence.fee
     is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & ~_is_late(weights, found.lag)))
-    is_batch = _among(found.amount, AmountEvidence.batch_of_a, AmountEvidence.day_of_b)
+    is_batch = _among(found.amount, AmountEvidence.batch_of_a, AmountEvidence.month_of_b)
     is_round_sum = is_batch & (found.amount_rarity < LEAST_RARITY_OF_A_BATCH)
     return np.asarray(names_differ | references_differ | is_untimely | is_round_sum)
+
+
+def _may_be_next_months(entries: Entries, weights: Weights, found: Explanations) -> Mask:
+    """A payment that is three weeks late may as well be a week early, unless it quotes a reference."""
+    days = THREE_WEEKS_OF_BUSINESS if entries.tier.business_days else THREE_WEEKS
+    is_late = (found.lag != NO_DAY) & (abs(found.lag) >= days)
+    is_rare = lag_points(weights, found.lag) - points(entries.same_day_share) <= UNUSUAL_POINTS
+    is_quoted = found.reference == ReferenceEvidence.same
+    return np.asarray((found.amount <= AmountEvidence.fee) & is_late & is_rare & ~is_quoted)
 
 
 def _for_returns(entries: Entries, found: Explanations, weighing: Weighing) -> Ints:

@@ -6,7 +6,7 @@ POINTS_PER_DOUBLING = 10  # of the odds
 
 
 class AmountEvidence(IntEnum):
-    """How the amounts of a match relate. `several` rows name a party, and a `batch` or a `day` does not."""
+    """How the amounts of a match relate. `several` rows name a party, and the other sets do not."""
 
     equal = 0
     fee = 1
@@ -23,8 +23,10 @@ class AmountEvidence(IntEnum):
     batch_of_b = 12
     day_of_a = 13
     day_of_b = 14
-    reversal_in_a = 15
-    reversal_in_b = 16
+    month_of_a = 15
+    month_of_b = 16
+    reversal_in_a = 17
+    reversal_in_b = 18
 
 
 class NameEvidence(IntEnum):
@@ -36,7 +38,7 @@ class NameEvidence(IntEnum):
 
 
 class ReferenceEvidence(IntEnum):
-    """Numbers are `unrelated` where both rows have some, and none is like another."""
+    """Numbers are `unrelated` where both rows have some of one length, and none is like another."""
 
     blank = 0
     unrelated = 1

@@ -102,6 +102,7 @@ def _amount(labels: Labels) -> pl.Expr:
         rows = pl.format("{} {} rows", f"rows_{side}", pl.lit(labels[side]))
         phrases[f"several_of_{side}"] = pl.format("{} of one party add up exactly", rows)
         phrases[f"day_of_{side}"] = pl.format("{}, all of one day, add up exactly", rows)
+        phrases[f"month_of_{side}"] = pl.format("{}, all of one month, add up exactly", rows)
         phrases[f"batch_of_{side}"] = pl.format("{} of a few days add up exactly", rows)
         phrases[f"reversal_in_{side}"] = pl.lit(f"one {labels[side]} row reverses the other")
     agreeing = (pl.when(_AMOUNT.eq(kind)).then(phrase) for kind, phrase in phrases.items())

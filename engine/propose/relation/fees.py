@@ -10,7 +10,7 @@ from engine.rules.document import Document
 
 MAX_RATES = 4
 MAX_PCT = 15
-LEAST_ROWS = 3
+LEAST_ROWS, LEAST_ROWS_OF_A_FURTHER_RATE = 3, 2
 LEAST_SHARE = 0.04
 LEAST_FIXED_FEE = 0.1  # A smaller gap is rounding, and nobody's price.
 HALF_A_CENT = 0.005 + 1e-9
@@ -19,20 +19,31 @@ TRIED_ROWS = 24
 
 def fees_of(gross: Floats, net: Floats) -> list[Document]:
     """Commonest first. A rate must explain many rows, since any one gap is some rate's."""
-    least = max(LEAST_ROWS, LEAST_SHARE * len(gross))
     charged = (net > 0) & (gross - net > HALF_A_CENT)
     order = np.lexsort((net[charged], gross[charged]))
     amount, gap = gross[charged][order], (gross - net)[charged][order]
     fees: list[Document] = []
-    while len(amount) >= least and len(fees) < MAX_RATES:
-        rates = sorted(set(_rates(amount, gap)), key=lambda rate: (len(str(rate)), rate))
-        pct, fixed = max(rates, key=lambda rate: _fits(amount, gap, *rate).sum(), default=(0, 0))
-        fits = _fits(amount, gap, pct, fixed)
-        if fits.sum() < least + bool(pct and fixed):  # Any two gaps lie on some line.
-            break
-        fees.append({name: value for name, value in (("pct", pct), ("fixed", fixed)) if value})
-        amount, gap = amount[~fits], gap[~fits]
+    while len(fees) < MAX_RATES and (rate := _commonest_rate(amount, gap, fees, len(gross))):
+        fees.append({name: value for name, value in zip(("pct", "fixed"), rate, strict=True) if value})
+        rest = ~_fits(amount, gap, *rate)
+        amount, gap = amount[rest], gap[rest]
     return fees
+
+
+def _commonest_rate(
+    amount: Floats, gap: Floats, known: list[Document], rows: int
+) -> tuple[float, float] | None:
+    """Any two gaps lie on some line, but seldom on a round rate with a known rate's fixed charge."""
+    charges = {fee["fixed"] for fee in known if "fixed" in fee and "pct" in fee}
+
+    def least(pct: float, fixed: float) -> float:
+        if pct and fixed in charges and pct == round(pct, 1):
+            return max(LEAST_ROWS_OF_A_FURTHER_RATE, LEAST_SHARE * rows)
+        return max(LEAST_ROWS, LEAST_SHARE * rows) + bool(pct and fixed)
+
+    rates = sorted(set(_rates(amount, gap)), key=lambda rate: (len(str(rate)), rate))
+    counts = {rate: int(_fits(amount, gap, *rate).sum()) for rate in rates}
+    return max((rate for rate in rates if counts[rate] >= least(*rate)), key=counts.__getitem__, default=None)
 
 
 def _fits(amount: Floats, gap: Floats, pct: float, fixed: float) -> Mask:

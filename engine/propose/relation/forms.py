@@ -13,6 +13,7 @@ from engine.rules.template import Field, Step
 SHORTEST_CUT = 4
 LONGEST_REFERENCE = 64
 SHAPES_TRIED = 3  # of each sort, for one narration
+MAX_SHORT_NUMBER, MOSTLY = 4, 0.75  # digits, and a share
 CODE = r"[\pL\pN](?:[\pL\pN_/-]*[\pL\pN])?"
 
 ALNUM, DIGITS, STRIP_ZEROS = Step("alnum"), Step("digits"), Step("strip_zeros")
@@ -88,13 +89,17 @@ def _steps_for(written: pl.Series, lengths: Sequence[int], known: pl.Series) -> 
     yield ()
     if written.n_unique() < 2 or not written.str.contains(r"\d").any():
         return
-    yield from ((ALNUM,), (STRIP_ZEROS,), (DIGITS, STRIP_ZEROS))
+    is_text = written.str.contains(r"\d\D|\s").any()
+    numbers = _known_numbers(written if is_text else written.clear(), known)
+    yield from ((ALNUM,), (STRIP_ZEROS,))
+    if _is_codes(written) or not _need_their_word(numbers):
+        yield DIGITS, STRIP_ZEROS
     for length in lengths if _is_codes(written) else ():
         if length < _longest(written):
             first, last = Step("first", n=length), Step("last", n=length)
             yield from ((first,), (last,), (last, STRIP_ZEROS))
-    if written.str.contains(r"\d\D|\s").any():
-        patterns = [*_code_patterns(written, known), *_number_patterns(written, known)]
+    if is_text:
+        patterns = [*_code_patterns(written, known), *_number_patterns(numbers)]
         yield from ((Step("extract", pattern=pattern),) for pattern in patterns)
 
 
@@ -120,13 +125,27 @@ def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
         yield rf"\b([0-9A-Za-z_]{{{length}}})\b"
 
 
-def _number_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
-    """Numbers that the other file has too, told by their length or by the word before them."""
+def _known_numbers(written: pl.Series, known: pl.Series) -> pl.DataFrame:
+    """The numbers that the other file has too, as their `length` and the `word` before them."""
     found = _short(written.str.extract_all(r"\pL*[ #:./-]*\d+"))
-    found = found.filter(found.str.extract(r"([1-9]\d*)$").is_in(known.implode()))
-    lengths = [int(each) for each in _commonest(found.str.extract(r"([1-9]\d*)$").str.len_chars())]
-    spans = [str(length - 1) for length in lengths]
+    number = found.str.extract(r"([1-9]\d*)$")
+    numbers = pl.DataFrame({"length": number.str.len_chars(), "word": found.str.extract(r"^(\pL+)")})
+    return numbers.filter(number.is_in(known.implode()))
+
+
+def _need_their_word(numbers: pl.DataFrame) -> bool:
+    """Shops have short numbers too. Where cheques' mostly follow one word, that word tells them apart."""
+    told = numbers["word"].is_in(_commonest(numbers["word"])[:1]) & (numbers["length"] <= MAX_SHORT_NUMBER)
+    return told.sum() >= max(MOSTLY * numbers.height, 1)
+
+
+def _number_patterns(numbers: pl.DataFrame) -> Iterator[str]:
+    """They are told by their length or by the word before them."""
+    lengths = [] if _need_their_word(numbers) else [int(each) for each in _commonest(numbers["length"])]
+    spans = [(length, f"{length - 1}") for length in lengths]
     if len(lengths) > 1:
-        spans.append(f"{min(lengths[:2]) - 1},{max(lengths[:2]) - 1}")
-    yield from (rf"(?:^|\D)0*([1-9]\d{{{span}}})(?:\D|$)" for span in spans)
-    yield from (rf"(?i)\b{label}\W*0*(\d+)" for label in _commonest(found.str.extract(r"^(\pL+)")))
+        spans.append((min(lengths[:2]), f"{min(lengths[:2]) - 1},{max(lengths[:2]) - 1}"))
+    for shortest, span in spans:  # A random code often has three digits in a row, so those must end a word.
+        before, after = (r"\b\pL*", r"\b") if shortest <= 3 else (r"(?:^|\D)", r"(?:\D|$)")
+        yield rf"{before}0*([1-9]\d{{{span}}}){after}"
+    yield from (rf"(?i)\b{word}\W*0*(\d+)" for word in _commonest(numbers["word"]))

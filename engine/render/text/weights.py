@@ -26,6 +26,7 @@ _FINDINGS = {
         "other": "The amounts differ for no known reason",
         **{f"several_of_{s}": f"One party's rows of {{{s}}} add up" for s in "ab"},
         **{f"day_of_{s}": f"All of one day's rows of {{{s}}} add up" for s in "ab"},
+        **{f"month_of_{s}": f"What is left of one month's rows of {{{s}}} adds up" for s in "ab"},
         **{f"batch_of_{s}": f"A few days' rows of {{{s}}} add up" for s in "ab"},
         **{f"reversal_in_{s}": f"A row of {{{s}}} is reversed" for s in "ab"},
     },
@@ -39,7 +40,7 @@ _FINDINGS = {
         "same": "The references are the same",
         "swapped_digits": "The references have transposed digits",
         "different": "The references differ",
-        "unrelated": "Both have numbers, and none in common",
+        "unrelated": "Both have like numbers, and none in common",
     },
 }
 

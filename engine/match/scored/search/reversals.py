@@ -43,7 +43,10 @@ def reversals(evidence: Evidence, loose: Mask) -> Explanations:
     found = evidence.of_pairs(*pairs, AmountEvidence.reversal_in_a + entries.side[pairs[0]])
     # A reversal may have a number of its own, and its file says nothing of what the other file never names.
     reference = np.where(found.reference == ReferenceEvidence.same, found.reference, ReferenceEvidence.blank)
-    return replace(found, reference=reference, reference_rarity=found.reference_rarity * (reference != 0))
+    quoted = found.reference_rarity * (reference != 0)
+    # Within one file a number goes with its name, so the two are one piece of evidence.
+    named = (found.name_rarity - quoted).clip(min=0)
+    return replace(found, reference=reference, reference_rarity=quoted, name_rarity=named)
 
 
 def _by_own_text(evidence: Evidence, seekers: Filed, sought: Filed) -> tuple[Filed, Filed]:

@@ -15,18 +15,18 @@ from engine.match.vectors.arrays import Ints, Mask
 from engine.match.vectors.days import NO_DAY, days_between, distance
 from engine.model.frames.evidence import AmountEvidence, NameEvidence, ReferenceEvidence
 
-MAX_ROWS_OF_A_DAY = 50
 PARTY_POOL, DAY_POOL = 12, 16  # entries that one entry's sets are drawn from
 MAX_IN_WINDOW = 80  # Among more loose entries, some set adds up to anything.
 GATHERING_DAYS = 3  # Takings wait a few days to be banked.
 NEAREST_RESTS = 3
+EQUAL_SHARES_POINTS = -10  # Half of all splits are into equal shares.
 
 
-def party_sets(evidence: Evidence, free: Mask, named: Explanations, lag: int) -> Explanations:
+def party_sets(evidence: Evidence, loose: Mask, named: Explanations, lag: int) -> Explanations:
     """A credit note may be among them."""
     entries = evidence.entries
     pools = together([named, replace(named, anchor=named.part, part=named.anchor)])
-    pools = pools.where(free[pools.anchor])
+    pools = pools.where(loose[pools.anchor])
     is_quoted = pools.reference == ReferenceEvidence.same
     best = arrays.greatest(pools.anchor, pools.name_rarity, len(entries))[pools.anchor]
     is_theirs = is_quoted | (pools.name >= NameEvidence.alike) | (pools.name_rarity >= best)
@@ -34,11 +34,36 @@ def party_sets(evidence: Evidence, free: Mask, named: Explanations, lag: int) ->
     order = np.lexsort((pools.part, distance(pools.lag - lag), -pools.name, ~is_quoted, pools.anchor))
     pools = pools.lines(order[nth(pools.anchor[order]) < PARTY_POOL])
     which, line = adding_up(entries.amount, pools.anchor, pools.part)
-    found = _as_sets(evidence, pools.lines(line), which, AmountEvidence.several_of_a)
+    found = as_sets(evidence, pools.lines(line), which, AmountEvidence.several_of_a)
+    # An amount that many have is still the only one that this party owes.
+    is_only = arrays.unrepeated(arrays.first_equal(pools.anchor, entries.amount[pools.part]), len(pools))
     # An entry that quotes some of its parts need not have room for them all.
     is_other = found.reference <= ReferenceEvidence.different
     quotes = arrays.marked(found.which[found.reference == ReferenceEvidence.same], len(found))[found.which]
-    return replace(found, reference=np.where(is_other & quotes, ReferenceEvidence.blank, found.reference))
+    is_counted = ~arrays.marked(arrays.first_equal(found.which, found.reference), len(line))  # It errs once.
+    # One who quotes the reference may pay a share of another's debt.
+    names = arrays.marked(found.which[found.name >= NameEvidence.alike], len(found))[found.which]
+    is_a_share = names & (found.reference == ReferenceEvidence.same) & (found.name == NameEvidence.different)
+    found = replace(
+        found,
+        is_sole=found.is_sole | (is_only[line] & (found.name >= NameEvidence.alike)),
+        name=np.where(is_a_share, NameEvidence.blank, found.name),
+        reference=np.where(is_other & (quotes | is_counted), ReferenceEvidence.blank, found.reference),
+    )
+    return _for_equal_shares(evidence, found)
+
+
+def _for_equal_shares(evidence: Evidence, found: Explanations) -> Explanations:
+    """Equal parts follow from their whole, so it is their amount that would be a coincidence.
+
+    It would be one for each payer, since one payer's amounts often repeat.
+    """
+    amount = evidence.entries.amount[found.part]
+    are_equal = ~arrays.marked(found.which[amount != amount[found.first][found.which]], len(found))
+    has_another = arrays.marked(found.which[found.name == NameEvidence.blank], len(found))
+    has_another &= arrays.marked(found.which[found.name >= NameEvidence.alike], len(found))
+    rarity = (are_equal * (1 + has_another))[found.which] * points(1 / evidence.amount_share[found.part])
+    return replace(found, amount_rarity=np.maximum(found.amount_rarity, rarity + EQUAL_SHARES_POINTS))
 
 
 def shared_payments(evidence: Evidence, free: Mask, named: Explanations) -> Explanations:
@@ -66,12 +91,10 @@ def shared_payments(evidence: Evidence, free: Mask, named: Explanations) -> Expl
     second = replace(second, name=blank, name_rarity=blank, reference=blank).where(wanted)
     which = np.repeat(np.arange(len(second)), 2)
     found = together([lines.lines(line[wanted]), second]).lines(which + len(second) * nth(which))
-    return _as_sets(evidence, found, which, AmountEvidence.batch_of_a)
+    return _for_equal_shares(evidence, as_sets(evidence, found, which, AmountEvidence.batch_of_a))
 
 
-def day_sets(
-    evidence: Evidence, free: Mask, loose: Mask, named: Explanations, lags: tuple[int, int]
-) -> Explanations:
+def day_sets(evidence: Evidence, free: Mask, loose: Mask, lags: tuple[int, int]) -> Explanations:
     """Loose entries of one sign, banked together under a wording that names none of them."""
     entries = evidence.entries
     pools = [_days_pool(entries, loose, side, lags) for side in (0, 1)]
@@ -80,14 +103,7 @@ def day_sets(
     anchor, part = anchor[holds], part[holds]
     which, line = adding_up(entries.amount, anchor, part)
     lines = evidence.of_pairs(anchor[line], part[line], AmountEvidence.equal)
-    found = _as_sets(evidence, lines, which, AmountEvidence.batch_of_a)
-    is_named = named.have(np.minimum(found.anchor, found.part), np.maximum(found.anchor, found.part))
-    parts, parts_named = (
-        np.bincount(each, minlength=len(found)) for each in (found.which, found.which[is_named])
-    )
-    found = found.where(
-        (parts_named < parts) & ((parts > 2) | (parts_named == 0))
-    )  # The rest are listed already.
+    found = as_sets(evidence, lines, which, AmountEvidence.batch_of_a)
     # A wording that the other file does not know, such as DEPOSIT, is no other party's name.
     name = np.where(evidence.names.are_shared[found.anchor], found.name, NameEvidence.blank)
     reference = np.where(
@@ -95,40 +111,6 @@ def day_sets(
     )
     rarity = found.name_rarity * (name != NameEvidence.blank)
     return replace(found, name=name, name_rarity=rarity, reference=reference)
-
-
-def whole_days(evidence: Evidence, free: Mask, lag: int) -> Explanations:
-    """All that is left of one day, or all of it that starts with one word, as a pay run does."""
-    entries, chosen = evidence.entries, np.flatnonzero(free & (evidence.entries.day != NO_DAY))
-    day = arrays.first_equal(
-        *(each[chosen] for each in (entries.block, entries.side, entries.day, entries.amount > 0))
-    )
-    wordings = evidence.names.wordings
-    worded = arrays.first_equal(day, wordings.first_words[wordings.of_entry[chosen]])
-    is_part = np.bincount(worded)[worded] < np.bincount(day)[day]
-    group, count = arrays.renumber(np.concatenate([day, len(chosen) + worded[is_part]]))
-    member = np.concatenate([chosen, chosen[is_part]])[np.argsort(group, kind="stable")]
-    size = np.bincount(group, minlength=count)
-    start, sums = arrays.offsets(size), arrays.total(np.sort(group), entries.amount[member], count)
-    wanted = np.flatnonzero((size > 1) & (size <= MAX_ROWS_OF_A_DAY))
-    first = member[start[wanted]]
-    sides = np.concatenate([1 - entries.side[first], entries.side[chosen]])
-    amounts = np.concatenate([sums[wanted], entries.amount[chosen]])
-    code = arrays.first_equal(entries.block[np.concatenate([first, chosen])], sides, amounts)
-    place, anchor = nearest_places(
-        entries, Filed(first, code[: len(first)]), Filed(chosen, code[len(first) :]), lag, 1
-    )
-    which, line = arrays.spread(start[wanted[place]], size[wanted[place]])
-    found = _as_sets(
-        evidence,
-        evidence.of_pairs(anchor[which], member[line], AmountEvidence.equal),
-        which,
-        AmountEvidence.day_of_a,
-    )
-    # They have one date between them, and their wording is what made them a set.
-    blank, lags = np.zeros(len(which), np.int64), np.where(found.leads, found.lag, NO_DAY)
-    found = replace(found, lag=lags, name=blank, name_rarity=blank, reference=blank, reference_rarity=blank)
-    return found.where(~arrays.marked(which[~evidence.allowed(found.anchor, found.part)], len(found)))
 
 
 def _days_pool(entries: Entries, loose: Mask, side: int, lags: tuple[int, int]) -> tuple[Ints, Ints]:
@@ -151,7 +133,7 @@ def _days_pool(entries: Entries, loose: Mask, side: int, lags: tuple[int, int]) 
     return target[order], part[order]
 
 
-def _as_sets(evidence: Evidence, lines: Explanations, which: Ints, of_a: AmountEvidence) -> Explanations:
+def as_sets(evidence: Evidence, lines: Explanations, which: Ints, of_a: AmountEvidence) -> Explanations:
     return replace(
         lines,
         leads=nth(which) == 0,

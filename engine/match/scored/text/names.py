@@ -3,6 +3,7 @@
 No list of words is needed: what one file says often and the other never does is that file's own wording.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,10 +22,24 @@ LEAST_ECHO = 0.15  # in the other file, for a word to be a name and not this fil
 LEAST_LIKENESS = 0.5  # of a word's pieces, for it to be a misspelling
 MISSPELT_SHARE = 1 / 128  # Of two strangers, so many have a word that is nearly the same.
 CHANCE_OF_A_WORD = 0.3  # that a stranger has a word which no other entry has
-INITIAL_POINTS, WHOLE_NAME_POINTS = 20, 15
+INITIAL_POINTS, WHOLE_NAME_POINTS = 30, 15
 PRIOR_NAMES, MAX_NOISE = 5, 0.3
 SOUGHT_WORDS, FEW_HOLDERS = 2, 40
 LEAST_WORTH_SPELLING = 0.1  # A word with less of its name's weight is looked for only whole.
+
+
+@dataclass(frozen=True)
+class _Overlap:
+    """For pairs of wordings, shares of the first one's name.
+
+    Of the words that are not `found` in the second, some are `abbreviated` there, and some are `missed`
+    names: the second's file knows them, or they stand before an initial.
+    """
+
+    found: Floats
+    abbreviated: Floats
+    missed: Floats
+    rarity: Ints
 
 
 class Names:
@@ -72,6 +87,10 @@ class Names:
         """Which entries have a name."""
         return ~self._is_blank[self.wordings.of_entry]
 
+    @cached_property
+    def have_several_words(self) -> Mask:
+        return np.asarray(np.bincount(self._owner, minlength=len(self.wordings)) > 1)[self.wordings.of_entry]
+
     @property
     def are_shared(self) -> Mask:
         """Which entries have a name that the other file knows."""
@@ -103,17 +122,22 @@ class Names:
         wording, span = self.wordings.of_entry, max(len(self.wordings), 1)
         pairs, which = np.unique(wording[left] * span + wording[right], return_inverse=True)
         one, other = np.divmod(pairs, span)
-        found = arrays.at_once(len(pairs), lambda: self._found(one, other), lambda: self._found(other, one))
-        share, rarity = (np.maximum(*both) for both in zip(*found, strict=True))
+        own, theirs = arrays.at_once(
+            len(pairs), lambda: self._overlap(one, other), lambda: self._overlap(other, one)
+        )
+        spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
+        share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
         level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
+        for overlap, short in ((own, other), (theirs, one)):  # R SMITH is not quite Mary Smith.
+            lacks_a_word = (overlap.found < LEAST_SHARES[2]) & (overlap.abbreviated == 0)
+            level -= (level == NameEvidence.same) & lacks_a_word & (self.wordings.initials[short] != 0)
         is_unsaid = self._is_blank[one] | self._is_blank[other]
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
+        rarity = np.maximum(own.rarity, theirs.rarity) + INITIAL_POINTS * (np.maximum(*spelt_out) > 0)
         rarity = np.minimum(rarity, np.minimum(self._most[one], self._most[other]))
-        rarity += INITIAL_POINTS * (self.wordings.share_an_initial(one, other) & (rarity > 0))
         return level[which], (rarity * (level > NameEvidence.different))[which]
 
-    def _found(self, own: Ints, others: Ints) -> tuple[Floats, Ints]:
-        """The share of each wording that is in the other, and the rarity of what is."""
+    def _overlap(self, own: Ints, others: Ints) -> _Overlap:
         pair, place = self.wordings.own.of(own)
         word, other, weight = self._word[place], others[pair], self._weight[place]
         is_whole = self.wordings.hold(other, word)
@@ -124,4 +148,20 @@ class Names:
         each = points(1 / np.maximum(self._share[word], ~is_whole * MISSPELT_SHARE)) * (credit > 0)
         rarest = arrays.greatest(pair, each, len(own)).clip(min=0)
         rarity = rarest + (arrays.total(pair, each, len(own)) - rarest) * 2 // 3  # Words go together.
-        return added(pair, credit * weight, len(own)) * ~self._is_blank[own], rarity
+        lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING))
+        abbreviated = lost[self.wordings.abbreviate(other[lost], word[lost])]
+        is_a_forename = self.wordings.precede_an_initial(own[pair[lost]], word[lost])
+        missed = lost[self._is_known[place[lost]] | is_a_forename]
+        return _Overlap(
+            added(pair, credit * weight, len(own)) * ~self._is_blank[own],
+            *(added(pair[each], weight[each], len(own)) for each in (abbreviated, missed)),
+            rarity,
+        )
+
+
+def _spelt_out(own: _Overlap, theirs: _Overlap) -> Floats:
+    """An initial stands for a word beside a shared name, unless another name stands there too.
+
+    So J SMITH is John Smith, and MARY J SMITH is not.
+    """
+    return own.abbreviated * ((own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0]))

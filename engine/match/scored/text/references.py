@@ -1,5 +1,7 @@
 """References as evidence: the numbers and codes that two entries share, or that tell them apart."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -20,12 +22,41 @@ NEIGHBOURS = 100  # How many of these are in use says how likely a stranger is t
 LEAST_CHANCE = 0.001  # that some stranger has a number
 MAX_STEP_IN_A_SERIES, MAX_SHARE_IN_A_SERIES = 200, 0.02
 CHANCE_OF_A_KEY = 0.25
+LEAST_STALE = 2  # more days in one file than in the other
+MAX_SHORT = 9_999  # Shops, flats and cheques all have such numbers.
 SWAPPED_POINTS = -20  # A number can be misspelt in several ways.
 _NUMBER, _CODE = r"[0-9]{3,}", r"[\pL0-9]*[0-9]\pL+[0-9][\pL0-9]*"
+_NUMBER_IN_A_CODE = r"[0-9]{4,}"  # A random code often has three digits in a row.
 _LABELLED = r"\pL{2,}[ #:.-]{0,3}[0-9]+(?:[ ,;)]|$)"  # and not the start of a date or an amount
 # A number this short means something only with the word before it, or after it: UNIT 12, or 66 STATION ROAD.
 _SHORT = (r"\pL{3}[ #]{1,2}[0-9]{1,2}(?:[ ,;)]|$)", r" [0-9]{1,2} ?\pL{3}")
-LEAST_CODE = 6
+LEAST_CODE, LEAST_ENDING = 6, 5  # characters
+
+
+class _Key(NamedTuple):
+    """For each entry: its value of a reference as a code, the points for sharing it, and how many have it.
+
+    One `is_stale` if its file has it on more days than the other, as when a payer has saved an old number.
+    """
+
+    code: Ints
+    rarity: Ints
+    holders: Ints
+    is_stale: Mask
+
+
+class Comparison(NamedTuple):
+    """For pairs of entries: how their references agree, and the points for the rarest that they share.
+
+    It `is_sole` if no other entry has it, and `is_bare` if it is a short number after no shared word.
+    Two that differ may do so only because one `is_stale`.
+    """
+
+    level: Ints
+    rarity: Ints
+    is_sole: Mask
+    is_bare: Mask
+    is_stale: Mask
 
 
 class References:
@@ -40,6 +71,7 @@ class References:
         codes = known.to_frame().with_row_index("code")
         numbers = _coded(found, codes)
         self._value = as_ints(known.cast(pl.Int64, strict=False))
+        self._length = as_ints(known.str.len_chars()) * np.where(self._value == NONE, -1, 1)
         self._holders = self._count(numbers, len(known))
         sizes = np.maximum(entries.counts, 1)[:, None]
         is_common = np.asarray((self._holders > np.maximum(COMMON_SHARE * sizes, FEW_ENTRIES)).any(axis=0))
@@ -54,8 +86,7 @@ class References:
         self._labelled, self._after_label = _labelled(entries.text)
         self._rarity = points(sizes.max() / self._strangers())
 
-    def _key(self, pair: FieldPair) -> tuple[Ints, Ints, Ints]:
-        """Each entry's value of the reference as a code, the points for sharing it, and how many have it."""
+    def _key(self, pair: FieldPair) -> _Key:
         entries, rows = self._entries, self._entries.stating(pair)
         code = np.where(rows == NONE, NONE, entries.sides.stated(pair)[rows])
         has_digits = entries.values(pair).str.contains("[0-9]").fill_null(False).to_numpy()
@@ -63,7 +94,12 @@ class References:
             code = np.where(has_digits, code, NONE)
         stated = np.flatnonzero(code != NONE)
         holders = self._count(Pieces(stated, code[stated]), entries.sides.size + 1).max(axis=0)[code]
-        return code, points(max(*entries.counts, 1) / (np.maximum(holders - 1, 0) + CHANCE_OF_A_KEY)), holders
+        rarity = points(max(*entries.counts, 1) / (np.maximum(holders - 1, 0) + CHANCE_OF_A_KEY))
+        first = arrays.first_equal(*(each[stated] for each in (code, entries.day, entries.side)))
+        dated = stated[first == np.arange(len(stated))]
+        days = self._count(Pieces(dated, code[dated]), entries.sides.size + 1)
+        surplus = days[entries.side, code] - days[1 - entries.side, code]
+        return _Key(code, rarity, holders, surplus >= LEAST_STALE)
 
     def _count(self, pieces: Pieces, size: int) -> Ints:
         side = self._entries.side[pieces.owner]
@@ -94,49 +130,76 @@ class References:
     def keys(self) -> list[Pieces]:
         return [Pieces(np.flatnonzero(code != NONE), code[code != NONE]) for code, *_ in self._keys]
 
-    def compare(self, left: Ints, right: Ints) -> tuple[Ints, Ints, Mask]:
-        """For pairs of entries: how their references agree, the points for the rarest that they share, and
-        whether no other entry has it.
+    def compare(self, left: Ints, right: Ints) -> Comparison:
+        """Two references that the tier names are different unless one entry quotes the other's.
 
-        Two references that the tier names are different unless one entry quotes the other's. Two other
-        numbers are different if they follow the same word, or are neighbours in a series, as cheques' are.
+        Two other numbers are different if they follow the same word, or are neighbours in a series, as
+        cheques' are. Numbers of different lengths are not of one kind, so a trace number says nothing.
         """
         pair, one, other = _pairs(self.numbers, left, right)
         x, y = self.numbers.piece[one], self.numbers.piece[other]
+        a, b, agree = self._value[x], self._value[y], (x == y) | self._end_alike(x, y)
 
         def best(wanted: Mask) -> Ints:
             return arrays.greatest(pair[wanted], self._rarity[x[wanted]], len(left)).clip(min=NONE)
 
-        shared, quoted = best(x == y), best((x == y) & (self._is_key[one] | self._is_key[other]))
+        def any_of(wanted: Mask) -> Mask:
+            return arrays.marked(pair[wanted], len(left))
+
+        own = 1 + (self._entries.side[left] == self._entries.side[right])
+        keyed, is_sole, at_odds, is_stale = self._compare_keys(left, right, own)
+        is_sole |= any_of(agree & (self._holders.max(axis=0)[x] == own[pair]))
+        shared, quoted = (
+            best(agree),
+            np.maximum(keyed, best(agree & (self._is_key[one] | self._is_key[other]))),
+        )
         is_unknown = (self._holders.min(axis=0)[x] == 0) & (self._holders.min(axis=0)[y] == 0)
-        a, b = self._value[x], self._value[y]
         swapped = best(is_unknown & (np.minimum(a, b) >= 1_000) & are_swapped(a, b))
         in_series = abs(a - b) <= np.minimum(MAX_SHARE_IN_A_SERIES * np.minimum(a, b), MAX_STEP_IN_A_SERIES)
-        neighbours, at_odds = best(in_series & (x != y)), np.zeros(len(left), bool)
-        own = 1 + (self._entries.side[left] == self._entries.side[right])
-        is_sole = best((x == y) & (self._holders.max(axis=0)[x] == own[pair])) != NONE
-        for code, rarity, holders in self._keys:
-            stated = (code[left] != NONE) & (code[right] != NONE)
-            quoted = np.maximum(quoted, np.where(stated & (code[left] == code[right]), rarity[left], NONE))
-            is_sole |= stated & (code[left] == code[right]) & (holders[left] == own)
-            at_odds |= stated & (code[left] != code[right])
-        at_odds |= (clashes := self._clash(left, right) & ~is_sole)
+        share_a_label, share_a_number, share_both = self._labels(left, right)
+        at_odds |= (clashes := share_a_label & ~share_a_number & ~is_sole)
         findings = [
             ((quoted != NONE) & ~clashes, ReferenceEvidence.same, np.maximum(quoted, shared)),
             ((shared != NONE) & ~at_odds, ReferenceEvidence.same, shared),
             (swapped != NONE, ReferenceEvidence.swapped_digits, np.maximum(swapped + SWAPPED_POINTS, 0)),
-            (at_odds | (neighbours != NONE), ReferenceEvidence.different, 0),
-            (arrays.marked(pair, len(left)), ReferenceEvidence.unrelated, 0),
+            (at_odds | any_of(in_series & ~agree), ReferenceEvidence.different, 0),
+            (any_of(self._length[x] == self._length[y]), ReferenceEvidence.unrelated, 0),
         ]
         holds, levels, rarities = zip(*findings, strict=True)
         level = np.select(holds, levels, ReferenceEvidence.blank)
-        return level, np.select(holds, rarities, 0), is_sole & (level == ReferenceEvidence.same)
+        return Comparison(
+            level,
+            np.select(holds, rarities, 0),
+            is_sole=is_sole & (level == ReferenceEvidence.same),
+            is_bare=(shared != NONE) & ~any_of(agree & ((a > MAX_SHORT) | (a == NONE))) & ~share_both,
+            is_stale=is_stale & (level == ReferenceEvidence.different),
+        )
 
-    def _clash(self, left: Ints, right: Ints) -> Mask:
+    def _compare_keys(self, left: Ints, right: Ints, own: Ints) -> tuple[Ints, Mask, Mask, Mask]:
+        """The points for a shared key, and whether one is these two's `own` alone, differs, or is stale."""
+        shared, (is_sole, at_odds, is_stale) = np.full(len(left), NONE), np.zeros((3, len(left)), bool)
+        for code, rarity, holders, stale in self._keys:
+            stated = (code[left] != NONE) & (code[right] != NONE)
+            agree = stated & (code[left] == code[right])
+            shared = np.maximum(shared, np.where(agree, rarity[left], NONE))
+            is_sole |= agree & (holders[left] == own)
+            at_odds |= stated & ~agree
+            is_stale |= (stale[left] & (holders[right] == 1)) | (stale[right] & (holders[left] == 1))
+        return shared, is_sole, at_odds, is_stale
+
+    def _end_alike(self, x: Ints, y: Ints) -> Mask:
+        """Whether one number is the end of the other, as where a supplier's prefix is left out."""
+        digits, found = np.minimum(self._length[x], self._length[y]), np.zeros(len(x), bool)
+        tried = np.flatnonzero((digits >= LEAST_ENDING) & (self._length[x] != self._length[y]))
+        found[tried] = (self._value[x[tried]] - self._value[y[tried]]) % 10 ** digits[tried] == 0
+        return found
+
+    def _labels(self, left: Ints, right: Ints) -> list[Mask]:
+        """Of numbers that follow a word: whether two entries share the word, the number, and both."""
         pair, one, other = _pairs(self._labelled, left, right)
         alike = self._labelled.piece[one] == self._labelled.piece[other]
         agree = self._after_label[one] == self._after_label[other]
-        return arrays.marked(pair[alike], len(left)) & ~arrays.marked(pair[agree], len(left))
+        return [arrays.marked(pair[each], len(left)) for each in (alike, agree, alike & agree)]
 
 
 def _pairs(pieces: Pieces, left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
@@ -164,8 +227,11 @@ def _numbers_in(text: pl.Series) -> pl.DataFrame:
     def found(pattern: str) -> pl.DataFrame:
         return text.str.extract_all(pattern).to_frame("number").with_row_index("entry").explode("number")
 
-    numbers, codes = arrays.at_once(len(text), lambda: found(_NUMBER), lambda: found(_CODE))
-    number = pl.col("number")
+    number, whole = pl.col("number"), found(f"{_CODE}|{_NUMBER}")
+    is_code = number.str.contains(r"\D")
+    codes = whole.filter(is_code)
+    inside = codes.with_columns(number.str.extract_all(_NUMBER_IN_A_CODE)).explode("number")
+    numbers = pl.concat([whole.filter(~is_code), inside])
     return pl.concat(
         [
             numbers.with_columns(number.str.strip_chars_start("0")).filter(number != ""),

@@ -13,7 +13,7 @@ from engine.match.scored.pieces import Pieces, distinct, found_in
 from engine.match.scored.points import Floats, added
 from engine.match.scored.text.words import LONG_WORD, with_aliases, words_of
 from engine.match.vectors import arrays
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
+from engine.match.vectors.arrays import Ints, Mask, as_ints
 
 _LETTERS = 1_024  # Code points are taken modulo this, which tells apart the letters of any one alphabet.
 
@@ -21,7 +21,7 @@ _LETTERS = 1_024  # Code points are taken modulo this, which tells apart the let
 class Wordings:
     """Entry `e` has the wording `of_entry[e]`, which is on one `side`.
 
-    A wording's `own` words stand in the order of their `place`. It also `holds` those that are inside it.
+    A wording has its `own` words, and also `holds` those that are inside it.
     """
 
     def __init__(self, entries: Entries) -> None:
@@ -33,11 +33,12 @@ class Wordings:
         written, letters = text.str.extract_all(r"\S{2,}"), text.str.replace_all(" ", "", literal=True)
         self.side, self.words = as_ints(side), written.explode().drop_nulls().unique().sort()
         self.length = as_ints(self.words.str.len_chars())
-        self._initials, self._starts = _first_letters(text)
-        owner, word = self._listed(written)
-        keys, which = np.unique(owner * len(self.words) + word, return_inverse=True)
-        self.own = Pieces(*np.divmod(keys, max(len(self.words), 1)))
-        self.place = arrays.least(which, np.arange(len(which)), len(keys))
+        self.initials, self._short_words = _initials(text)
+        self._first_letter = _bit(_code_points(self.words.str.head(1).str.join("").item()))
+        self.own = Pieces(*distinct(*self._listed(written)))
+        before = text.str.extract_all(r"\S{3,} \S{1,2}(?: |$)").list.eval(pl.element().str.extract(r"(\S+)"))
+        owner, word = self._listed(before)
+        self._before_initials = np.sort(owner * len(self.words) + word)
         self.holds, trigrams = arrays.at_once(
             len(entries),
             lambda: self._with_those_inside(letters),
@@ -50,11 +51,9 @@ class Wordings:
         return len(self.side)
 
     def _listed(self, words: pl.Series) -> tuple[Ints, Ints]:
-        """Each list's words in their order, as (wording, code)."""
+        """Each list's words, as (wording, code)."""
         found = words.to_frame("word").with_row_index("wording").explode("word").drop_nulls()
-        codes = found.join(
-            self.words.to_frame("word").with_row_index("code"), on="word", maintain_order="left"
-        )
+        codes = found.join(self.words.to_frame("word").with_row_index("code"), on="word")
         return as_ints(codes["wording"]), as_ints(codes["code"])
 
     def _with_those_inside(self, letters: pl.Series) -> Pieces:
@@ -70,13 +69,6 @@ class Wordings:
         slot = self.side[self.holds.owner] * len(self.words) + self.holds.piece
         return added(slot, uses[self.holds.owner], 2 * len(self.words)).reshape(2, -1)
 
-    @property
-    def first_words(self) -> Ints:
-        own, first = self.own, np.full(len(self), NONE)
-        leads = self.place == arrays.least(own.owner, self.place, len(self))[own.owner]
-        first[own.owner[leads]] = own.piece[leads]
-        return first
-
     def hold(self, wordings: Ints, words: Ints) -> Mask:
         wanted, held = wordings * len(self.words) + words, np.empty(len(words), bool)
         order = arrays.order_by(
@@ -90,27 +82,37 @@ class Wordings:
         own, theirs = self._word_trigrams[words], self._trigrams[wordings]
         return np.asarray(own.multiply(theirs).sum(axis=1) / np.maximum(np.diff(own.indptr), 1))
 
-    def share_an_initial(self, one: Ints, other: Ints) -> Mask:
-        """Whether an initial in either starts a word of the other."""
-        initials, starts = self._initials, self._starts
-        return np.asarray((initials[one] & starts[other]) | (initials[other] & starts[one]) != 0)
+    def precede_an_initial(self, wordings: Ints, words: Ints) -> Mask:
+        return found_in(self._before_initials, wordings * len(self.words) + words)
+
+    def abbreviate(self, wordings: Ints, words: Ints) -> Mask:
+        """Whether each wording has the word's initial, alone or before a second one, as in SMITH JR."""
+        return np.asarray((self.initials | self._short_words)[wordings] & self._first_letter[words] != 0)
+
+
+def _code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.int64)
+
+
+def _bit(letters: Ints) -> Ints:
+    return 1 << letters % 62
 
 
 def _trigrams(text: pl.Series) -> csr_array:
     """A line for each text, and a column for each run of three letters."""
-    letters = np.frombuffer("".join(text).encode("utf-32-le"), np.uint32).astype(np.int64) % _LETTERS
+    letters = _code_points("".join(text)) % _LETTERS
     length = as_ints(text.str.len_chars())
     owner, at = arrays.spread(arrays.offsets(length), np.maximum(length - 2, 0))
     run = (letters[at] * _LETTERS + letters[at + 1]) * _LETTERS + letters[at + 2]
     return csr_array((np.ones(len(at), bool), (owner, run)), shape=(len(text), _LETTERS**3))
 
 
-def _first_letters(text: pl.Series) -> tuple[Ints, Ints]:
-    """Each text's initials, and the letters that its longer words start with, as bits."""
-    letters = np.frombuffer(f" {' '.join(text)} ".encode("utf-32-le"), np.uint32).astype(np.int64)
+def _initials(text: pl.Series) -> tuple[Ints, Ints]:
+    """The first letters of each text's words of one letter, and of two, as bits."""
+    letters = _code_points(f" {' '.join(text)}  ")
     is_space = letters == ord(" ")
-    at = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
+    at = np.flatnonzero(is_space[:-3] & ~is_space[1:-2] & (is_space[2:-1] | is_space[3:])) + 1
     owner = np.searchsorted(np.cumsum(as_ints(text.str.len_chars()) + 1), at)
     bits = np.zeros((2, len(text)), np.int64)
-    np.bitwise_or.at(bits, (1 - is_space[at + 1], owner), 1 << letters[at] % 62)
+    np.bitwise_or.at(bits, (1 - is_space[at + 1], owner), _bit(letters[at]))
     return bits[0], bits[1]

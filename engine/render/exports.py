@@ -18,7 +18,6 @@ from engine.model.summary import Summary
 from engine.pipeline.result import Result
 from engine.pipeline.tables.allocations import allocating_stages, allocations_in_blocks
 from engine.pipeline.tables.outcomes import exceptions_in_blocks, rows_in_blocks
-from engine.render.decimals import in_own_decimals
 from engine.render.masking import SHORTEST, masked, masked_text
 
 SUMMARY = "summary.json"
@@ -38,7 +37,7 @@ class OutputError(TieoutError):
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:
     """For a download. The byte-order mark tells Excel that it is UTF-8."""
-    in_own_decimals(inert(masked(frame))).write_csv(written := io.BytesIO(), include_bom=True)
+    inert(masked(frame)).write_csv(written := io.BytesIO(), include_bom=True)
     return written.getvalue()
 
 
@@ -115,18 +114,18 @@ def _write_table(blocks: Iterable[pl.DataFrame], path: Path) -> None:
 
 def _write_csv(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     for number, block in enumerate(blocks):
-        in_own_decimals(inert(block)).write_csv(file, include_header=not number)
+        inert(block).write_csv(file, include_header=not number)
 
 
 def _write_ndjson(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     for block in blocks:
-        in_own_decimals(block).write_ndjson(file)
+        block.write_ndjson(file)
 
 
 def _write_json(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     file.write(b"[")
     for number, block in enumerate(block for block in blocks if block.height):
-        file.write(b"," * bool(number) + in_own_decimals(block).write_json()[1:-1].encode())
+        file.write(b"," * bool(number) + block.write_json()[1:-1].encode())
     file.write(b"]")
 
 

@@ -121,7 +121,7 @@ def _explain(error: "ValidationError", kind: str, at: str) -> Iterator[str]:
         yield f"{path or 'top level'}: {error.message}"
 
 
-def _found_at(document: Document, path: Iterable[str | int]) -> Any:
+def _found_at(document: Any, path: Iterable[str | int]) -> Any:
     return reduce(getitem, path, document)
 
 

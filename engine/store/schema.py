@@ -6,7 +6,7 @@ from sqlmodel import SQLModel
 from engine.store import tables
 
 SCHEMA_REVISION = "0002"
-_APPEND_ONLY = (tables.AuditEvent, tables.PositionEvent, *tables.RECORDS)
+_APPEND_ONLY: tuple[type[SQLModel], ...] = (tables.AuditEvent, tables.PositionEvent, *tables.RECORDS)
 _MESSAGE = "'this table is append-only'"
 
 

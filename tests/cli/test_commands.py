@@ -160,6 +160,7 @@ def test_ctrl_c_ends_quietly(tieout, monkeypatch):
             RUN,
             {"alembic", "pandas", "engine.match.scored", "engine.match.modes.allocate", "engine.ingest.pdf"},
         ),
+        (f"{RUN} --workbook report.xlsx", {"scipy", "pandas", "openpyxl"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(tieout, command, unwanted):

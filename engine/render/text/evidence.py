@@ -1,8 +1,9 @@
 """Why rows were put together: a scored tier's reasons, or any other tier's conditions."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from engine.explain.weighed import Weight
 from engine.model.frames.evidence import DIFFERENCES, PROBABILITY
 from engine.model.frames.outcome import BY_HAND
 from engine.model.frames.places import place_in_words
@@ -14,6 +15,9 @@ from engine.render.text.rows import as_read
 from engine.render.text.tiers import tier_sentence
 from engine.render.text.wording import Wording
 from engine.rules.ruleset import Stage
+
+if TYPE_CHECKING:
+    from engine.explain.weighed import Weight
 
 SCALE = "Ten points double the odds, and 0 is evens."
 NOTICEABLE = 0.002  # A probability that falls by less has no rival worth a word.
@@ -41,7 +45,7 @@ def with_reasons(outcomes: pl.DataFrame, stage: Stage, words: Wording) -> pl.Dat
     )
 
 
-def how_sure(weight: Weight) -> str:
+def how_sure(weight: "Weight") -> str:
     """From the points to the probability."""
     alone = f"{weight.points:+,} points make it {likelihood(weight.by_itself)} likely"
     if weight.probability is None:

@@ -41,9 +41,6 @@ SETTINGS = {
 WORKERS_ENVIRONMENT = {
     "POLARS_MAX_THREADS": 1,
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # Its own would keep what it frees from Python and numpy.
-    # Dask has glibc give back every array at once, and the system then clears the next page by page.
-    "MALLOC_MMAP_THRESHOLD_": 16 * 2**20,
-    "MALLOC_TRIM_THRESHOLD_": 32 * 2**20,
 }
 
 

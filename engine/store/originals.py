@@ -6,10 +6,10 @@ What is read back rests on the joining alone, and on no reader of files.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from statistics import mode
 from typing import Any
 
 import polars as pl
@@ -123,10 +123,11 @@ def _whole_lines(content: bytes, start: int, most: int) -> bytes:
 
 
 def _usual_form(content: bytes, cells: pl.DataFrame) -> LineForm | None:
-    """`cells` are those of the file's first lines."""
+    """`cells` are those of the file's first lines. Needless quotes on one stand for its column."""
     lines = _split(_whole_lines(content, 0, cells.height)).head(-1)
-    forms = Counter(map(partial(_form_of, b'"' in content), lines, cells.iter_rows()))
-    return next((form for form, _ in forms.most_common() if form), None)
+    forms = list(filter(None, map(partial(_form_of, b'"' in content), lines, cells.iter_rows())))
+    quoted = tuple(map(any, zip(*(form.quoted for form in forms), strict=True)))
+    return mode(replace(form, quoted=quoted) for form in forms) if forms else None
 
 
 def _form_of(has_quotes: bool, line: str, cells: tuple[str | None, ...]) -> LineForm | None:
@@ -138,4 +139,5 @@ def _form_of(has_quotes: bool, line: str, cells: tuple[str | None, ...]) -> Line
             return None
         end += 1 + len(written)
     delimiter = line[len(cells[0] or "") + 2 * quoted[0]]
-    return LineForm(delimiter, tuple(quoted), has_quotes, line[end:])
+    needless = (has and delimiter not in (cell or "") for has, cell in zip(quoted, cells, strict=True))
+    return LineForm(delimiter, tuple(needless), has_quotes, line[end:])

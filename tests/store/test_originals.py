@@ -37,6 +37,7 @@ def written(rows=ROWS, **dialect):
 
 SAVED = {  # Each with the number of its lines that are not only a row's cells.
     "quoted where needed": (written(), 2),
+    "mostly quoted": (written([[day, "a, b", n] for day, _, n in ROWS[4:]] + ROWS[:4]), 2),
     "all quoted, from Windows": ("\ufeff" + written(quoting=csv.QUOTE_ALL, lineterminator="\r\n"), 2),
     "tabs, with no last line end": (written(delimiter="\t").rstrip("\n"), 2),
     "a title, a total and a stray end": ("Bank\n\n" + written(delimiter=";") + "Total;;312.00\r\n\x1a", 5),

@@ -7,7 +7,10 @@ import _sqlite3
 import ctypes
 import os
 import sys
+from contextlib import contextmanager
 from ctypes import CFUNCTYPE, Structure, c_char_p, c_int, c_int64, c_size_t, c_ssize_t, c_void_p
+from functools import cache
+from itertools import count
 
 from sqlalchemy import Engine, event
 
@@ -17,6 +20,7 @@ SQLITE_CALLS = {
     "ftruncate": CFUNCTYPE(c_int, c_int, c_int64, use_errno=True),
     "unlink": CFUNCTYPE(c_int, c_char_p, use_errno=True),
 }
+_watchers = []
 _in_use = []  # SQLite has only their addresses.
 
 
@@ -31,21 +35,47 @@ class FileSystem(Structure):
     )
 
 
-def before_each_step(told):
-    """From now on `told` is called with a few words on each step, just before it is taken."""
-    event.listen(Engine, "before_cursor_execute", lambda *call: told(f"SQL {' '.join(call[2].split())[:70]}"))
-    event.listen(Engine, "commit", lambda _: told("commit"))
+@contextmanager
+def fault_at(number, fault):
+    """Calls `fault` just before the step of that number, counted from 1. Gives the steps as they are taken."""
+    _install_hooks()
+    steps, numbers = [], count(1)
+
+    def note(step):
+        steps.append(step)
+        if next(numbers) == number:
+            os.write(1, f"Before step {number}: {step}\n".encode())
+            fault()
+
+    _watchers.append(note)
+    try:
+        yield steps
+    finally:
+        _watchers.remove(note)
+
+
+def _tell(step):
+    for watcher in _watchers:
+        watcher(step)
+
+
+@cache
+def _install_hooks():
+    event.listen(
+        Engine, "before_cursor_execute", lambda *call: _tell(f"SQL {' '.join(call[2].split())[:70]}")
+    )
+    event.listen(Engine, "commit", lambda _: _tell("commit"))
 
     def audit(name, arguments):
         if name in FILE_EVENTS or (name == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
-            told(f"{name} {arguments[0]}")
+            _tell(f"{name} {arguments[0]}")
 
     sys.addaudithook(audit)
     for name in SQLITE_CALLS:
-        _before_sqlite_calls(name, told)
+        _before_sqlite_calls(name)
 
 
-def _before_sqlite_calls(name, told):
+def _before_sqlite_calls(name):
     find = ctypes.CDLL(_sqlite3.__file__).sqlite3_vfs_find
     find.restype = ctypes.POINTER(FileSystem)
     files, signature = find(None), SQLITE_CALLS[name]
@@ -53,7 +83,7 @@ def _before_sqlite_calls(name, told):
 
     @signature
     def call(*arguments):
-        told(f"SQLite {name}")
+        _tell(f"SQLite {name}")
         return real(*arguments)
 
     _in_use.append(call)

@@ -2,13 +2,14 @@
 
 import json
 import re
+from functools import partial
 from itertools import count
 
 import pytest
 
 from engine.cli.exits import BAD_INPUT, DONE
-from tests.stress.processes import KILLED, kill_this_process, run_command
-from tests.stress.work import a_decision, a_migration, a_run, runs_of, tieout, verify
+from tests.stress.processes import killed, with_fault
+from tests.stress.work import a_decision, a_migration, a_run, tieout, verify
 
 SAYS_FULL = re.compile(r"^[A-Z_]+: .*(disk is full|No space left on device)", re.MULTILINE)
 each_piece_of_work = pytest.mark.parametrize("work", [a_run, a_migration, a_decision])
@@ -17,18 +18,16 @@ each_piece_of_work = pytest.mark.parametrize("work", [a_run, a_migration, a_deci
 @each_piece_of_work
 def test_a_kill_at_every_step(place, work, tmp_path):
     trial = Trial(place, *work(place, tmp_path))
-    for ended in trial.at_each_step(kill_this_process):
-        assert ended.code == KILLED, ended.said
+    for _ in trial.at_each_step(partial(killed, place.settings)):
         trial.whole_or_absent()
-    assert trial.outcomes == {"whole", "absent"} or (place.kind, work) == ("postgresql", a_decision)
+    assert trial.outcomes == {"whole", "absent"}
 
 
 @each_piece_of_work
 def test_a_full_disk_at_every_step(place, disk, work, tmp_path):
     trial = Trial(place, *work(place, tmp_path))
-    for ended in trial.at_each_step(disk.fill):
+    for ended in trial.at_each_step(partial(with_fault, disk.fill)):
         disk.make_room()
-        assert "Traceback" not in ended.said, ended.said
         if ended.code == DONE:
             assert trial.whole_or_absent() == "whole"
         else:
@@ -45,39 +44,35 @@ class Trial:
         self.outcomes, self.redone = set(), set()
         place.save()
         self.before = place.contents()
-        ended = run_command(words, place.settings)
-        assert ended.code == DONE, ended.said
-        self.steps, self.sizes, self.written = ended.steps, sizes_of(place.contents()), self.tables_written()
-        assert self.sizes != sizes_of(self.before) and "commit" in self.steps
+        tieout(*words)
+        self.sizes, self.written = sizes_of(place.contents()), self.tables_written()
+        assert self.sizes != sizes_of(self.before)
         self.digests = [run["digest"] for run in verify(rule_set)]
 
-    def at_each_step(self, fault):
+    def at_each_step(self, with_fault_at):
         """How the command ends with the fault at its first step, then its second, until it has no more."""
         for number in count(1):
             self.place.put_back()
-            ended = run_command(self.words, self.place.settings, fault, number)
-            if len(ended.steps) < number:
+            if not (ended := with_fault_at(self.words, number)).reached:
                 break
-            print(f"Step {number}, {ended.steps[number - 1]}: exit {ended.code}")
             yield ended
-        assert ended.code == DONE and number > 0.9 * len(self.steps)
+        assert ended.code == DONE and self.whole_or_absent() == "whole", ended.said
 
     def whole_or_absent(self):
-        """Checks the store and the files, and says which. The command is done again once from each state."""
+        """Checks the store and the files, and says which. From each new state the command is given again."""
         contents = self.place.contents()
         outcome = "absent" if contents == self.before else "whole"
         assert outcome == "absent" or sizes_of(contents) == self.sizes
         assert self.tables_written() in ({}, self.written if outcome == "whole" else {})
-        state = outcome, self.place.files()
         tieout("check")
-        if outcome == "whole":
-            assert tieout("verify", runs_of(self.rule_set)[0]["id"])["status"] == "verified"
+        state = outcome, self.place.files(), tuple(contents["blob_chunk"])
         if state not in self.redone:
             self.do_again()
         self.outcomes.add(outcome), self.redone.add(state)
         return outcome
 
     def do_again(self):
+        verify(self.rule_set)
         tieout(*self.words)
         assert (sizes_of(self.place.contents()), self.tables_written()) == (self.sizes, self.written)
         assert [run["digest"] for run in verify(self.rule_set)] == self.digests

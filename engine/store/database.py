@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -58,8 +58,7 @@ class Store:
         except IntegrityError:
             raise  # A use case let through what it should have refused: a bug.
         except DatabaseError as error:
-            cause = cause_of(error.orig, self.engine.url)
-            raise StoreError(f"Cannot use the store {_shown(self.engine.url)}: {cause}.") from None
+            raise self._unusable(error.orig) from None
 
     @contextmanager
     def log_deferred(self) -> Iterator[Callable[[], None]]:
@@ -71,13 +70,20 @@ class Store:
         def unhurried(connection: sqlite3.Connection, _: object) -> None:
             connection.execute("PRAGMA wal_autocheckpoint = 0")
 
-        with closing(self.engine.raw_connection()) as last:
-            event.listen(self.engine, "connect", unhurried)
+        with ExitStack() as stack:
             try:
+                last = stack.enter_context(closing(self.engine.raw_connection()))
                 last.cursor().execute("SELECT count(*) FROM sqlite_master").fetchall()
-                yield last.close
-            finally:
-                event.remove(self.engine, "connect", unhurried)
+            except sqlite3.Error as error:
+                raise self._unusable(error) from None
+            event.listen(self.engine, "connect", unhurried)
+            stack.callback(event.remove, self.engine, "connect", unhurried)
+            yield last.close
+
+    def _unusable(self, error: BaseException | None) -> StoreError:
+        return StoreError(
+            f"Cannot use the store {_shown(self.engine.url)}: {cause_of(error, self.engine.url)}."
+        )
 
 
 def default_url() -> str:

@@ -9,6 +9,11 @@ from tests.stress.places import PostgresPlace, SqlitePlace, own_server
 
 
 @pytest.fixture(scope="session")
+def _without_fsync():
+    """Unlike the other suites, this one leaves SQLite as the product sets it."""
+
+
+@pytest.fixture(scope="session")
 def server(program):
     with own_server(program("pg_virtualenv")) as started:
         yield started

@@ -37,7 +37,7 @@ class FileSystem(Structure):
 
 @contextmanager
 def fault_at(number, fault):
-    """Calls `fault` just before the step of that number, counted from 1. Gives the steps as they are taken."""
+    """Calls `fault` just before the step of that number, counted from 1. Gives the steps taken."""
     _install_hooks()
     steps, numbers = [], count(1)
 

@@ -5,7 +5,7 @@ import os
 import platform
 
 # mallopt's parameters, from malloc.h.
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 LARGEST_REUSED_BYTES = 32 * 2**20  # The most that glibc allows.
 KEPT_BYTES = 256 * 2**20
 
@@ -16,7 +16,6 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, LARGEST_REUSED_BYTES)
         mallopt(_TRIM_THRESHOLD, KEPT_BYTES)
-        mallopt(_ARENA_MAX, 1)
 
 
 def reuse_polars_memory() -> None:

@@ -19,11 +19,11 @@ def test_suggestions_come_likeliest_first_and_one_click_takes_a_runner_up(caller
     assert {"matched a4 b8", "open UNPAIRED b4"} <= set(queue_in_words(caller, run))
 
     assert "Covers 2 items" in shown(click(page, "Confirm all above 99%"))
-    checked(widget(page, "text_input", "Likelier than, %").set_value("90").run())
+    checked(widget(page, "text_input", "Likelier than, %").set_value("75").run())
     assert "left for you to look at: 1 with a name, reference or date against it" in shown(page)
     checked(next(each for each in page.button if (each.key or "").startswith("confirm-above")).click().run())
     last = list_decisions(caller, run.id)[-1]
-    assert (last.kind, last.items, last.reason) == ("confirm", 2, "Above 90% likely")
+    assert (last.kind, last.items, last.reason) == ("confirm", 2, "Above 75% likely")
 
 
 def test_a_near_miss_is_weighed_and_an_opened_row_says_why_it_was_paired(caller):

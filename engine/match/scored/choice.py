@@ -6,6 +6,7 @@ An explanation's probability is the weight of all the choices that have it, agai
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from engine.match.scored.entries import Entries
 from engine.match.scored.explanations import Explanations
@@ -48,23 +49,23 @@ def chances_of(entries: Entries, found: Explanations, weight: Ints, lag: int) ->
     probability[rough], alone = _rough_shares(
         (np.cumsum(rough) - 1)[which], entry, weight[rough], len(entries)
     )
-    share, by_date = (
-        probability.copy(),
-        (entries.day - lag * entries.side) * len(entries) + np.arange(len(entries)),
-    )
+    by_date = (entries.day - lag * entries.side) * len(entries) + np.arange(len(entries))
+    share = probability.copy()
     for least, is_by_date in ATTEMPTS:
+        which, entry = which[rough[which]], entry[rough[which]]
         tried = rough & (share >= least)
-        which, entry = _members(found, rough & ~tried)
-        neglected = added(entry, share[which] ** 2 * (share[which] >= NEGLIGIBLE), len(entries))
-        probability[rough & ~tried], rough = 0, tried.copy()
-        if tried.any():
-            which, entry = _members(found, tried)
-            turn = by_date if is_by_date else _rivals_together(found.where(tried), len(entries))
-            exact, solved = exact_probabilities(
-                (np.cumsum(tried) - 1)[which], entry, share[tried], alone, turn
-            )
-            doubt = added(which, neglected[entry], len(found))[tried]
-            probability[tried], rough[tried] = np.where(solved, exact * (1 - doubt), share[tried]), ~solved
+        is_tried, probability[rough & ~tried], rough = tried[which], 0, tried.copy()
+        if not tried.any():
+            break
+        slight = share[which] * (~is_tried & (share[which] >= NEGLIGIBLE))
+        neglected = added(entry, slight**2, len(entries))
+        which, entry = which[is_tried], entry[is_tried]
+        place = (np.cumsum(tried) - 1)[which]
+        exact, solved = exact_probabilities(
+            place, entry, share[tried], alone, by_date if is_by_date else None
+        )
+        doubt = added(place, neglected[entry], len(exact))
+        probability[tried], rough[tried] = np.where(solved, exact * (1 - doubt), share[tried]), ~solved
     return Chances(probability.clip(0, 1), rough)
 
 
@@ -73,32 +74,23 @@ def _members(found: Explanations, wanted: Mask) -> tuple[Ints, Ints]:
     return which[wanted[which]], entry[wanted[which]]
 
 
-def _rivals_together(found: Explanations, size: int) -> Ints:
-    """Each entry's turn in an order that keeps rivals close, as dates do not when all is due on one day."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
-    links = csr_array((np.ones(len(found.part), bool), (found.anchor, found.part)), shape=(size, size))
-    return np.argsort(reverse_cuthill_mckee(links))
-
-
 def _rough_shares(which: Ints, entry: Ints, weight: Ints, size: int) -> tuple[Floats, Floats]:
     """Each explanation's share of its entries, and each entry's share of being alone, by Sinkhorn's scaling.
 
     These understate a clear winner, so what has next to no share can safely be left out.
     """
-    entries, member = np.unique(entry, return_inverse=True)
-    pace = 1 / arrays.greatest(member, np.bincount(which)[which], len(entries))
-    bits = weight / POINTS_PER_DOUBLING
-    price = np.zeros(len(entries))
-    np.maximum.at(price, member, (bits / np.bincount(which))[which])
+    member, count = arrays.renumber(entry)
+    has = csr_array((np.ones(len(which)), (which, member)), (len(weight), count))
+    is_in, sizes, bits = has.T.tocsr(), np.bincount(which), weight / POINTS_PER_DOUBLING
+    pace, price = 1 / arrays.greatest(member, sizes[which], count), np.zeros(count)
+    np.maximum.at(price, member, (bits / sizes)[which])
     for heat in COOLING:
         for _ in range(ROUNDS):
-            share = np.exp2(heat * (bits - added(which, price[member], len(bits))))
-            price += pace * np.log2(np.exp2(-heat * price) + added(member, share[which], len(price))) / heat
+            share = np.exp2(heat * (bits - has @ price))
+            price += pace * np.log2(np.exp2(-heat * price) + is_in @ share) / heat
     alone = np.ones(size)
-    alone[entries] = np.exp2(-price)
-    return np.exp2(bits - added(which, price[member], len(bits))), alone
+    alone[entry] = np.exp2(-price)[member]
+    return np.exp2(bits - has @ price), alone
 
 
 def paired(entries: Entries, found: Explanations, probability: Floats) -> Floats:
@@ -133,14 +125,12 @@ def _oldest_first(entries: Entries, found: Explanations, probability: Floats, ta
     A party keeps to its own terms, which the lags of all parties together do not show.
     """
     is_pair = found.amount[found.first] == AmountEvidence.equal
-    open_to_doubt = np.flatnonzero(
-        is_pair & (probability >= LEAST_PROBABILITY) & (probability < MOST_IF_CROSSED)
-    )
-    pairs = found.lines(found.first[open_to_doubt])
-    own = np.flatnonzero(np.isin(open_to_doubt, taken))
-    if len(own) < 2:
+    doubtful = np.flatnonzero(is_pair & (probability >= LEAST_PROBABILITY) & (probability < MOST_IF_CROSSED))
+    pairs, is_taken = found.lines(found.first[doubtful]), arrays.marked(taken, len(found))
+    if len(own := np.flatnonzero(is_taken[doubtful])) < 2:
         return taken
-    group = arrays.components(pairs.anchor, pairs.part, len(entries))[pairs.anchor[own]]
+    member, count = arrays.renumber(np.append(pairs.anchor, pairs.part))
+    group = arrays.components(*member.reshape(2, -1), count)[member[own]]
     a, b = (each[own][np.lexsort((each[own], group))] for each in (pairs.anchor, pairs.part))
     own, group = own[np.argsort(group, kind="stable")], arrays.renumber(np.sort(group))[0]
     in_turn = arrays.first_equal(np.append(pairs.anchor, a), np.append(pairs.part, b))[len(pairs) :]
@@ -154,7 +144,9 @@ def _oldest_first(entries: Entries, found: Explanations, probability: Floats, ta
         gain(pairs.name_rarity + pairs.reference_rarity) >= 0
     )
     moves = (is_better & ~arrays.marked(group[~is_listed], len(is_better)))[group]
-    return np.union1d(np.setdiff1d(taken, open_to_doubt[own[moves]]), open_to_doubt[in_turn[moves]])
+    is_taken[doubtful[own[moves]]] = False
+    is_taken[doubtful[in_turn[moves]]] = True
+    return np.flatnonzero(is_taken)
 
 
 def _without_rivals(found: Explanations, probability: Floats, rough: Mask, size: int) -> Ints:

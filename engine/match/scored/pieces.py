@@ -1,6 +1,7 @@
 """Pieces of text, such as words and numbers, listed by the entries that have them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +18,12 @@ class Pieces:
 
     def of(self, owners: Ints) -> tuple[Ints, Ints]:
         """These owners' pieces, as (place in `owners`, place here)."""
-        count = np.bincount(self.owner, minlength=int(owners.max(initial=0)) + 1)
-        return arrays.spread(arrays.offsets(count)[owners], count[owners])
+        start, end = (self._starts.take(each, mode="clip") for each in (owners, owners + 1))
+        return arrays.spread(start, end - start)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.append(0, np.cumsum(np.bincount(self.owner)))
 
     def where(self, wanted: np.ndarray) -> "Pieces":
         return Pieces(self.owner[wanted], self.piece[wanted])

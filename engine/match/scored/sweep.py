@@ -7,6 +7,7 @@ are already spoken for, so the choices that leave the same are added up, and few
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from engine.match.scored.pieces import nth
 from engine.match.scored.points import Floats, added
@@ -35,16 +36,17 @@ class _Options:
 
 
 def exact_probabilities(
-    which: Ints, entry: Ints, odds: Floats, alone: Floats, turn: Ints
+    which: Ints, entry: Ints, odds: Floats, alone: Floats, turn: Ints | None
 ) -> tuple[Floats, Mask]:
     """Each explanation's probability, and whether its group was within the bounds.
 
     Explanation `which[i]` has `entry[i]`. An entry has the odds `alone` by itself, and `turn` orders them.
+    With none, rivals are put close together, as dates do not put them when all is due on one day.
     """
-    entries, member = np.unique(entry, return_inverse=True)
+    entries, member = np.flatnonzero(arrays.marked(entry, len(alone))), arrays.renumber(entry)[0]
     leader = arrays.least(which, member, len(odds))
     group = arrays.components(leader[which], member, len(entries))
-    order = np.lexsort((turn[entries], group))
+    order = np.lexsort((_close(leader[which], member) if turn is None else turn[entries], group))
     place, group = np.argsort(order)[member], group[order]
     first = arrays.least(which, place, len(odds))
     reach = place - first[which]
@@ -57,6 +59,14 @@ def exact_probabilities(
     for part in arrays.batches(sizes, ENTRIES_AT_ONCE):
         probability += _sweep(options, starts[part], group, failed, len(odds))
     return probability[:-1], ~failed[group[first]]
+
+
+def _close(one: Ints, other: Ints) -> Ints:
+    """Each node's turn in Cuthill and McKee's order, in which linked nodes are near one another."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    size = int(other.max()) + 1
+    return np.argsort(reverse_cuthill_mckee(csr_array((np.ones(len(one), bool), (one, other)), (size, size))))
 
 
 def _options(first: Ints, takes: Ints, odds: Floats, alone: Floats) -> _Options:

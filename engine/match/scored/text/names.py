@@ -148,7 +148,7 @@ class Names:
         each = points(1 / np.maximum(self._share[word], ~is_whole * MISSPELT_SHARE)) * (credit > 0)
         rarest = arrays.greatest(pair, each, len(own)).clip(min=0)
         rarity = rarest + (arrays.total(pair, each, len(own)) - rarest) * 2 // 3  # Words go together.
-        lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING))
+        lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING) & (rarest > 0)[pair])
         abbreviated = lost[self.wordings.abbreviate(other[lost], word[lost])]
         is_a_forename = self.wordings.precede_an_initial(own[pair[lost]], word[lost])
         missed = lost[self._is_known[place[lost]] | is_a_forename]

@@ -30,14 +30,18 @@ class Wordings:
         first = arrays.first_equal(*sided)
         self.of_entry, _ = arrays.renumber(first)
         side, text = sided[np.flatnonzero(first == np.arange(len(first)))]
-        written, letters = text.str.extract_all(r"\S{2,}"), text.str.replace_all(" ", "", literal=True)
-        self.side, self.words = as_ints(side), written.explode().drop_nulls().unique().sort()
-        self.length = as_ints(self.words.str.len_chars())
-        self.initials, self._short_words = _initials(text)
-        self._first_letter = _bit(_code_points(self.words.str.head(1).str.join("").item()))
-        self.own = Pieces(*distinct(*self._listed(written)))
-        before = text.str.extract_all(r"\S{3,} \S{1,2}(?: |$)").list.eval(pl.element().str.extract(r"(\S+)"))
-        owner, word = self._listed(before)
+        self.side, letters = as_ints(side), text.str.replace_all(" ", "", literal=True)
+        written = (
+            _exploded(text.str.split(" "))
+            .filter(pl.col("word") != "")
+            .with_columns(size=pl.col("word").str.len_chars())
+        )
+        self.words = written.filter(pl.col("size") > 1)["word"].unique().sort()
+        self.length, self._first_letter = as_ints(self.words.str.len_chars()), _first_letters(self.words)
+        self.own = Pieces(*distinct(*self._coded(written)))
+        self.initials, self._short_words = _initials(written, len(text))
+        is_followed = (pl.col("size").shift(-1) <= 2) & (pl.col("wording").shift(-1) == pl.col("wording"))
+        owner, word = self._coded(written.filter(is_followed, pl.col("size") > 2))
         self._before_initials = np.sort(owner * len(self.words) + word)
         self.holds, trigrams = arrays.at_once(
             len(entries),
@@ -50,16 +54,15 @@ class Wordings:
     def __len__(self) -> int:
         return len(self.side)
 
-    def _listed(self, words: pl.Series) -> tuple[Ints, Ints]:
-        """Each list's words, as (wording, code)."""
-        found = words.to_frame("word").with_row_index("wording").explode("word").drop_nulls()
+    def _coded(self, found: pl.DataFrame) -> tuple[Ints, Ints]:
+        """As (wording, code)."""
         codes = found.join(self.words.to_frame("word").with_row_index("code"), on="word")
         return as_ints(codes["wording"]), as_ints(codes["code"])
 
     def _with_those_inside(self, letters: pl.Series) -> Pieces:
         if (long := self.words.filter(self.length >= LONG_WORD)).is_empty():
             return self.own
-        owner, word = self._listed(letters.str.extract_many(long.implode(), overlapping=True))
+        owner, word = self._coded(_exploded(letters.str.extract_many(long.implode(), overlapping=True)))
         return Pieces(
             *distinct(np.concatenate([owner, self.own.owner]), np.concatenate([word, self.own.piece]))
         )
@@ -90,29 +93,32 @@ class Wordings:
         return np.asarray((self.initials | self._short_words)[wordings] & self._first_letter[words] != 0)
 
 
-def _code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.int64)
+def _exploded(words: pl.Series) -> pl.DataFrame:
+    return words.to_frame("word").with_row_index("wording").explode("word").drop_nulls()
 
 
-def _bit(letters: Ints) -> Ints:
-    return 1 << letters % 62
+def _code_points(text: pl.Series) -> Ints:
+    return np.frombuffer(text.str.join("").item().encode("utf-32-le"), np.uint32).astype(np.int64)
+
+
+def _first_letters(words: pl.Series) -> Ints:
+    """As bits."""
+    return 1 << _code_points(words.str.head(1)) % 62
 
 
 def _trigrams(text: pl.Series) -> csr_array:
     """A line for each text, and a column for each run of three letters."""
-    letters = _code_points("".join(text)) % _LETTERS
+    letters = _code_points(text) % _LETTERS
     length = as_ints(text.str.len_chars())
     owner, at = arrays.spread(arrays.offsets(length), np.maximum(length - 2, 0))
     run = (letters[at] * _LETTERS + letters[at + 1]) * _LETTERS + letters[at + 2]
     return csr_array((np.ones(len(at), bool), (owner, run)), shape=(len(text), _LETTERS**3))
 
 
-def _initials(text: pl.Series) -> tuple[Ints, Ints]:
-    """The first letters of each text's words of one letter, and of two, as bits."""
-    letters = _code_points(f" {' '.join(text)}  ")
-    is_space = letters == ord(" ")
-    at = np.flatnonzero(is_space[:-3] & ~is_space[1:-2] & (is_space[2:-1] | is_space[3:])) + 1
-    owner = np.searchsorted(np.cumsum(as_ints(text.str.len_chars()) + 1), at)
-    bits = np.zeros((2, len(text)), np.int64)
-    np.bitwise_or.at(bits, (1 - is_space[at + 1], owner), _bit(letters[at]))
+def _initials(written: pl.DataFrame, wordings: int) -> tuple[Ints, Ints]:
+    """The first letters of each wording's words of one letter, and of two, as bits."""
+    short, bits = written.filter(pl.col("size") <= 2), np.zeros((2, wordings), np.int64)
+    np.bitwise_or.at(
+        bits, (as_ints(short["size"]) - 1, as_ints(short["wording"])), _first_letters(short["word"])
+    )
     return bits[0], bits[1]

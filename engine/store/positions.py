@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Row, Select, cast, insert, inspect, literal, select
+from sqlalchemy import Executable, Row, Select, cast, insert, inspect, literal, select
 from sqlmodel import col, func
 
 from engine.rules.document import canonical
@@ -101,7 +101,7 @@ def _written(tx: Transaction, arrays: Iterable[bytes]) -> Iterator[bytes]:
         yield array
 
 
-def _streamed(tx: Transaction, query: Select[Any]) -> Iterator[Row[Any]]:
+def _streamed(tx: Transaction, query: Executable) -> Iterator[Row[Any]]:
     return iter(tx.session.connection().execute(query.execution_options(yield_per=BATCH_ROWS)))
 
 

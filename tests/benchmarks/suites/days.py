@@ -31,7 +31,9 @@ def timings(folder, day):
         [*ACCOUNT.command(folder, day), "--out", "out"],
         OTHER.command(folder / "other", 2, "Other"),
     )
-    expected, before = (0, [0], len(ACCOUNT.books(day - 1))), [[shutil.which("cp"), folder / STORE, STORE]]
+    expected = 0, [0], len(ACCOUNT.books(day - 1))
+    # Without `sync`, the run's own commit would wait for the whole copy to reach the disk.
+    before = [[shutil.which("cp"), folder / STORE, STORE], [shutil.which("sync")]]
     yield Timing("whole", [[TIEOUT, *words]], checks_made, expected, before=before)
     twice = warm([sys.executable, HERE / "command.py", *words], other)
     yield Timing("warm", [twice], checks_made, expected, before=before)

@@ -1,5 +1,6 @@
 """A file read in blocks gives the rows and the proof that it gives when read whole."""
 
+import gc
 import pickle
 import random
 
@@ -11,6 +12,7 @@ from engine.ingest.controls.continuity import with_continuity
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.read import read_source
 from engine.ingest.table.fields import end_to_end
+from engine.ingest.table.find import Table
 from engine.rules.load import checked_template
 from tests.ingest.suggest.test_layouts import READ
 from tests.ingest.test_properties import as_delimited, ledger, lines_of
@@ -43,6 +45,19 @@ def in_blocks(tmp_path):
         return len(blocks)
 
     return compare
+
+
+def test_no_block_stays_in_memory_once_it_has_been_read(in_blocks):
+    """A command seldom looks for cycles, so a block that was in one would stay."""
+    gc.collect()
+    gc.disable()
+    try:
+        assert in_blocks("id,amount\n" + "".join(f"r{n},{n}.50\n" for n in range(6))) > 1
+        assert not [
+            each for each in gc.get_objects() if type(each) is Table and each.file == file_of("").name
+        ]
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("layout", [name for name, (_, text) in READ.items() if text.count("\n") > 6])

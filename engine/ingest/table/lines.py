@@ -31,14 +31,17 @@ class Anchors:
 
 
 def anchors_of(table: Table, fields: Mapping[str, Field]) -> Anchors:
-    def is_in_file(field: Field) -> bool:
-        return bool(table.column(field.columns)) or any(is_in_file(fields[part]) for part in field.parts)
-
     def first(name: str, kind: str) -> Field | None:
         alike = [field for field in fields.values() if field.type == kind]
-        return next(filter(is_in_file, [fields[name]] if name in fields else alike), None)
+        named = [fields[name]] if name in fields else alike
+        return next((each for each in named if _is_in_file(each, table, fields)), None)
 
     return Anchors(first("amount", "money"), first("txn_date", "date"))
+
+
+def _is_in_file(field: Field, table: Table, fields: Mapping[str, Field]) -> bool:
+    parts = (fields[part] for part in field.parts)
+    return bool(table.column(field.columns)) or any(_is_in_file(part, table, fields) for part in parts)
 
 
 def other_lines(frame: pl.DataFrame, table: Table, anchors: Anchors) -> pl.DataFrame:

@@ -72,7 +72,6 @@ class Trial:
         return outcome
 
     def do_again(self):
-        verify(self.rule_set)
         tieout(*self.words)
         assert (sizes_of(self.place.contents()), self.tables_written()) == (self.sizes, self.written)
         assert [run["digest"] for run in verify(self.rule_set)] == self.digests

@@ -115,6 +115,10 @@ def _explain(error: "ValidationError", kind: str, at: str) -> Iterator[str]:
         yield f"{path}: {value!r} is not allowed. {did_you_mean(str(value), map(str, rule['enum']))}"
     elif broken in ("anyOf", "oneOf", "pattern") and "description" in rule:
         yield f"{path}: {value!r} is not allowed. {rule['description']}"
+    elif broken == "required":
+        yield f"{path or 'top level'}: {error.kind.value!r} is a required property"
+    elif broken in ("minLength", "minItems", "minProperties") and not value:
+        yield f"{path or 'top level'}: this cannot be empty."
     elif broken == "maxItems":
         yield f"{path}: it has {len(value)} entries, and may have at most {rule['maxItems']}."
     else:

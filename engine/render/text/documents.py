@@ -116,7 +116,6 @@ _MEMBER |= {"aliases": "Alias", "fees": "Fee"}
 _AS_TYPED = {"values", "aliases"}  # Their keys and values are people's own text.
 _REQUIRED = re.compile(r"'(\w+)' is a required property")
 _PHRASES = {
-    r"(''|\[\]|\{\}) (should be non-empty|is too short)": "this cannot be empty.",
     r"'' is not allowed\. Give one line of text\.": "this cannot be empty.",
     r"\bunknown field\b": "there is no field",
 }

@@ -194,7 +194,8 @@ def _doubt(tiers: ProposedTiers, learned: Learned) -> str:
     luck, most = WITH_DATES if learned.do_dates_tell else WITHOUT_DATES
     enough = min(LEAST_COVER * learned.rows + luck, most * learned.rows)
     are_named = 2 * learned.named > learned.sure and learned.named >= LEAST_OF_A_PATTERN
-    if sum(learned.matches.values()) < enough and not are_named:
+    # Two businesses number their invoices alike, so rows that share only a number are no sign.
+    if sum(learned.matches.values()) - learned.matches["other"] < enough and not are_named:
         return sentences.FEW_PAIRS
     sides, lag = tiers.sides, abs(learned.weights.usual_lag)
     is_a_period = lag >= LEAST_DAYS_OF_A_PERIOD and 3 * lag >= np.ptp(sides.day[sides.day != NO_DAY])

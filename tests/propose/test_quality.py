@@ -26,9 +26,18 @@ def test_each_kind_meets_the_targets(kind):
     assert not found.true or found.f1 > told.f1 - 0.04
 
 
-def test_short_unrelated_files_match_nothing_outright_on_a_price_list_or_one_shared_supplier():
-    shops, firms = labelled(later_kinds.two_shops, 10, 219), second.labelled(second.other_firm, 10, 210)
-    assert [(each.outright, each.offered > 0) for each in map(score, (shops, firms))] == [(0, True)] * 2
+@pytest.mark.parametrize(
+    ("make", "kind", "seed"),
+    [
+        (labelled, later_kinds.two_shops, 219),
+        (second.labelled, second.other_firm, 210),
+        (labelled, kinds.unrelated, 225),
+    ],
+    ids=["one price list", "one supplier", "invoices numbered alike"],
+)
+def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind, seed):
+    found = score(make(kind, 10, seed))
+    assert found.offered > found.outright == 0
 
 
 def test_a_batch_counts_as_a_pair_for_each_of_its_rows():

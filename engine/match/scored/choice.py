@@ -24,6 +24,7 @@ ATTEMPTS = ((NEGLIGIBLE, True), (NEGLIGIBLE, False), (0.03, False))
 COOLING, ROUNDS = (1 / 8, 1 / 4, 1 / 2, 1), 8
 LEAST_PROBABILITY = 0.05
 LEAST_PAIRED = 0.5  # A suggestion's entries are more likely to have some partner than none.
+LEAST_PAIRED_IF_UNNAMED = 0.8  # Then the suggestion is a guess, of use only where they would pair off anyway.
 LEAST_UNRIVALLED = 0.4
 MOST_IF_CROSSED = 0.9
 DIGITS = 4
@@ -107,8 +108,10 @@ def chosen(entries: Entries, found: Explanations, chances: Chances) -> tuple[Int
     probability, (which, entry) = chances.probability.round(DIGITS), found.members
     least = np.ones(len(found))
     np.minimum.at(least, which, paired(entries, found, chances.probability)[entry])
+    is_named = arrays.marked(found.which[found.name_rarity + found.reference_rarity > 0], len(found))
     is_worthy = (probability >= LEAST_UNRIVALLED) | (
-        (probability >= LEAST_PROBABILITY) & (least >= LEAST_PAIRED)
+        (probability >= LEAST_PROBABILITY)
+        & (least >= np.where(is_named | chances.rough, LEAST_PAIRED, LEAST_PAIRED_IF_UNNAMED))
     )
     taken = _without_rivals(found, np.where(is_worthy, probability, 0), chances.rough, len(entries))
     taken = _oldest_first(entries, found, np.where(chances.rough, 0, probability), taken)
@@ -130,7 +133,7 @@ def _oldest_first(entries: Entries, found: Explanations, probability: Floats, ta
     if len(own := np.flatnonzero(is_taken[doubtful])) < 2:
         return taken
     member, count = arrays.renumber(np.append(pairs.anchor, pairs.part))
-    group = arrays.components(*member.reshape(2, -1), count)[member[own]]
+    group = arrays.components(member[: len(pairs)], member[len(pairs) :], count)[member[own]]
     a, b = (each[own][np.lexsort((each[own], group))] for each in (pairs.anchor, pairs.part))
     own, group = own[np.argsort(group, kind="stable")], arrays.renumber(np.sort(group))[0]
     in_turn = arrays.first_equal(np.append(pairs.anchor, a), np.append(pairs.part, b))[len(pairs) :]

@@ -48,7 +48,7 @@ def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: 
     entries, lag = evidence.entries, weights.usual_lag
     (own, shared), of_days = arrays.at_once(
         len(entries),
-        lambda: [party_sets(evidence, loose, named, lag), shared_payments(evidence, free, named)],
+        lambda: (party_sets(evidence, loose, named, lag), shared_payments(evidence, free, named)),
         lambda: [day_sets(evidence, free, loose, weights.usual_lags), *whole_periods(evidence, free, lag)],
     )
     is_vague = (own.name == NameEvidence.partly) & (own.reference != ReferenceEvidence.same)

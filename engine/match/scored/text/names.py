@@ -154,7 +154,8 @@ class Names:
         missed = lost[self._is_known[place[lost]] | is_a_forename]
         return _Overlap(
             added(pair, credit * weight, len(own)) * ~self._is_blank[own],
-            *(added(pair[each], weight[each], len(own)) for each in (abbreviated, missed)),
+            added(pair[abbreviated], weight[abbreviated], len(own)),
+            added(pair[missed], weight[missed], len(own)),
             rarity,
         )
 

@@ -46,11 +46,12 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
 def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: Explanations) -> Explanations:
     """A set that is found in two ways is listed in the first. One that hardly names its party comes last."""
     entries, lag = evidence.entries, weights.usual_lag
-    (own, shared), of_days = arrays.at_once(
+    of_parties, of_days = arrays.at_once(
         len(entries),
         lambda: (party_sets(evidence, loose, named, lag), shared_payments(evidence, free, named)),
         lambda: [day_sets(evidence, free, loose, weights.usual_lags), *whole_periods(evidence, free, lag)],
     )
+    own, shared = of_parties
     is_vague = (own.name == NameEvidence.partly) & (own.reference != ReferenceEvidence.same)
     are_vague = ~arrays.marked(own.which[~is_vague], len(own))
     found = together([own.where(~are_vague), shared, *of_days, own.where(are_vague)])

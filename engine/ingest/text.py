@@ -30,7 +30,7 @@ def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
         encoding = encoding_of(file)
         # chardet has checked every character but a last one that is cut short.
         if encoding.lower() in _WITHIN_UTF8 and file.content[-1:].isascii():
-            return file.content.removeprefix(BOM_UTF8)
+            return file.content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)  # Some programs add a second.
     text = decoded(file, encoding)
     return file.content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode(errors="replace")
 

@@ -63,7 +63,7 @@ def _might_be_odd(text: pl.Series) -> pl.Series:
     cells = text.cast(pl.Binary)
     byte = partial(cells.bin.get, null_on_oob=True)
     first, last = byte(0), byte(-1)
-    suspects = first.is_in(_ODD_STARTS) | last.is_in(_ODD_ENDS)
+    suspects = first.is_null() | first.is_in(_ODD_STARTS) | last.is_in(_ODD_ENDS)
     if first.is_between(ord("0"), ord("9")).any():  # Zeros alone, or a number with an exponent.
         suspects |= (
             ((first == ord("0")) & (last == ord("0"))) | (byte(-3) == ord("+")) | (byte(-4) == ord("+"))

@@ -2,7 +2,8 @@ import pytest
 
 from engine.errors import LimitError, UnreadableFileError
 from engine.ingest.limits import MAX_CELL_CHARS
-from tests.reading import LEDGER, column, read
+from engine.model.frames.reading import own_column
+from tests.reading import LEDGER, column, file_of, read
 
 FIELDS = LEDGER | {"note": {}}
 
@@ -65,3 +66,8 @@ def test_too_long_a_cell_is_refused(cell):
 def test_a_file_that_ends_in_half_a_character_is_refused():
     with pytest.raises(UnreadableFileError, match="not valid utf-8"):
         read(("Date,Amount,Note\n" + "2026-03-02,1,Café Müller é\n" * 50).encode()[:-2], FIELDS)
+
+
+def test_a_second_byte_order_mark_is_no_part_of_the_first_header():
+    rows = read(file_of('\ufeff\ufeff"Date","Amount"\n"2026-03-01","1.50"\n'.encode())).rows
+    assert own_column("Date") in rows.columns

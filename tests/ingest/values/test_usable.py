@@ -4,6 +4,7 @@ import pytest
 from engine.ingest.values.steps import PADDING
 from engine.ingest.values.usable import plain_text
 from engine.rules.template import Field
+from tests.ledgers import reconcile, stage
 
 ODD = [
     *(
@@ -37,3 +38,9 @@ def test_an_odd_key_among_many_distinct_ones_is_read_as_it_is_among_few(start):
     assert all(
         value != written or reason for written, value, reason in zip(ODD, few, why_of_few, strict=False)
     )
+
+
+def test_quoted_blanks_among_many_distinct_keys_do_not_match_each_other():
+    lines = "id,reference\n" + "".join(f"{number},K{number}\n" for number in range(1_000))
+    result = reconcile({"a": lines + 'a,""', "b": lines + 'b,""'}, stage({"keys": ["reference"]}))
+    assert result.outcomes["s"].filter(status="exception")["row"].to_list() == [1_000, 1_000]

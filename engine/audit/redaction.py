@@ -40,7 +40,7 @@ from engine.pipeline.result import Result
 from engine.pipeline.run import Runner
 from engine.pipeline.stored import replay
 from engine.pipeline.summary.digest import digest_of_blocks
-from engine.render.masking import LONGEST, SHORTEST, card_numbers, mask_of
+from engine.render.masking import LONGEST, SHORTEST, card_numbers, cards_in_rows, mask_of
 from engine.rules.document import Document
 from engine.rules.template import Layout
 from engine.version import __version__
@@ -121,8 +121,8 @@ def _holds_a_card(columns: Iterable[pl.Series], masks: Masks) -> bool:
 
 def _cards_in(manifest: Manifest, result: Result) -> set[str]:
     """Rows are judged by their named columns. Whatever else the files hold is searched too."""
-    cards = set[str]().union(*_of_rows(result, _cards_among))
-    suspects = list(_cards_among(_elsewhere(manifest)) - cards)
+    cards = set(cards_in_rows(result))
+    suspects = list({card for column in _elsewhere(manifest) for card in card_numbers(column)} - cards)
     judged = set[str]().union(*_of_rows(result, partial(_found_among, suspects)) if suspects else ())
     return cards | (set(suspects) - judged)
 
@@ -131,10 +131,6 @@ def _of_rows(result: Result, task: Callable[[list[pl.Series]], T]) -> Iterator[T
     """What the task makes of the columns of text in each block of each source."""
     for source in result.source_rows:
         yield from result.source_blocks(source, lambda rows: task(list(texts_of(rows))))
-
-
-def _cards_among(columns: Iterable[pl.Series]) -> set[str]:
-    return {card for column in columns for card in card_numbers(column)}
 
 
 def _found_among(numbers: list[str], columns: Iterable[pl.Series]) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import polars as pl
 
@@ -41,6 +41,7 @@ class Result:
     summary: Summary
     rates: ExchangeRates = field(default=NO_RATES, kw_only=True)
     part: int | None = field(default=None, kw_only=True)  # its number from 0, if it is one part of a run
+    is_in_blocks: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         return f"<Result of {self.rule_set.name!r}: {self.summary.status}>"

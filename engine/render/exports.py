@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -18,7 +19,7 @@ from engine.model.summary import Summary
 from engine.pipeline.result import Result
 from engine.pipeline.tables.allocations import allocating_stages, allocations_in_blocks
 from engine.pipeline.tables.outcomes import exceptions_in_blocks, rows_in_blocks
-from engine.render.masking import SHORTEST, masked, masked_text
+from engine.render.masking import SHORTEST, cards_across_blocks, masked, masked_text
 
 SUMMARY = "summary.json"
 TABLES = ("rows", "exceptions", "allocations")
@@ -88,8 +89,9 @@ def write_outputs(result: Result, folder: Path, detail: str = "all", table_forma
             tables = {exceptions: exceptions_in_blocks(result), rows: rows_in_blocks(result, detail)}
             if allocating_stages(result):
                 tables[allocations] = allocations_in_blocks(result, detail)
+            write = partial(_write_table, cards_across_blocks(result))
             with ThreadPoolExecutor(len(tables)) as threads:
-                list(threads.map(_write_table, tables.values(), tables))
+                list(threads.map(write, tables.values(), tables))
         draft = folder / f".{SUMMARY}"
         draft.write_text(json.dumps(masked_summary(result.summary), indent=2) + "\n", "utf-8")
         draft.replace(folder / SUMMARY)
@@ -106,10 +108,10 @@ def _is_from_a_run(allocations: Path) -> bool:
         return b"b_line" in content[:_NAMES_BYTES] + content[-_NAMES_BYTES:]
 
 
-def _write_table(blocks: Iterable[pl.DataFrame], path: Path) -> None:
+def _write_table(cards: pl.Series, blocks: Iterable[pl.DataFrame], path: Path) -> None:
     writers = {".csv": _write_csv, ".ndjson": _write_ndjson, ".json": _write_json, ".parquet": _write_parquet}
     with path.open("wb") as file:
-        writers[path.suffix](map(masked, blocks), file)
+        writers[path.suffix]((masked(block, cards) for block in blocks), file)
 
 
 def _write_csv(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:

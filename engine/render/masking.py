@@ -3,10 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+
+if TYPE_CHECKING:
+    from engine.pipeline.result import Result
 
 SHORTEST, LONGEST_USUAL, LONGEST = 13, 16, 19
 FIRST_SHOWN, LAST_SHOWN = 6, 4
@@ -41,16 +44,29 @@ _NAMES_A_CARD = r"(?i)card|(?:^|[^a-z])(?:pan|cc|visa|amex)(?:[^a-z]|$)"
 _NAMES_AN_ID = re.compile(r"(?i)(?:id|ref|reference|key|rrn|utr|arn)(?:[^a-z]|$)")
 _AN_AMOUNT = re.compile(r"-?\d+\.\d+")
 _DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
+_SHAPE = ("length", "word", "grouped")
+_NO_NUMBERS = pl.DataFrame(
+    schema={"length": pl.UInt32, "word": pl.String, "grouped": pl.Boolean, "first": pl.String}
+    | {"len": pl.UInt32, "failing": pl.UInt32, "possible": pl.List(pl.String)}
+)
+NO_CARDS = pl.Series(dtype=pl.String)
 
 
-def masked(frame: pl.DataFrame) -> pl.DataFrame:
-    """Mask a whole table before taking rows from it: a column's other values tell ids from cards."""
+def masked(frame: pl.DataFrame, known: pl.Series = NO_CARDS) -> pl.DataFrame:
+    """Mask a whole table before taking rows from it: a column's other values tell ids from cards.
+
+    Numbers that are `known` to be cards are masked whatever stands beside them.
+    """
+    return frame.with_columns(_masked_column(column, known) for column in _suspect_columns(frame))
+
+
+def _suspect_columns(frame: pl.DataFrame) -> list[pl.Series]:
     texts = [place for place, dtype in enumerate(frame.dtypes) if dtype == pl.String]
     long = frame.select((pl.nth(n).str.len_bytes().max() >= SHORTEST).alias(str(n)) for n in texts)
     suspect = frame.select(
         pl.nth(int(c.name)).str.contains(_SUSPECT).any().alias(c.name) for c in long if c.any()
     )
-    return frame.with_columns(_masked_column(frame.to_series(int(c.name))) for c in suspect if c.any())
+    return [frame.to_series(int(c.name)) for c in suspect if c.any()]
 
 
 def masked_text(text: str) -> str:
@@ -75,25 +91,23 @@ def _with_texts(value: object, change: Callable[[str, str], object], key: str = 
 
 def card_numbers(column: pl.Series) -> pl.Series:
     """The distinct card numbers in a column of text, as they are written there."""
-    texts = column.alias("")  # A header between ^ and $ would be read as a pattern.
-    named_card = bool(re.search(_NAMES_A_CARD, column.name))
-    if _NAMES_AN_ID.search(column.name) and not named_card:
-        texts = texts.filter(~texts.str.contains(f"^[0-9]{{{LONGEST_USUAL + 1},}}$"))
-    suspects = texts.filter(texts.str.contains(_SUSPECT))
-    if suspects.is_empty():
-        return suspects
-    numbers = _numbers(suspects)
-    numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]), first=pl.col("digits").str.head(1))
-    # One id in ten passes the check digit by chance, and every card does.
-    family = ["length", "word", "grouped"]
-    alike = numbers.group_by(*family, "first").agg(pl.len(), failing=(~pl.col("valid")).sum())
-    ids = alike.filter(
-        2 * pl.col("failing").sum().over(family) > pl.col("len").sum().over(family), pl.col("failing") > 0
-    )
-    ids = ids.filter(~pl.col("word").str.contains(_NAMES_A_CARD), not named_card)
-    cards = numbers.filter("valid").join(ids, on=[*family, "first"], how="anti")
-    issued = cards.filter(pl.col("digits").str.contains(_ISSUED))["written"]
-    return issued.append(_in_number_cells(suspects)).unique().sort()
+    return _cards(_tally(column))
+
+
+def cards_in_rows(result: "Result") -> pl.Series:
+    """Those of a run's sources: what a column shows to be cards, as a whole or in any block of it."""
+    found = [NO_CARDS]
+    for source in result.source_rows:
+        blocks = list(result.source_blocks(source, _tallies))
+        for name in {name for block in blocks for name in block}:
+            tallies = [block[name] for block in blocks if name in block]
+            found += map(_cards, [pl.concat(tallies), *tallies])
+    return pl.concat(found).unique()
+
+
+def cards_across_blocks(result: "Result") -> pl.Series:
+    """What `masked` must be told for a run in blocks, since a block may have few cards among many ids."""
+    return cards_in_rows(result) if result.is_in_blocks else NO_CARDS
 
 
 def mask_of(written: str, middle: str = "") -> str:
@@ -104,8 +118,46 @@ def mask_of(written: str, middle: str = "") -> str:
     return re.sub(r"\d", lambda _: next(shown), written)
 
 
-def _masked_column(column: pl.Series) -> pl.Series:
-    cards = card_numbers(column)
+def _tallies(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    return {column.name: _tally(column) for column in _suspect_columns(rows)}
+
+
+def _tally(column: pl.Series) -> pl.DataFrame:
+    """By shape and first digit: a count of numbers, of those that speak for ids, and the possible cards."""
+    texts = column.alias("")  # A header between ^ and $ would be read as a pattern.
+    named_card = bool(re.search(_NAMES_A_CARD, column.name))
+    if _NAMES_AN_ID.search(column.name) and not named_card:
+        texts = texts.filter(~texts.str.contains(f"^[0-9]{{{LONGEST_USUAL + 1},}}$"))
+    suspects = texts.filter(texts.str.contains(_SUSPECT))
+    if suspects.is_empty():
+        return _NO_NUMBERS
+    numbers = _numbers(suspects)
+    numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]), first=pl.col("digits").str.head(1))
+    is_named = pl.col("word").str.contains(_NAMES_A_CARD) | named_card
+    alike = numbers.group_by(*_SHAPE, "first").agg(
+        pl.len(),
+        failing=(~pl.col("valid") & ~is_named).sum(),
+        possible=pl.col("written").filter("valid", pl.col("digits").str.contains(_ISSUED)),
+    )
+    unchecked = _in_number_cells(suspects).implode().to_frame("possible")
+    return pl.concat([_NO_NUMBERS, alike, unchecked], how="diagonal")
+
+
+def _cards(tally: pl.DataFrame) -> pl.Series:
+    """One id in ten passes the check digit by chance, and every card does."""
+    failing = pl.col("failing").sum()
+    are_ids = (2 * failing > pl.col("len").sum()).over(_SHAPE) & (failing > 0).over(*_SHAPE, "first")
+    return _possible(tally.filter(~are_ids)).unique().sort()
+
+
+def _possible(tally: pl.DataFrame) -> pl.Series:
+    return tally["possible"].explode(empty_as_null=False)
+
+
+def _masked_column(column: pl.Series, known: pl.Series = NO_CARDS) -> pl.Series:
+    cards = _cards(tally := _tally(column))
+    if len(known):
+        cards = cards.append(known.filter(known.is_in(_possible(tally).implode()))).unique()
     if cards.is_empty():
         return column
     cards = cards.sort().reverse()  # A number comes before its own beginning.

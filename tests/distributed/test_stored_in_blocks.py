@@ -15,6 +15,7 @@ from engine.audit import file_text
 from engine.bundled import RULE_SETS
 from engine.distributed import room, workers
 from engine.render.excel import statement as statement_sheets
+from engine.render.masking import _passes_luhn
 from engine.rules.load import load_rule_set
 from engine.workflow import close, history, local_caller
 from engine.workflow.history import parts
@@ -87,9 +88,13 @@ def test_its_tables_and_its_replay(caller, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["customer_receipts", "card_3way"])
-def test_its_workbook(caller, tmp_path, name):
-    assert_same_workbook(caller, stored_example(caller, name), tmp_path, rows=25)
+@pytest.mark.parametrize("name", ["customer_receipts", "card_3way", "gateway_payout_to_bank", "intercompany"])
+def test_its_workbook_and_its_journal(caller, tmp_path, name):
+    run = stored_example(caller, name)
+    assert_same_workbook(caller, run, tmp_path, rows=25)
+    journal = close.journal_csv(caller, run.id)
+    with as_large(rows=25):
+        assert close.journal_csv(caller, run.id) == journal
 
 
 @pytest.mark.slow
@@ -176,3 +181,26 @@ def test_the_workbook_of_a_second_month_with_decisions(caller, tmp_path, monkeyp
     found = assert_same_workbook(caller, second_month(caller), tmp_path, rows=8)
     assert {"Statement items", "Decisions", "Duplicates", "Set aside"} <= found.keys()
     assert "later items" in str(found["Statement items"])
+
+
+@pytest.mark.slow
+def test_a_card_in_a_block_of_ids_is_judged_with_its_whole_column(caller, tmp_path):
+    numbers = pl.Series(f"41111111111{n:05}" for n in range(100))
+    cards = numbers.filter(_passes_luhn(numbers))
+    ids = numbers.filter(~_passes_luhn(numbers)).head(7)
+    texts = [*ids[:2], cards[0], *ids[2:], *cards[1:]]
+    lines = (f"{text},{text},{n}.00,2026-03-01" for n, text in enumerate(texts, 1))
+    run = stored(caller, a="\n".join(["id,reference,amount,txn_date", *lines]))
+    decided(caller, run, "match", "a17 b3")
+    (folder := tmp_path / "out").mkdir()
+    with as_large(rows=8, block_bytes=450), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("engine.render.excel.workbook.LINES_AT_ONCE", 5)
+        run = revise_run(caller, run.id)
+        close.gather(caller, run.id, folder)
+        history.write_run(caller, run.id, folder)
+        close.write_workbook(caller, run.id, tmp_path / "report.xlsx")
+    written = {path.name: path.read_text() for path in folder.rglob("*.csv")}
+    written["report.xlsx"] = str(sheets(tmp_path / "report.xlsx"))
+    written["queue"] = load_queue(caller, run.id).rows.select("id", "reference").write_csv()
+    assert [name for name, text in written.items() if cards[0] in text] == []
+    assert all(ids[0] in written[name] for name in ("1-a.csv", "rows.csv", "report.xlsx"))

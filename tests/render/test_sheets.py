@@ -7,8 +7,13 @@ import polars as pl
 from python_calamine import CalamineWorkbook
 
 from engine.render.excel import sheets
-from engine.render.excel.sheets import Sheet, xlsx_bytes
+from engine.render.excel.sheets import Sheet, write_xlsx
 from engine.render.excel.xlsx import package, sheet
+
+
+def xlsx_bytes(given):
+    write_xlsx(given, content := io.BytesIO())
+    return content.getvalue()
 
 
 def book_of(*given):
@@ -45,6 +50,7 @@ def test_what_excel_would_damage_goes_in_as_text():
     *cells, long = list(book_of(Sheet("S", table))["S"].values)[1]
     assert cells == [1234567890123.45, "1.000000000000000001", datetime(2026, 3, 31), "0001-01-01"]
     assert 0 < len(long) <= sheets.MAX_CELL_CHARS
+    assert book_of(Sheet("S", table, above=["x" * 40_000]))["S"]["A1"].value == long
 
 
 def test_any_text_comes_back_as_it_went_in():

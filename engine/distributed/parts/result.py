@@ -80,6 +80,7 @@ class ResultInBlocks(Result):
     """Its `source_rows`, `outcomes` and `findings` have their columns, and no rows."""
 
     parts: Parts
+    is_in_blocks = True
 
     def source_blocks(self, source: str, task: Callable[[pl.DataFrame], T]) -> Iterator[T]:
         return self.parts.blocks.stream(source, lambda flow: task(flow.rows))

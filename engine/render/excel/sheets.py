@@ -1,6 +1,5 @@
 """Tables as the sheets of a workbook, within Excel's limits on names, rows, text, digits and dates."""
 
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -46,11 +45,6 @@ class Sheet:
     totals: Sequence[int] = ()
     formulas: Sequence[Formula] = ()
     lay_out: Callable[[SheetLayout], SheetLayout] = lambda layout: layout
-
-
-def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:
-    write_xlsx(sheets, content := io.BytesIO())
-    return content.getvalue()
 
 
 def write_xlsx(sheets: Iterable[Sheet], file: IO[bytes]) -> None:
@@ -122,7 +116,8 @@ def _continued(sheet: Sheet) -> Iterator[Sheet]:
 def _fit_for_excel(sheet: Sheet) -> Sheet:
     headers = distinct((sheet.headers.get(name, name) for name in sheet.table.columns), MAX_CELL_CHARS)
     columns = (_cells(column).alias(name) for column, name in zip(sheet.table, headers, strict=True))
-    return replace(sheet, table=pl.DataFrame(columns))
+    above = _cells(pl.Series(sheet.above, dtype=pl.String)).to_list()
+    return replace(sheet, table=pl.DataFrame(columns), above=above)
 
 
 def _cells(column: pl.Series) -> pl.Series:

@@ -18,7 +18,7 @@ from engine.render import listings, sections
 from engine.render.excel.matches import matches_listing
 from engine.render.excel.sheets import Sheet, write_xlsx
 from engine.render.excel.statement import Itemised, statement_sheets
-from engine.render.masking import masked, masked_text
+from engine.render.masking import NO_CARDS, cards_across_blocks, masked, masked_text
 from engine.render.report import RunReport
 from engine.render.side_columns import SideColumns, in_full
 from engine.render.text.sign_offs import sign_offs
@@ -31,9 +31,11 @@ LINES_AT_ONCE = 400_000  # of a listing that is made in blocks. It then goes on 
 def write_report(
     report: RunReport, statements: Iterable[Itemised], file: IO[bytes], full_card_numbers: bool = False
 ) -> None:
+    cards = NO_CARDS if full_card_numbers else cards_across_blocks(report.result)
+
     def finished(sheets: Iterable[Sheet]) -> Iterator[Sheet]:
         worded = (_worded(sheet, report) for sheet in sheets)
-        return worded if full_card_numbers else map(_masked, worded)
+        return worded if full_card_numbers else (_masked(sheet, cards) for sheet in worded)
 
     def leading() -> Iterator[Sheet]:
         return finished(chain(statement_sheets(report, list(statements)), _summaries(report)))
@@ -179,5 +181,5 @@ def _worded(sheet: Sheet, report: RunReport) -> Sheet:
     return replace(sheet, headers={**words, **sheet.headers})
 
 
-def _masked(sheet: Sheet) -> Sheet:
-    return replace(sheet, table=masked(sheet.table), above=list(map(masked_text, sheet.above)))
+def _masked(sheet: Sheet, cards: pl.Series) -> Sheet:
+    return replace(sheet, table=masked(sheet.table, cards), above=list(map(masked_text, sheet.above)))

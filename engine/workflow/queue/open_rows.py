@@ -11,7 +11,7 @@ from itertools import pairwise
 import polars as pl
 
 from engine.accounting.aging import not_yet_due
-from engine.accounting.parties import party_columns
+from engine.accounting.parties import PARTY, party_columns
 from engine.model.frames.allocation import ALLOCATED
 from engine.model.frames.columns import TURN, optional
 from engine.model.frames.evidence import CONTRADICTED, PROBABILITY
@@ -20,7 +20,7 @@ from engine.pipeline.items import LINE_NUMBER
 from engine.pipeline.keys import row_keys
 from engine.pipeline.postings import open_on_both_sides, with_postings
 from engine.pipeline.result import Result
-from engine.render.masking import masked
+from engine.render.masking import cards_across_blocks, masked
 
 SHOWN_FIELDS = ("id", "location", "reference", "description")
 _AMOUNTS = ("amount", "difference", "at_stake")
@@ -30,7 +30,10 @@ _POSITIONS = ("item", "row", "match", "question")
 
 def queue_blocks(result: Result, day: date) -> Iterator[pl.DataFrame]:
     """The table of open rows that is stored with a run."""
-    return result.keyed.in_order(partial(_queue_rows, day, open_on_both_sides(result)))
+    blocks = result.keyed.in_order(partial(_queue_rows, day, open_on_both_sides(result)))
+    if (cards := cards_across_blocks(result)).is_empty():
+        return blocks
+    return (rows.with_columns(masked(rows.select(*SHOWN_FIELDS, PARTY), cards)) for rows in blocks)
 
 
 def _queue_rows(day: date, on_both_sides: pl.DataFrame, result: Result) -> Iterator[pl.DataFrame]:

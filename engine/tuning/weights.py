@@ -169,6 +169,7 @@ def _report(
     kind, first = found.amount[found.first], found.first
     counts = scale * added(kind, probability, len(AmountEvidence))
     is_pair = kind <= AmountEvidence.fee
+    is_a_partys = np.isin(kind, (AmountEvidence.several_of_a, AmountEvidence.several_of_b))
     is_named = (found.name[first] >= NameEvidence.alike) | (found.reference[first] == ReferenceEvidence.same)
     is_sure = (probability >= SURE) & (kind < AmountEvidence.reversal_in_a)
     is_plain = is_sure & (is_pair | is_named)  # Among strangers, some amounts are close and some add up.
@@ -176,7 +177,7 @@ def _report(
         weights,
         dict(zip(AmountEvidence.__members__, counts.tolist(), strict=True)),
         sure=round(scale * int(is_sure.sum() if 2 * is_sure.sum() > min(entries.counts) else is_plain.sum())),
-        named=scale * float(probability[is_pair & is_named].sum()),
+        named=scale * float(probability[(is_pair | is_a_partys) & is_named].sum()),
         rows=round(scale * min(entries.counts)),
         do_dates_tell=entries.same_day_share < MOST_ON_ONE_DAY and bool((found.lag != NO_DAY).any()),
     )

@@ -44,4 +44,8 @@ def encoding_of(file: InputFile) -> str:
         raise UnreadableFileError(
             f"{file.name} is not text, a workbook or a bank statement. Export it again as CSV or Excel."
         )
+    if file.content.startswith(BOM_UTF8) and encoding.lower() not in _WITHIN_UTF8:
+        raise UnreadableFileError(
+            f"{file.name} is marked as UTF-8, but has text in another encoding. Export it again."
+        )
     return encoding

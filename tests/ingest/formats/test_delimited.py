@@ -71,3 +71,9 @@ def test_a_file_that_ends_in_half_a_character_is_refused():
 def test_a_second_byte_order_mark_is_no_part_of_the_first_header():
     rows = read(file_of('\ufeff\ufeff"Date","Amount"\n"2026-03-01","1.50"\n'.encode())).rows
     assert own_column("Date") in rows.columns
+
+
+def test_a_file_that_is_marked_as_utf8_and_is_not_is_refused():
+    text = "Date,Amount,Note\n" + "2026-03-02,1,Rent\n" * 500 + "2026-03-03,2,Müller\n"
+    with pytest.raises(UnreadableFileError, match="marked as UTF-8"):
+        read(b"\xef\xbb\xbf" + text.encode("cp1252"), FIELDS)

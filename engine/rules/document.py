@@ -85,7 +85,7 @@ def schema(kind: str) -> Document:
 def schema_problems(document: Document, kind: str, at: str = "", part: str = "") -> list[str]:
     """Every way in which the document departs from the published schema of its kind, or from a part of it."""
     try:
-        errors = list(_validator(kind, part).iter_errors(document))
+        errors = sorted(_validator(kind, part).iter_errors(document), key=lambda e: bool(e.instance_path))
     except ValueError as error:  # Such as half of a character, or a Python object.
         return [f"{at or 'top level'}: it is not valid JSON ({error})"]
     return [problem for error in errors for problem in _explain(error, kind, at)]

@@ -8,6 +8,7 @@ from tests.benchmarks.suites.untuned import CHANGES
 
 SMALL, MEDIUM, LARGE = 5_000, 200_000, 1_000_000
 POLARS = "datacompy PolarsCompare"
+OPPOSITES = {"faster": "slower", "smaller": "larger"}
 UNITS = {"seconds": ("s", 1), "peak_bytes": ("GB", 1e9), "stored_bytes": ("MB", 1e6)}
 HEADER = (
     "| work | Tieout | beside | result | goal | least acceptable |\n| --- | --: | --: | --- | --: | --: |"
@@ -48,7 +49,7 @@ class Target:
 
     @property
     def is_a_lead(self):
-        return self.sense in ("faster", "smaller")
+        return self.sense in OPPOSITES
 
     def meets(self, bound, measures):
         result = self.result(measures)
@@ -120,7 +121,10 @@ def line(target, measures):
         return f"| {target.work} | failed |"
     own, other = (_shown(target, measures[each]) if each else "" for each in (target.own, target.other))
     unit = "×" if other else f" {target.sense}"
-    result = f"{target.result(measures):.2f}{unit}" + f" {target.sense}" * bool(other)
+    ratio, sense = target.result(measures), target.sense
+    if target.is_a_lead and ratio < 1:
+        ratio, sense = 1 / ratio, OPPOSITES[sense]
+    result = f"{ratio:.2f}{unit}" + f" {sense}" * bool(other)
     result = result if target.meets(target.goal, measures) else f"**{result}**"
     return f"| {target.work} | {own} | {other} | {result} | {target.goal}{unit} | {target.least}{unit} |"
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pkgutil import resolve_name
-from typing import Annotated
 
-import typer
+import click
+from click.exceptions import NoArgsIsHelpError
 
 from engine.cli import exits
-from engine.cli.printing import ask_for_password, print_json, say, warn
+from engine.cli.printing import ask_for_password, print_json, warn
 from engine.errors import PasswordNeededError, TieoutError, UsageError
 from engine.version import __version__
 from engine.workflow import setup
@@ -80,54 +80,59 @@ COMMANDS = {
         "serve": "team.serve:serve",
     },
 }
+_PLACES = {name: place for commands in COMMANDS.values() for name, place in commands.items()}
 
 
-def application(wanted: str = "") -> typer.Typer:
-    """With only the wanted command if there is one, since loading the rest would slow every start."""
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.callback(invoke_without_command=True)(tieout)
-    listed = [(heading, *each) for heading, commands in COMMANDS.items() for each in commands.items()]
-    for heading, name, place in [each for each in listed if each[1] == wanted] or listed:
-        if isinstance(command := resolve_name(f"engine.cli.{place}"), typer.Typer):
-            app.add_typer(command, rich_help_panel=heading)
-        else:
-            app.command(name, rich_help_panel=heading)(command)
-    return app
+class Commands(click.Group):
+    """Loads only the command that is wanted, since loading the rest would slow every start."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_PLACES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in _PLACES else _PLACES:  # A slip is told the nearest of all.
+            self.add_command(resolve_name(f"engine.cli.{_PLACES[name]}"), name)
+        return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            found = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(heading):
+                formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in found if each])
 
 
-def tieout(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-) -> None:
+@click.group(cls=Commands, invoke_without_command=True, context_settings={"max_content_width": 110})
+@click.version_option(__version__, message="tieout %(version)s", help="Show the version.")
+@click.pass_context
+def tieout(context: click.Context) -> None:
     """Reconcile files by rules. Every row that does not match gets a reason."""
-    if version:
-        say(f"tieout {__version__}")
-        raise typer.Exit
     if context.invoked_subcommand is None:
-        typer.echo(context.get_help())
+        print(context.get_help())
 
 
 def invoke(arguments: Sequence[str]) -> int:
     """Runs one command line and gives its exit code."""
-    app = application(*arguments[:1])
     try:
-        code = _asking_for_passwords(app, arguments) or exits.DONE
-    except typer.TyperException as error:
+        return _asking_for_passwords(arguments) or exits.DONE
+    except click.Abort:
+        warn("Interrupted.")
+        return exits.INTERRUPTED
+    except NoArgsIsHelpError as listing:
+        warn(listing.format_message())
+        return exits.BAD_INPUT
+    except click.ClickException as error:
         return _refuse(UsageError(f"{error.format_message()} See --help."), arguments)
     except TieoutError as error:
         return _refuse(error, arguments)
-    if code == exits.INTERRUPTED:
-        warn("Interrupted.")
-    return code
 
 
-def _asking_for_passwords(app: typer.Typer, arguments: Sequence[str]) -> int | None:
+def _asking_for_passwords(arguments: Sequence[str]) -> int | None:
     """A locked file stops a command before it stores a run. At a terminal it starts again, unlocked."""
     typed: list[tuple[str, str]] = []
     while True:
         try:
             with setup.using_passwords([password for _, password in typed]) if typed else nullcontext():
-                code: int | None = app(arguments, prog_name="tieout", standalone_mode=False)
+                code: int | None = tieout.main(arguments, prog_name="tieout", standalone_mode=False)
                 return code
         except PasswordNeededError as locked:
             tries = sum(file == locked.file for file, _ in typed)

@@ -1,46 +1,45 @@
 """The options that commands share."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any, Concatenate
+from typing import Any, Concatenate
 
-from typer import Option
+from click import IntRange, option
 
 from engine import workflow
 
-Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-Limit = Annotated[int, Option("--limit", min=1, max=2**31 - 1, help="The most lines to show.")]
-Note = Annotated[str, Option("--note", help="A note for the record.")]
-Reason = Annotated[str, Option("--reason", help="Why, for the record.")]
+Command = Callable[..., None]
+
+json_option = option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+note_option = option("--note", default="", help="A note for the record.")
+reason_option = option("--reason", default="", help="Why, for the record.")
 
 
-def _store_option(name: str, meaning: str) -> Any:
-    return Option(f"--{name}", help=f"{meaning} Also TIEOUT_{name.upper()}.", rich_help_panel="Store")
+def limit_option(default: int) -> Callable[[Command], Command]:
+    lines = IntRange(1, 2**31 - 1)
+    return option("--limit", type=lines, default=default, show_default=True, help="The most lines to show.")
 
 
 @dataclass(frozen=True)
 class StoreOptions:
-    db: Annotated[str | None, _store_option("db", "The store, as a SQLAlchemy URL.")] = None
-    tenant: Annotated[str | None, _store_option("tenant", "Whose records to work on.")] = None
-    actor: Annotated[str | None, _store_option("actor", "Your name, for the record.")] = None
+    db: str | None = None
+    tenant: str | None = None
+    actor: str | None = None
 
     def caller(self) -> "workflow.Caller":
         """Opens the store, which a dry run never does."""
         return workflow.local_caller(self.db, self.tenant, self.actor)
 
 
-def with_store(command: Callable[Concatenate[StoreOptions, ...], None]) -> Callable[..., None]:
+def with_store(command: Callable[Concatenate[StoreOptions, ...], None]) -> Command:
     """Gives a command --db, --tenant and --actor, and hands them over as its first argument."""
-    shared = inspect.signature(StoreOptions).parameters
-    _, *own = inspect.signature(command).parameters.values()
 
+    @option("--db", help="The store, as a SQLAlchemy URL. Also TIEOUT_DB.")
+    @option("--tenant", help="Whose records to work on. Also TIEOUT_TENANT.")
+    @option("--actor", help="Your name, for the record. Also TIEOUT_ACTOR.")
     @wraps(command)
-    def wrapped(**given: Any) -> None:
-        command(StoreOptions(**{name: given.pop(name) for name in shared}), **given)
+    def wrapped(db: str | None, tenant: str | None, actor: str | None, **own: Any) -> None:
+        command(StoreOptions(db, tenant, actor), **own)
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    vars(wrapped)["__signature__"] = inspect.Signature(parameters)
-    wrapped.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapped

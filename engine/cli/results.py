@@ -2,9 +2,10 @@
 
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Exit, Option
+from click import Choice, option
+from click.exceptions import Exit
 
 from engine.cli import exits
 from engine.cli.printing import print_json, print_table, say, warn
@@ -14,15 +15,22 @@ from engine.workflow import history
 if TYPE_CHECKING:
     from engine.model.summary import Summary
 
-Out = Annotated[
-    Path | None, Option("--out", metavar="DIR", help="Write the summary and the two tables here.")
-]
-Detail = Annotated[
-    Literal["all", "exceptions", "summary"], Option("--detail", help="Which rows --out writes.")
-]
-Format = Annotated[
-    Literal["csv", "ndjson", "json", "parquet"], Option("--format", help="The tables' format.")
-]
+out_option = option("--out", type=Path, metavar="DIR", help="Write the summary and the two tables here.")
+detail_option = option(
+    "--detail",
+    type=Choice(["all", "exceptions", "summary"]),
+    default="all",
+    show_default=True,
+    help="Which rows --out writes.",
+)
+format_option = option(
+    "--format",
+    "table_format",
+    type=Choice(["csv", "ndjson", "json", "parquet"]),
+    default="csv",
+    show_default=True,
+    help="The tables' format.",
+)
 
 _COUNTS = attrgetter("rows", "matched", "suggested", "exception", "filtered")
 

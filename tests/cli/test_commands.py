@@ -155,7 +155,7 @@ def test_ctrl_c_ends_quietly(tieout, monkeypatch):
     ("command", "unwanted"),
     [
         ("--help", {"numpy", "pandas", "engine.match"}),
-        (f"{RUN} --dry-run --out out", {"sqlmodel", "sqlalchemy", "pandas", "pyarrow", "rich"}),
+        (f"{RUN} --dry-run --out out", {"sqlmodel", "sqlalchemy", "pandas", "pyarrow", "pydantic", "rich"}),
         (
             RUN,
             {"alembic", "pandas", "engine.match.scored", "engine.match.modes.allocate", "engine.ingest.pdf"},
@@ -199,6 +199,12 @@ def test_documents_are_saved_listed_shown_and_run_by_name(tieout):
     assert "first draft" in tieout("rules list")
     assert tieout("rules show ledgers --json")["sources"]["b"] == {"template": "ledger"}
     assert tieout(RUN.replace("rules.json", "ledgers") + " --json")["totals"]["open_items"] == 4
+
+
+def test_a_change_to_the_profile_leaves_the_rest_of_it(tieout):
+    before = tieout("profile --label location=Store --limit-in JPY=15000 --overdue-notes --json")
+    assert (before["labels"], before["write_off_limits"]) == ({"location": "Store"}, {"JPY": "15000"})
+    assert tieout("profile --business-name Quill --json") == before | {"business_name": "Quill"}
 
 
 def test_a_month_is_worked_and_closed(tieout):

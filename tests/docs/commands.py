@@ -1,14 +1,15 @@
 """The command line's reference, made from what `--help` is made from."""
 
 from functools import cache
+from inspect import cleandoc
 
-import typer
+import click
 
-from engine.cli.app import application
+from engine.cli.app import COMMANDS, tieout
 from tests.docs.markdown import table
 
 SHARED = ("--db", "--tenant", "--actor", "--json")
-VALUES = {"int": "N", "float": "N", "path": "PATH"}
+VALUES = {"integer": "N", "float": "N", "Path": "PATH"}
 
 
 @cache
@@ -16,19 +17,19 @@ def commands():
     """Every command and group by its whole name, each group before its commands."""
 
     def under(group, path):
-        for name, command in getattr(group, "commands", {}).items():
-            yield f"{path} {name}", command
+        for name in group.list_commands(None) if isinstance(group, click.Group) else ():
+            yield f"{path} {name}", (command := group.get_command(None, name))
             yield from under(command, f"{path} {name}")
 
-    found = dict(under(typer.main.get_command(application()), "tieout"))
+    found = dict(under(tieout, "tieout"))
     return dict(sorted(found.items()))
 
 
 def command_list():
-    top = [(name, command) for name, command in commands().items() if name.count(" ") == 1]
-    headings = dict.fromkeys(each.rich_help_panel for each in application().registered_commands)
-    links = [(f"[`{name[7:]}`](#{name.replace(' ', '-')})", each.rich_help_panel) for name, each in top]
-    lines = [(heading, ", ".join(link for link, under in links if under == heading)) for heading in headings]
+    lines = [
+        (heading, ", ".join(f"[`{name}`](#tieout-{name})" for name in sorted(names)))
+        for heading, names in COMMANDS.items()
+    ]
     return table(["for", "commands"], lines)
 
 
@@ -43,7 +44,7 @@ def shared_options():
 
 def _section(name, command):
     yield f"{'#' * (name.count(' ') + 2)} {name}"
-    yield command.help or ""
+    yield cleandoc(command.help or "")
     # Arguments come first, in the order in which they are given.
     own = sorted((each for each in command.params if each.opts[0] not in SHARED), key=_is_option)
     if own:
@@ -56,17 +57,16 @@ def _is_option(parameter):
 
 def _line(parameter):
     notes = [parameter.help, _is_option(parameter) and parameter.required and "Required."]
-    if parameter.default and parameter.default is not True:
+    if getattr(parameter, "show_default", False):
         notes.append(f"Default: `{parameter.default}`.")
     return f"`{_as_typed(parameter)}`", " ".join(filter(None, notes))
 
 
 def _as_typed(parameter):
-    shown = parameter.display_type_rich(None) or ""
-    choices = shown.strip("<>[]") if "|" in shown else None
+    choices = "|".join(getattr(parameter.type, "choices", ()))
     if not _is_option(parameter):
         name = (parameter.metavar or choices or parameter.name.upper()) + "..." * (parameter.nargs == -1)
         return name if parameter.required or name.startswith("[") else f"[{name}]"
     names = ", ".join([*parameter.opts, *parameter.secondary_opts])
-    value = parameter.metavar or choices or VALUES.get(shown.strip("<>").partition(" ")[0], "TEXT")
+    value = parameter.metavar or choices or VALUES.get(parameter.type.name.partition(" ")[0], "TEXT")
     return names if parameter.is_flag else f"{names} {value}"

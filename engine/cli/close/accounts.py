@@ -1,20 +1,19 @@
 """`tieout accounts`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option, Typer
+from click import Group, argument, option
 
-from engine.cli.options import Json, Reason, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, reason_option, with_store
 from engine.cli.printing import print_done, print_json, print_table, say, warn
 from engine.model.close import Close, CloseLine, Declaration
 from engine.render.text.close import account_title, figure_of, progress, remarks, revisions, state_in_words
 from engine.workflow import accounts, close, runs
 
-group = Typer(name="accounts", help="See a month's close, and say which accounts it expects.")
+group = Group("accounts", help="See a month's close, and say which accounts it expects.")
 
-RuleSet = Annotated[str, Argument(metavar="RULESET", help="The name of the account's rule set.")]
-Account = Annotated[str, Option("--account", help="Which account, where one rule set serves several.")]
+rule_set_argument = argument("rule_set", metavar="RULESET", help="The name of the account's rule set.")
+account_option = option("--account", default="", help="Which account, where one rule set serves several.")
 
 _FIGURES = {
     "books": "Books",
@@ -25,12 +24,10 @@ _FIGURES = {
 
 
 @group.command("list")
+@option("--month", default="", metavar="YYYY-MM", help="The month, if not the latest.")
+@json_option
 @with_store
-def list_close(
-    store: StoreOptions,
-    month: Annotated[str, Option(metavar="YYYY-MM", help="The month, if not the latest.")] = "",
-    as_json: Json = False,
-) -> None:
+def list_close(store: StoreOptions, month: str, as_json: bool) -> None:
     """List every account that a month expects, and then those with a balance and no reconciliation."""
     caller = store.caller()
     found = close.load_close(caller, month or close.months_to_close(caller)[0])
@@ -38,19 +35,25 @@ def list_close(
 
 
 @group.command()
+@rule_set_argument
+@account_option
+@option("--code", help="Its code in the chart of accounts.")
+@option("--preparer", help="Who is to prepare it.")
+@option("--reviewer", help="Who is to review it.")
+@option("--due-day", type=int, help="The day of the next month that it is due. 0 for none.")
+@option("--from", "since", metavar="YYYY-MM", help="Its first month.")
+@json_option
 @with_store
 def declare(
     store: StoreOptions,
-    rule_set: RuleSet,
-    account: Account = "",
-    code: Annotated[str | None, Option(help="Its code in the chart of accounts.")] = None,
-    preparer: Annotated[str | None, Option(help="Who is to prepare it.")] = None,
-    reviewer: Annotated[str | None, Option(help="Who is to review it.")] = None,
-    due_day: Annotated[
-        int | None, Option(help="The day of the next month that it is due. 0 for none.")
-    ] = None,
-    since: Annotated[str | None, Option("--from", metavar="YYYY-MM", help="Its first month.")] = None,
-    as_json: Json = False,
+    rule_set: str,
+    account: str,
+    code: str | None,
+    preparer: str | None,
+    reviewer: str | None,
+    due_day: int | None,
+    since: str | None,
+    as_json: bool,
 ) -> None:
     """Expect an account at every close. What is not given stays as it was."""
     given = (rule_set, account, code, preparer, reviewer, due_day, since)
@@ -58,48 +61,51 @@ def declare(
 
 
 @group.command()
+@rule_set_argument
+@account_option
+@json_option
 @with_store
-def undeclare(store: StoreOptions, rule_set: RuleSet, account: Account = "", as_json: Json = False) -> None:
+def undeclare(store: StoreOptions, rule_set: str, account: str, as_json: bool) -> None:
     """Take back a declaration. An account that has run is still expected."""
     _done(accounts.undeclare_account(store.caller(), rule_set, account), "is no longer declared", as_json)
 
 
 @group.command()
+@rule_set_argument
+@account_option
+@option(
+    "--from",
+    "month",
+    default="",
+    metavar="YYYY-MM",
+    help="The first month without it, if not the one after its last run.",
+)
+@reason_option
+@json_option
 @with_store
-def retire(
-    store: StoreOptions,
-    rule_set: RuleSet,
-    account: Account = "",
-    month: Annotated[
-        str,
-        Option(
-            "--from", metavar="YYYY-MM", help="The first month without it, if not the one after its last run."
-        ),
-    ] = "",
-    reason: Reason = "",
-    as_json: Json = False,
-) -> None:
+def retire(store: StoreOptions, rule_set: str, account: str, month: str, reason: str, as_json: bool) -> None:
     """Stop expecting an account. Its runs stay on record."""
     retired = accounts.retire_account(store.caller(), rule_set, account, month, reason)
     _done(retired, f"is retired from {retired.retired}", as_json)
 
 
 @group.command()
+@rule_set_argument
+@account_option
+@json_option
 @with_store
-def reinstate(store: StoreOptions, rule_set: RuleSet, account: Account = "", as_json: Json = False) -> None:
+def reinstate(store: StoreOptions, rule_set: str, account: str, as_json: bool) -> None:
     """Expect a retired account again."""
     _done(accounts.reinstate_account(store.caller(), rule_set, account), "is expected again", as_json)
 
 
 @group.command("trial-balance")
+@argument("file", type=Path, help="The ledger's export, as CSV or Excel.")
+@option("--month", required=True, metavar="YYYY-MM", help="The month at whose end it was drawn up.")
+@option("--currency", default="", help="The ledger's currency, where the file names none.")
+@json_option
 @with_store
-def trial_balance(
-    store: StoreOptions,
-    file: Annotated[Path, Argument(help="The ledger's export, as CSV or Excel.")],
-    month: Annotated[str, Option(metavar="YYYY-MM", help="The month at whose end it was drawn up.")],
-    currency: Annotated[str, Option(help="The ledger's currency, where the file names none.")] = "",
-    as_json: Json = False,
-) -> None:
+def trial_balance(store: StoreOptions, file: Path, month: str, currency: str, as_json: bool) -> None:
     """Give every account its books' balance, and revise the month-end runs that lack it."""
     taken = close.take_trial_balance(store.caller(), month, runs.read_file(file), currency)
     for failure in taken.failures:

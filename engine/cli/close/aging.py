@@ -1,11 +1,11 @@
 """`tieout aging`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+from click import command, option
 
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, limit_option, with_store
 from engine.cli.printing import print_amounts, print_json, print_records, say, warn
 from engine.model.money import moneys
 from engine.render.text.wording import as_at, plain
@@ -15,16 +15,13 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+@command()
+@run_id_argument
+@option("--party", metavar="NAME", help="Instead, this party's account, and what paid what.")
+@limit_option(200)
+@json_option
 @with_store
-def aging(
-    store: StoreOptions,
-    run: RunId,
-    party: Annotated[
-        str | None, Option(metavar="NAME", help="Instead, this party's account, and what paid what.")
-    ] = None,
-    limit: Limit = 200,
-    as_json: Json = False,
-) -> None:
+def aging(store: StoreOptions, run: str, party: str | None, limit: int, as_json: bool) -> None:
     """Show what each party owes or is owed, by how long it has been due."""
     caller = store.caller()
     if party is not None:

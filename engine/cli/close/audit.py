@@ -1,16 +1,17 @@
 """`tieout audit`, `tieout verify` and `tieout notebook`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+from click import IntRange, argument, command, option
+from click.exceptions import Exit
 
 from engine.cli import exits
-from engine.cli.close.report import FullCards, OutFile, check_ending
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.close.report import check_ending, full_cards_option, out_file_option
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_done, print_json, warn
 from engine.errors import NotFoundError, UsageError
 from engine.workflow import close
@@ -22,15 +23,22 @@ HEADLINES = {
 }
 
 
+@command()
+@run_id_argument
+@option("--out", type=Path, required=True, metavar="DIR", help="A new or empty folder for the pack.")
+@option("--seed", type=IntRange(0, 2**32 - 1), default=1, show_default=True, help="Chooses the sample.")
+@option(
+    "--sample-size",
+    type=IntRange(1, 200),
+    default=25,
+    show_default=True,
+    help="Matches to sample in each stage.",
+)
+@full_cards_option
+@json_option
 @with_store
 def audit(
-    store: StoreOptions,
-    run: RunId,
-    out: Annotated[Path, Option("--out", metavar="DIR", help="A new or empty folder for the pack.")],
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Chooses the sample.")] = 1,
-    sample_size: Annotated[int, Option(min=1, max=200, help="Matches to sample in each stage.")] = 25,
-    full_cards: FullCards = False,
-    as_json: Json = False,
+    store: StoreOptions, run: str, out: Path, seed: int, sample_size: int, full_cards: bool, as_json: bool
 ) -> None:
     """Write a run's evidence pack, after checking that everything in it ties."""
     try:
@@ -44,13 +52,12 @@ def audit(
     print_done(told, {"path": str(out), "seal": seal}, as_json)
 
 
+@command()
+@argument("run", metavar="RUN|DIR", help="A stored run, or an evidence pack's folder.")
+@option("--seal", help="The seal that the pack was handed over with.")
+@json_option
 @with_store
-def verify(
-    store: StoreOptions,
-    run: Annotated[str, Argument(metavar="RUN|DIR", help="A stored run, or an evidence pack's folder.")],
-    seal: Annotated[str | None, Option(help="The seal that the pack was handed over with.")] = None,
-    as_json: Json = False,
-) -> None:
+def verify(store: StoreOptions, run: str, seal: str | None, as_json: bool) -> None:
     """Replay a stored run or an evidence pack, and check that nothing in its record has changed."""
     if Path(run).is_dir():
         verdict = close.verify_pack(Path(run), seal)
@@ -64,19 +71,16 @@ def verify(
         raise Exit(exits.VERIFICATION_FAILED)
 
 
+@command()
+@argument("name", help="explore, reconcile, variance, rollup or audit.")
+@out_file_option
+@option("-p", "--parameter", "given", multiple=True, metavar="NAME=VALUE", help="Repeat it for each.")
+@json_option
 @with_store
-def notebook(
-    store: StoreOptions,
-    name: Annotated[str, Argument(help="explore, reconcile, variance, rollup or audit.")],
-    out: OutFile,
-    given: Annotated[
-        list[str] | None, Option("-p", "--parameter", metavar="NAME=VALUE", help="Repeat it for each.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+def notebook(store: StoreOptions, name: str, out: Path, given: Sequence[str], as_json: bool) -> None:
     """Execute one of the notebooks on the store, to an .ipynb or an .html file."""
     check_ending(out, ".ipynb", ".html")
-    close.run_notebook(store.caller(), name, dict(map(_parameter, given or ())), out)
+    close.run_notebook(store.caller(), name, dict(map(_parameter, given)), out)
     print_done(f"Wrote {out}.", {"path": str(out)}, as_json)
 
 

@@ -2,14 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import get_args
 
-from typer import Option
+from click import Choice, command, option
 
 from engine import workflow
 from engine.cli.close.report import check_ending
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, Reason, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, reason_option, with_store
 from engine.cli.printing import print_amounts, print_done, print_json, print_table, say, warn, when
 from engine.errors import NotFoundError, UsageError
 from engine.model.entry import DateOrder, JournalExport, JournalFormat, JournalLayout
@@ -19,25 +19,34 @@ _SHOWN = ("entry", "date", "account", "debit", "credit", "currency", "reference"
 _ONE_OF = "--preview, --list, --again, --whole and --discard"
 
 
+@command()
+@run_id_argument
+@option("--out", type=Path, metavar="FILE", help="The file to write.")
+@option("--layout", type=Choice(get_args(JournalLayout)), help="A ledger's import file, or plain CSV.")
+@option("--dates", type=Choice(get_args(DateOrder)), help="How QuickBooks or NetSuite is set to read dates.")
+@option("--currency", metavar="CODE", help="Only the entries in this currency.")
+@option("--preview", is_flag=True, help="Show what would be exported, and stop.")
+@option("--list", "listed", is_flag=True, help="List the exports of the run's date.")
+@option("--again", type=int, metavar="EXPORT", help="Write an earlier export again.")
+@option("--whole", is_flag=True, help="Write every entry, and record no export.")
+@option("--discard", type=int, metavar="EXPORT", help="Take back an export that was never imported.")
+@reason_option
+@json_option
 @with_store
 def journal(
     store: StoreOptions,
-    run: RunId,
-    out: Annotated[Path | None, Option("--out", metavar="FILE", help="The file to write.")] = None,
-    layout: Annotated[JournalLayout | None, Option(help="A ledger's import file, or plain CSV.")] = None,
-    dates: Annotated[
-        DateOrder | None, Option(help="How QuickBooks or NetSuite is set to read dates.")
-    ] = None,
-    currency: Annotated[str | None, Option(metavar="CODE", help="Only the entries in this currency.")] = None,
-    preview: Annotated[bool, Option("--preview", help="Show what would be exported, and stop.")] = False,
-    listed: Annotated[bool, Option("--list", help="List the exports of the run's date.")] = False,
-    again: Annotated[int | None, Option(metavar="EXPORT", help="Write an earlier export again.")] = None,
-    whole: Annotated[bool, Option("--whole", help="Write every entry, and record no export.")] = False,
-    discard: Annotated[
-        int | None, Option(metavar="EXPORT", help="Take back an export that was never imported.")
-    ] = None,
-    reason: Reason = "",
-    as_json: Json = False,
+    run: str,
+    out: Path | None,
+    layout: JournalLayout | None,
+    dates: DateOrder | None,
+    currency: str | None,
+    preview: bool,
+    listed: bool,
+    again: int | None,
+    whole: bool,
+    discard: int | None,
+    reason: str,
+    as_json: bool,
 ) -> None:
     """Export the journal entries that the ledger has not been given yet.
 

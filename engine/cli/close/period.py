@@ -1,54 +1,47 @@
 """`tieout period`."""
 
 from datetime import date
-from typing import Annotated
 
-from typer import Option, Typer
+from click import Group, option
 
-from engine.cli.inputs import RunId, parse_day
-from engine.cli.options import Json, Note, Reason, StoreOptions, with_store
+from engine.cli.inputs import parse_day, run_id_argument
+from engine.cli.options import StoreOptions, json_option, note_option, reason_option, with_store
 from engine.cli.printing import print_json, print_table, say, when
 from engine.errors import UsageError
 from engine.model.run import Period
 from engine.workflow import close
 
-period = Typer(name="period", help="Sign off, lock and reopen the period that ends with a run.")
+period = Group("period", help="Sign off, lock and reopen the period that ends with a run.")
 
 
 @period.command()
+@run_id_argument
+@json_option
 @with_store
-def show(store: StoreOptions, run: RunId, as_json: Json = False) -> None:
+def show(store: StoreOptions, run: str, as_json: bool) -> None:
     """Show a period's state and who has signed it."""
     _print(close.period_of(store.caller(), run), as_json)
 
 
 @period.command()
+@run_id_argument
+@note_option
+@option("--since", type=parse_day, metavar="YYYY-MM-DD", help="Its first day, if not the month's.")
+@option("--reason", default="", help="Why it is signed although a gate fails. The reviewer sees it.")
+@json_option
 @with_store
-def prepare(
-    store: StoreOptions,
-    run: RunId,
-    note: Note = "",
-    since: Annotated[
-        date | None, Option(parser=parse_day, metavar="YYYY-MM-DD", help="Its first day, if not the month's.")
-    ] = None,
-    reason: Annotated[str, Option(help="Why it is signed although a gate fails. The reviewer sees it.")] = "",
-    as_json: Json = False,
-) -> None:
+def prepare(store: StoreOptions, run: str, note: str, since: date | None, reason: str, as_json: bool) -> None:
     """Sign as the preparer."""
     _print(close.prepare(store.caller(), run, note, since, reason), as_json)
 
 
 @period.command()
+@run_id_argument
+@note_option
+@option("--accept-waiver", is_flag=True, help="Approve although the preparer waived a failed gate.")
+@json_option
 @with_store
-def approve(
-    store: StoreOptions,
-    run: RunId,
-    note: Note = "",
-    accept_waiver: Annotated[
-        bool, Option("--accept-waiver", help="Approve although the preparer waived a failed gate.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+def approve(store: StoreOptions, run: str, note: str, accept_waiver: bool, as_json: bool) -> None:
     """Sign as the reviewer, who must be someone else, and lock the period."""
     from engine.render.text.sign_offs import waiver
 
@@ -60,8 +53,11 @@ def approve(
 
 
 @period.command()
+@run_id_argument
+@reason_option
+@json_option
 @with_store
-def reopen(store: StoreOptions, run: RunId, reason: Reason = "", as_json: Json = False) -> None:
+def reopen(store: StoreOptions, run: str, reason: str, as_json: bool) -> None:
     """Unlock a period. The reason goes on the record."""
     _print(close.reopen(store.caller(), run, reason), as_json)
 

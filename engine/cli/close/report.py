@@ -1,26 +1,30 @@
 """`tieout report` and `tieout worksheet`: a stored run as files for other people."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option, Typer
+from click import Group, argument, command, option
 
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_done, print_json, say, warn
 from engine.errors import UsageError
 from engine.workflow import close, runs
 
-OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to write.")]
-FullCards = Annotated[bool, Option("--full-card-numbers", help="Do not mask card numbers. This is logged.")]
+out_file_option = option("--out", type=Path, required=True, metavar="FILE", help="The file to write.")
+full_cards_option = option(
+    "--full-card-numbers", "full_cards", is_flag=True, help="Do not mask card numbers. This is logged."
+)
 
-worksheet = Typer(name="worksheet", help="Send open items out to be answered, and take the answers back.")
+worksheet = Group("worksheet", help="Send open items out to be answered, and take the answers back.")
 
 
+@command()
+@run_id_argument
+@out_file_option
+@full_cards_option
+@json_option
 @with_store
-def report(
-    store: StoreOptions, run: RunId, out: OutFile, full_cards: FullCards = False, as_json: Json = False
-) -> None:
+def report(store: StoreOptions, run: str, out: Path, full_cards: bool, as_json: bool) -> None:
     """Write a run's workbook."""
     check_ending(out, ".xlsx")
     close.write_workbook(store.caller(), run, out, full_cards)
@@ -28,14 +32,12 @@ def report(
 
 
 @worksheet.command()
+@run_id_argument
+@out_file_option
+@option("--location", help="Only this location's items.")
+@json_option
 @with_store
-def export(
-    store: StoreOptions,
-    run: RunId,
-    out: OutFile,
-    location: Annotated[str | None, Option(help="Only this location's items.")] = None,
-    as_json: Json = False,
-) -> None:
+def export(store: StoreOptions, run: str, out: Path, location: str | None, as_json: bool) -> None:
     """Write a worksheet of a run's open items."""
     from engine.render.files import write_whole
 
@@ -47,12 +49,10 @@ def export(
 
 
 @worksheet.command("import")
+@argument("file", type=Path, help="A worksheet that has been filled in.")
+@json_option
 @with_store
-def import_(
-    store: StoreOptions,
-    file: Annotated[Path, Argument(help="A worksheet that has been filled in.")],
-    as_json: Json = False,
-) -> None:
+def import_(store: StoreOptions, file: Path, as_json: bool) -> None:
     """Record a worksheet's answers as decisions."""
     imported = close.import_worksheet(store.caller(), runs.read_file(file))
     if as_json:

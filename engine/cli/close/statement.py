@@ -1,11 +1,9 @@
 """`tieout statement`."""
 
-from typing import Annotated
+from click import command, option
 
-from typer import Option
-
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_table, print_with_records, say
 from engine.model.money import money
 from engine.model.statement import RunStatement
@@ -16,13 +14,12 @@ from engine.workflow import Caller, accounts
 _ITEM_COLUMNS = ("date", "reference", "description", "amount", "state", "entry", "note")
 
 
+@command()
+@run_id_argument
+@option("--items", is_flag=True, help="List the items behind each line.")
+@json_option
 @with_store
-def statement(
-    store: StoreOptions,
-    run: RunId,
-    items: Annotated[bool, Option("--items", help="List the items behind each line.")] = False,
-    as_json: Json = False,
-) -> None:
+def statement(store: StoreOptions, run: str, items: bool, as_json: bool) -> None:
     """Show how a run's two closing balances agree, and what is unexplained."""
     caller = store.caller()
     statements = accounts.load_statements(caller, run)

@@ -1,11 +1,13 @@
 """`tieout changes` and `tieout back-test`."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
 
-from typer import Argument, Option
+from click import IntRange, argument, command, option
 
-from engine.cli.inputs import Day, Files, RuleSetName, named_rule_set, source_paths
-from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.inputs import day_option, files_option, named_rule_set, rule_set_name_argument, source_paths
+from engine.cli.options import StoreOptions, json_option, limit_option, with_store
 from engine.cli.printing import print_json, print_table, say
 from engine.render.progress import progress_bar
 from engine.workflow import runs, tuning
@@ -13,15 +15,22 @@ from engine.workflow import runs, tuning
 IDS_SHOWN = 3
 
 
+@command()
+@argument("before", help="A run, or with --file a rule set.")
+@argument("after", help="Another.")
+@files_option
+@day_option
+@limit_option(20)
+@json_option
 @with_store
 def changes(
     store: StoreOptions,
-    before: Annotated[str, Argument(help="A run, or with --file a rule set.")],
-    after: Annotated[str, Argument(help="Another.")],
-    files: Files = None,
-    day: Day = None,
-    limit: Limit = 20,
-    as_json: Json = False,
+    before: str,
+    after: str,
+    files: Sequence[str],
+    day: date | None,
+    limit: int,
+    as_json: bool,
 ) -> None:
     """Show the matches gained, lost and re-paired between two runs, or two rule sets on the same files."""
     if files:
@@ -64,14 +73,15 @@ def _few(ids: list[str]) -> str:
     )
 
 
+@command()
+@rule_set_name_argument
+@option(
+    "--runs", type=IntRange(1, 10_000), default=12, show_default=True, help="How many of the newest runs."
+)
+@limit_option(20)
+@json_option
 @with_store
-def back_test(
-    store: StoreOptions,
-    name: RuleSetName,
-    runs: Annotated[int, Option("--runs", min=1, max=10_000, help="How many of the newest runs.")] = 12,
-    limit: Limit = 20,
-    as_json: Json = False,
-) -> None:
+def back_test(store: StoreOptions, name: str, runs: int, limit: int, as_json: bool) -> None:
     """Try a changed rule set on the stored runs of its name, and flag the decisions that it contradicts."""
     with progress_bar() as progress:
         tests = tuning.back_test(store.caller(), named_rule_set(store, name), runs, progress)

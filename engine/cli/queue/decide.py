@@ -1,14 +1,15 @@
 """`tieout queue`, `decide`, `undo`, `decisions` and `attachment`: working the exceptions."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-from typer import Argument, Option
+from click import Choice, argument, command, option
 
 from engine import rules
-from engine.cli.inputs import RunId, parse_amount
-from engine.cli.options import Json, Limit, Reason, StoreOptions, with_store
+from engine.cli.inputs import parse_amount, run_id_argument
+from engine.cli.options import StoreOptions, json_option, limit_option, reason_option, with_store
 from engine.cli.printing import print_done, print_json, print_table, say, warn, when
 from engine.cli.queue import posting
 from engine.cli.saving import write_new
@@ -29,16 +30,16 @@ def _percentage(typed: str) -> Decimal:
     return typed_number("--above, %", typed)
 
 
-Items = Annotated[list[int] | None, Option("--item", help="An item's number in the queue. Repeatable.")]
-Stage = Annotated[str | None, Option("--stage", help="Only in this stage.")]
-Code = Annotated[
-    str | None, Option("--type", metavar="REASON", help="Only items with this code, which --json shows.")
-]
-UpTo = Annotated[
-    Decimal | None, Option("--up-to", parser=parse_amount, metavar="AMOUNT", help="The largest discrepancy.")
-]
-Timing = Annotated[Literal["overdue", "not_yet_due"] | None, Option("--timing", help="Only such items.")]
-Number = Annotated[int, Argument(metavar="DECISION", help="The decision's number.")]
+items_option = option(
+    "--item", "items", type=int, multiple=True, help="An item's number in the queue. Repeatable."
+)
+stage_option = option("--stage", help="Only in this stage.")
+code_option = option(
+    "--type", "code", metavar="REASON", help="Only items with this code, which --json shows."
+)
+up_to_option = option("--up-to", type=parse_amount, metavar="AMOUNT", help="The largest discrepancy.")
+timing_option = option("--timing", type=Choice(["overdue", "not_yet_due"]), help="Only such items.")
+number_argument = argument("number", type=int, metavar="DECISION", help="The decision's number.")
 
 _MONEY_COLUMNS = ("at_stake", "net", "value", "currency")
 _ITEM_COLUMNS = (
@@ -56,22 +57,32 @@ _ITEM_COLUMNS = (
 _ROW_COLUMNS: tuple[str, ...] = ("stage", "source", "id", "file", "line", "amount", "currency", "date")
 
 
+@command()
+@run_id_argument
+@items_option
+@stage_option
+@code_option
+@up_to_option
+@timing_option
+@option("--settled", is_flag=True, help="Also what has been decided.")
+@option("--rows", is_flag=True, help="A line for each row, not each item.")
+@option("--set-aside", is_flag=True, help="Instead, rows that were uploaded before.")
+@limit_option(50)
+@json_option
 @with_store
 def list_queue(
     store: StoreOptions,
-    run: RunId,
-    items: Items = None,
-    stage: Stage = None,
-    code: Code = None,
-    up_to: UpTo = None,
-    timing: Timing = None,
-    settled: Annotated[bool, Option("--settled", help="Also what has been decided.")] = False,
-    rows: Annotated[bool, Option("--rows", help="A line for each row, not each item.")] = False,
-    set_aside: Annotated[
-        bool, Option("--set-aside", help="Instead, rows that were uploaded before.")
-    ] = False,
-    limit: Limit = 50,
-    as_json: Json = False,
+    run: str,
+    items: Sequence[int],
+    stage: str | None,
+    code: str | None,
+    up_to: Decimal | None,
+    timing: Literal["overdue", "not_yet_due"] | None,
+    settled: bool,
+    rows: bool,
+    set_aside: bool,
+    limit: int,
+    as_json: bool,
 ) -> None:
     """List a run's open items, the largest of each currency first, and then its likeliest suggestions."""
     caller = store.caller()
@@ -79,7 +90,7 @@ def list_queue(
         found, columns = queue.set_aside_rows(caller, run), _ROW_COLUMNS
     else:
         loaded = queue.load_queue(caller, run)
-        found = queue.found_items(loaded, queue.Search(items or (), (), stage, code, up_to, timing))
+        found = queue.found_items(loaded, queue.Search(items, (), stage, code, up_to, timing))
         found, columns = found if settled else found.filter(state="open"), _ITEM_COLUMNS
         columns += ("probability",) * bool(found["probability"].count())
         if rows:
@@ -93,47 +104,58 @@ def list_queue(
         say(f"... and {found.height - limit:,} more. Raise --limit to see them.")
 
 
+@command()
+@run_id_argument
+@argument("kind", type=Choice(get_args(Kind)), metavar="KIND", help=f"One of {', '.join(get_args(Kind))}.")
+@items_option
+@option(
+    "--row", "rows", multiple=True, metavar="SOURCE=ID", help="A row, by id or as SOURCE:LINE. Repeatable."
+)
+@stage_option
+@code_option
+@up_to_option
+@timing_option
+@option("--above", type=_percentage, metavar="PERCENT", help="For confirm: all that are likelier.")
+@option("--with-differences", is_flag=True, help="With --above: also those whose amounts differ.")
+@option("--runner-up", type=int, metavar="NUMBER", help="For match: this, in place of a suggestion.")
+@reason_option
+@option("--owner", help="For assign. Without it, the items go to nobody.")
+@option("--attach", type=Path, metavar="FILE", help="Evidence to attach to it.")
+@option("--amount", type=parse_amount, metavar="AMOUNT", help="For allocate: how much of the payment.")
+@posting.to_option
+@posting.splits_option
+@posting.tax_option
+@posting.tax_code_option
+@posting.dimensions_option
+@posting.save_rule_option
+@option("--preview", is_flag=True, help="Show what it would cover, and stop.")
+@json_option
 @with_store
 def decide(
     store: StoreOptions,
-    run: RunId,
-    kind: Annotated[Kind, Argument(metavar="KIND", help=f"One of {', '.join(get_args(Kind))}.")],
-    items: Items = None,
-    rows: Annotated[
-        list[str] | None,
-        Option("--row", metavar="SOURCE=ID", help="A row, by id or as SOURCE:LINE. Repeatable."),
-    ] = None,
-    stage: Stage = None,
-    code: Code = None,
-    up_to: UpTo = None,
-    timing: Timing = None,
-    above: Annotated[
-        Decimal | None,
-        Option("--above", parser=_percentage, metavar="PERCENT", help="For confirm: all that are likelier."),
-    ] = None,
-    with_differences: Annotated[
-        bool, Option("--with-differences", help="With --above: also those whose amounts differ.")
-    ] = False,
-    runner_up: Annotated[
-        int | None, Option("--runner-up", metavar="NUMBER", help="For match: this, in place of a suggestion.")
-    ] = None,
-    reason: Reason = "",
-    owner: Annotated[str | None, Option(help="For assign. Without it, the items go to nobody.")] = None,
-    attach: Annotated[Path | None, Option(metavar="FILE", help="Evidence to attach to it.")] = None,
-    amount: Annotated[
-        Decimal | None,
-        Option(
-            "--amount", parser=parse_amount, metavar="AMOUNT", help="For allocate: how much of the payment."
-        ),
-    ] = None,
-    to: posting.To = None,
-    splits: posting.Splits = None,
-    tax: posting.Tax = None,
-    tax_code: posting.TaxCode = None,
-    dimensions: posting.Dimensions = None,
-    save_rule: posting.SaveRule = False,
-    preview: Annotated[bool, Option("--preview", help="Show what it would cover, and stop.")] = False,
-    as_json: Json = False,
+    run: str,
+    kind: Kind,
+    items: Sequence[int],
+    rows: Sequence[str],
+    stage: str | None,
+    code: str | None,
+    up_to: Decimal | None,
+    timing: Literal["overdue", "not_yet_due"] | None,
+    above: Decimal | None,
+    with_differences: bool,
+    runner_up: int | None,
+    reason: str,
+    owner: str | None,
+    attach: Path | None,
+    amount: Decimal | None,
+    to: str | None,
+    splits: Sequence[str],
+    tax: str | None,
+    tax_code: str | None,
+    dimensions: Sequence[str],
+    save_rule: bool,
+    preview: bool,
+    as_json: bool,
 ) -> None:
     """Decide on items or rows: resolve them, annotate them, or change how they pair.
 
@@ -142,9 +164,7 @@ def decide(
     to put a payment, or a part of it, to invoices, the oldest first.
     """
     caller = store.caller()
-    search = queue.Search(
-        items or (), rows or (), stage, code, up_to, timing, above, with_differences, runner_up
-    )
+    search = queue.Search(items, rows, stage, code, up_to, timing, above, with_differences, runner_up)
     booking = posting.posting_from(to, splits, tax, tax_code, dimensions)
     if save_rule and (kind != "post" or preview):
         raise UsageError("--save-rule goes with `post`, and not with --preview.")
@@ -179,22 +199,30 @@ def decide(
     return posting.offer_rule(caller, loaded.run.id, save_rule, as_json) if kind == "post" else None
 
 
+@command()
+@number_argument
+@reason_option
+@json_option
 @with_store
-def undo(store: StoreOptions, number: Number, reason: Reason = "", as_json: Json = False) -> None:
+def undo(store: StoreOptions, number: int, reason: str, as_json: bool) -> None:
     """Take a decision back. It stays on the record."""
     _print_decisions(queue.undo(store.caller(), number, reason), as_json)
 
 
+@command()
+@run_id_argument
+@json_option
 @with_store
-def decisions(store: StoreOptions, run: RunId, as_json: Json = False) -> None:
+def decisions(store: StoreOptions, run: str, as_json: bool) -> None:
     """List the decisions for a run's date, and how each stands."""
     _print_decisions(queue.list_decisions(store.caller(), run), as_json)
 
 
+@command()
+@number_argument
+@option("--out", type=Path, required=True, metavar="FILE", help="A new file.")
 @with_store
-def attachment(
-    store: StoreOptions, number: Number, out: Annotated[Path, Option(metavar="FILE", help="A new file.")]
-) -> None:
+def attachment(store: StoreOptions, number: int, out: Path) -> None:
     """Save the evidence attached to a decision."""
     file = queue.load_attachment(store.caller(), number)
     write_new(out, file.content)

@@ -1,17 +1,18 @@
 """`tieout why-not` and `tieout causes`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import IntRange, argument, command, option
 
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, limit_option, with_store
 from engine.cli.printing import print_json, say, warn
 from engine.cli.queue.changes import changes_document, print_changes
-from engine.cli.queue.decide import Stage
+from engine.cli.queue.decide import stage_option
 from engine.cli.queue.suggestions import print_waterfall, wording_of
-from engine.cli.queue.tune import SaveRules
+from engine.cli.queue.tune import save_rules_option
 from engine.cli.saving import write_document
 from engine.errors import NotFoundError, UsageError
 from engine.model.money import money, moneys
@@ -23,15 +24,14 @@ if TYPE_CHECKING:
     from engine.render.text.wording import Wording
 
 
+@command()
+@run_id_argument
+@argument("row", metavar="SOURCE=ID", help="An open row, by id or as SOURCE:LINE.")
+@stage_option
+@option("--limit", type=IntRange(1, 100), default=3, show_default=True, help="How many candidates to show.")
+@json_option
 @with_store
-def why_not(
-    store: StoreOptions,
-    run: RunId,
-    row: Annotated[str, Argument(metavar="SOURCE=ID", help="An open row, by id or as SOURCE:LINE.")],
-    stage: Stage = None,
-    limit: Annotated[int, Option("--limit", min=1, max=100, help="How many candidates to show.")] = 3,
-    as_json: Json = False,
-) -> None:
+def why_not(store: StoreOptions, run: str, row: str, stage: str | None, limit: int, as_json: bool) -> None:
     """Show an open row's nearest candidates, the conditions that each fails, and the least change."""
     answers = queue.why_not_named(store.caller(), run, row, stage, limit)
     if as_json:
@@ -62,15 +62,22 @@ def _in_a_line(row: "queue.ShownRow", stage: str, words: "Wording") -> str:
     return "  ".join(str(part) for part in (row.name, amount, row.date, outcome) if part)
 
 
+@command()
+@run_id_argument
+@option("--fix", "number", type=int, metavar="CAUSE", help="Preview this cause's fix.")
+@option("--apply", is_flag=True, help="Also save that fix, and revise the run.")
+@save_rules_option
+@limit_option(20)
+@json_option
 @with_store
 def causes(
     store: StoreOptions,
-    run: RunId,
-    number: Annotated[int | None, Option("--fix", metavar="CAUSE", help="Preview this cause's fix.")] = None,
-    apply: Annotated[bool, Option("--apply", help="Also save that fix, and revise the run.")] = False,
-    save_rules: SaveRules = None,
-    limit: Limit = 20,
-    as_json: Json = False,
+    run: str,
+    number: int | None,
+    apply: bool,
+    save_rules: Path | None,
+    limit: int,
+    as_json: bool,
 ) -> None:
     """Group a run's open rows by what explains them, and preview or apply a cause's fix."""
     if number is None and (apply or save_rules):

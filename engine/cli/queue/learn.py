@@ -1,16 +1,17 @@
 """`tieout learn`, and its offer after a decision."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+from click import command, option
 
 from engine import workflow
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, limit_option, with_store
 from engine.cli.printing import print_json, print_table, say, warn
 from engine.cli.queue.changes import back_test_document, print_contradictions
-from engine.cli.queue.tune import SaveRules
+from engine.cli.queue.tune import save_rules_option
 from engine.cli.saving import write_document
 from engine.errors import UsageError
 from engine.render.progress import progress_bar
@@ -19,25 +20,31 @@ from engine.workflow import tuning
 WEIGHTS_SHOWN = 5
 
 
+@command()
+@run_id_argument
+@option("--without", multiple=True, metavar="WORDING", help="An alias to leave out. Repeatable.")
+@option("--keep", is_flag=True, help="Save it as the rule set's next version.")
+@option("--drop", is_flag=True, help="Do not offer it again.")
+@save_rules_option
+@limit_option(20)
+@json_option
 @with_store
 def learn(
     store: StoreOptions,
-    run: RunId,
-    without: Annotated[
-        list[str] | None, Option(metavar="WORDING", help="An alias to leave out. Repeatable.")
-    ] = None,
-    keep: Annotated[bool, Option("--keep", help="Save it as the rule set's next version.")] = False,
-    drop: Annotated[bool, Option("--drop", help="Do not offer it again.")] = False,
-    save_rules: SaveRules = None,
-    limit: Limit = 20,
-    as_json: Json = False,
+    run: str,
+    without: Sequence[str],
+    keep: bool,
+    drop: bool,
+    save_rules: Path | None,
+    limit: int,
+    as_json: bool,
 ) -> None:
     """Learn aliases and weights from an account's runs and decisions, and try them on its past runs."""
     if keep and drop:
         raise UsageError("Give --keep or --drop, and not both.")
     caller = store.caller()
     with progress_bar() as progress:
-        lesson = tuning.learn_from_decisions(caller, run, without or (), progress)
+        lesson = tuning.learn_from_decisions(caller, run, without, progress)
     if save_rules:
         write_document(save_rules, lesson.rule_set.document)
         warn(f"Wrote {save_rules}.")

@@ -2,51 +2,45 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Annotated
 
-from typer import Option
+from click import option
 
 from engine import rules, workflow
 from engine.cli.printing import print_done, say, warn
 from engine.errors import UsageError
 from engine.workflow import accounts, setup
 
-_POST = "For post"
-To = Annotated[
-    str | None, Option(metavar="ACCOUNT", help="The account, by its code or its name.", rich_help_panel=_POST)
-]
-Splits = Annotated[
-    list[str] | None,
-    Option(
-        "--split", metavar="ACCOUNT=PCT", help="A share, in place of --to. Repeatable.", rich_help_panel=_POST
-    ),
-]
-Tax = Annotated[
-    str | None, Option(metavar="PCT", help="The rate of the tax inside the amount.", rich_help_panel=_POST)
-]
-TaxCode = Annotated[str | None, Option(help="The ledger's name for that rate.", rich_help_panel=_POST)]
-Dimensions = Annotated[
-    list[str] | None,
-    Option(
-        "--dimension", metavar="NAME=VALUE", help="Such as location=Leeds. Repeatable.", rich_help_panel=_POST
-    ),
-]
-SaveRule = Annotated[
-    bool, Option("--save-rule", help="Save the posting rule that is on offer.", rich_help_panel=_POST)
-]
+to_option = option("--to", metavar="ACCOUNT", help="For post: the account, by its code or its name.")
+splits_option = option(
+    "--split",
+    "splits",
+    multiple=True,
+    metavar="ACCOUNT=PCT",
+    help="For post: a share, in place of --to. Repeatable.",
+)
+tax_option = option("--tax", metavar="PCT", help="For post: the rate of the tax inside the amount.")
+tax_code_option = option("--tax-code", help="For post: the ledger's name for that rate.")
+dimensions_option = option(
+    "--dimension",
+    "dimensions",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="For post: such as location=Leeds. Repeatable.",
+)
+save_rule_option = option("--save-rule", is_flag=True, help="For post: save the rule that is on offer.")
 
 
 def posting_from(
     to: str | None,
-    splits: Sequence[str] | None,
+    splits: Sequence[str],
     tax: str | None,
     tax_code: str | None,
-    dimensions: Sequence[str] | None,
+    dimensions: Sequence[str],
 ) -> "rules.Document | None":
-    named = [_pair(each, "--dimension NAME=VALUE", each.find("=")) for each in dimensions or ()]
+    named = [_pair(each, "--dimension NAME=VALUE", each.find("=")) for each in dimensions]
     if len({name.casefold() for name, _ in named}) < len(named):
         raise UsageError("A dimension is given twice. Give each one value.")
-    shares = [_pair(each, "--split ACCOUNT=PCT", each.rfind("=")) for each in splits or ()]
+    shares = [_pair(each, "--split ACCOUNT=PCT", each.rfind("=")) for each in splits]
     posting = {
         "account": to and to.strip(),
         "splits": [{"account": account, "pct": _pct("--split", pct)} for account, pct in shares],
@@ -87,6 +81,6 @@ def _pair(text: str, usage: str, at: int) -> tuple[str, str]:
     return pair
 
 
-def _pct(option: str, typed: str) -> int | float:
-    pct: Decimal = setup.typed_number(f"{option}, in %", typed)
+def _pct(flag: str, typed: str) -> int | float:
+    pct: Decimal = setup.typed_number(f"{flag}, in %", typed)
     return rules.json_number(pct)

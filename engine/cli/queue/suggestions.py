@@ -1,13 +1,14 @@
 """`tieout suggestions` and `tieout why`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument
+from click import argument, command
 
-from engine.cli.inputs import RunId
-from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.inputs import run_id_argument
+from engine.cli.options import StoreOptions, json_option, limit_option, with_store
 from engine.cli.printing import print_json, print_table, say
-from engine.cli.queue.decide import Items, Stage
+from engine.cli.queue.decide import items_option, stage_option
 from engine.model.money import money
 from engine.model.words import counted, likelihood
 from engine.workflow import history, queue
@@ -18,17 +19,18 @@ if TYPE_CHECKING:
 BAR_CHARS = 30
 
 
+@command()
+@run_id_argument
+@items_option
+@stage_option
+@limit_option(20)
+@json_option
 @with_store
 def suggestions(
-    store: StoreOptions,
-    run: RunId,
-    items: Items = None,
-    stage: Stage = None,
-    limit: Limit = 20,
-    as_json: Json = False,
+    store: StoreOptions, run: str, items: Sequence[int], stage: str | None, limit: int, as_json: bool
 ) -> None:
     """List a run's open suggestions, the likeliest first, with their reasons and runners-up."""
-    found = queue.list_suggestions(store.caller(), run, queue.Search(items or (), stage=stage), 0, limit)
+    found = queue.list_suggestions(store.caller(), run, queue.Search(items, stage=stage), 0, limit)
     if as_json:
         return print_json(found)
     words = wording_of(store, run)
@@ -43,13 +45,12 @@ def suggestions(
     return None
 
 
+@command()
+@run_id_argument
+@argument("row", metavar="SOURCE=ID", help="A row, by id or as SOURCE:LINE.")
+@json_option
 @with_store
-def why(
-    store: StoreOptions,
-    run: RunId,
-    row: Annotated[str, Argument(metavar="SOURCE=ID", help="A row, by id or as SOURCE:LINE.")],
-    as_json: Json = False,
-) -> None:
+def why(store: StoreOptions, run: str, row: str, as_json: bool) -> None:
     """Show why a row was matched or suggested: its reasons, and what each of them weighs."""
     found = queue.why_named(store.caller(), run, row)
     if as_json:

@@ -1,17 +1,25 @@
 """`tieout tune` and `tieout chance`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import date
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter, argument, command, option
 
 from engine import rules
-from engine.cli.inputs import Day, Files, RunId, named_rule_set, parse_amount, source_paths
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.inputs import (
+    day_option,
+    files_option,
+    named_rule_set,
+    parse_amount,
+    run_id_argument,
+    source_paths,
+)
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_json, print_table, say, warn
 from engine.cli.saving import write_document
 from engine.errors import UsageError
@@ -19,30 +27,38 @@ from engine.model.money import moneys
 from engine.model.words import counted
 from engine.workflow import runs, tuning
 
-SaveRules = Annotated[
-    Path | None, Option("--save-rules", metavar="FILE", help="A new file for the changed rule set.")
-]
+save_rules_option = option(
+    "--save-rules", type=Path, metavar="FILE", help="A new file for the changed rule set."
+)
 Value = TypeVar("Value", int, Decimal)
 
 
+@command()
+@option("--stage", required=True, help="The tier's stage.")
+@option("--tier", required=True, help="The tier to tune.")
+@argument("name", required=False, metavar="[RULESET]", help="A rule set's file or stored name.")
+@files_option
+@day_option
+@option("--run", help="A stored run, in place of RULESET and files.")
+@option("--amounts", metavar="0,0.5,1", help="Tolerances. By default, from the data.")
+@option("--days", metavar="0,1,2", help="Windows. By default, from the data.")
+@option("--thresholds", metavar="0.9,0.99", help="For a scored tier, in place of those two.")
+@save_rules_option
+@json_option
 @with_store
 def tune(
     store: StoreOptions,
-    stage: Annotated[str, Option("--stage", help="The tier's stage.")],
-    tier: Annotated[str, Option("--tier", help="The tier to tune.")],
-    name: Annotated[str | None, Argument(metavar="RULESET", help="A rule set's file or stored name.")] = None,
-    files: Files = None,
-    day: Day = None,
-    run: Annotated[str | None, Option("--run", help="A stored run, in place of RULESET and files.")] = None,
-    amounts: Annotated[
-        str | None, Option(metavar="0,0.5,1", help="Tolerances. By default, from the data.")
-    ] = None,
-    days: Annotated[str | None, Option(metavar="0,1,2", help="Windows. By default, from the data.")] = None,
-    thresholds: Annotated[
-        str | None, Option(metavar="0.9,0.99", help="For a scored tier, in place of those two.")
-    ] = None,
-    save_rules: SaveRules = None,
-    as_json: Json = False,
+    stage: str,
+    tier: str,
+    name: str | None,
+    files: Sequence[str],
+    day: date | None,
+    run: str | None,
+    amounts: str | None,
+    days: str | None,
+    thresholds: str | None,
+    save_rules: Path | None,
+    as_json: bool,
 ) -> None:
     """Show what a tier would match at each tolerance and window, or threshold, and recommend a setting."""
     asked = tuning.Tuning(
@@ -150,8 +166,11 @@ def _print_grid(grid: "tuning.Grid", recommended: "tuning.Cell") -> None:
     print_table(("", tolerance, "Days", "Matches", "Ambiguous", "By chance", "Accepted"), lines)
 
 
+@command()
+@run_id_argument
+@json_option
 @with_store
-def chance(store: StoreOptions, run: RunId, as_json: Json = False) -> None:
+def chance(store: StoreOptions, run: str, as_json: bool) -> None:
     """Estimate how many of each tier's matches in a run are between unrelated rows."""
     by_stage = tuning.run_chance(store.caller(), run)
     found = [(s, t, each) for s, tiers in by_stage.items() for t, each in tiers.items()]

@@ -1,28 +1,36 @@
 """`tieout match`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, command, option
 
 from engine import rules
-from engine.cli.inputs import Balance, DatesApart, Day, Opening, Rates, source_paths, typed_balances
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.inputs import (
+    balance_option,
+    dates_apart_option,
+    day_option,
+    opening_option,
+    rates_option,
+    source_paths,
+    typed_balances,
+)
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import say, warn
-from engine.cli.results import Detail, Format, Out, deliver, write_tables
+from engine.cli.results import deliver, detail_option, format_option, out_option, write_tables
 from engine.cli.saving import write_document
 from engine.cli.setup.inspect import (
-    AcceptUnproved,
-    DayFirst,
-    DecimalMark,
-    MinorUnits,
-    MonthFirst,
-    SplitBatches,
-    YearFirst,
+    accept_unproved_option,
     answers_from,
+    day_first_option,
+    decimal_mark_option,
+    minor_units_option,
+    month_first_option,
+    split_batches_option,
+    year_first_option,
 )
 from engine.errors import UsageError
 from engine.render.progress import progress_bar
@@ -33,58 +41,78 @@ NOTHING_FOUND = (
     "Check that these are the right two files, and see how each is read with `tieout inspect`."
 )
 
-PerFile = Annotated[
-    list[str] | None,
-    Option(
-        help="As for `inspect`, for whichever file asks. Put its source first, as in a:, to say which.",
-        metavar="[SOURCE:]ANSWER",
-        rich_help_panel="Answers",
-    ),
-]
+per_file_option = partial(
+    option,
+    multiple=True,
+    metavar="[SOURCE:]ANSWER",
+    help="As for `inspect`, for whichever file asks. Put its source first, as in a:, to say which.",
+)
 
 
+@command()
+@argument(
+    "paths",
+    nargs=-1,
+    required=True,
+    metavar="[SOURCE=]FILE",
+    help="Two or more files. Two with no names are the sources `a` and `b`.",
+)
+@option(
+    "--account", default="", metavar="NAME", help="Save the rules for this account, or use those that it has."
+)
+@option("--save-rules", type=Path, metavar="FILE", help="Write the proposed rule set here.")
+@day_option
+@balance_option
+@opening_option
+@rates_option
+@option("--books", metavar="SOURCE", help="Which source is the books, which take the journal's entries.")
+@option("--dry-run", is_flag=True, help="Store nothing.")
+@dates_apart_option
+@out_option
+@detail_option
+@format_option
+@json_option
+@day_first_option
+@month_first_option
+@year_first_option
+@decimal_mark_option
+@minor_units_option
+@per_file_option("--amount")
+@per_file_option("--sign")
+@per_file_option("--sheet")
+@per_file_option("--leave-out")
+@per_file_option("--only-account")
+@split_batches_option
+@accept_unproved_option
 @with_store
 def match(
     store: StoreOptions,
-    paths: Annotated[
-        list[str],
-        Argument(
-            metavar="[SOURCE=]FILE",
-            help="Two or more files. Two with no names are the sources `a` and `b`.",
-        ),
-    ],
-    account: Annotated[
-        str, Option(metavar="NAME", help="Save the rules for this account, or use those that it has.")
-    ] = "",
-    save_rules: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the proposed rule set here.")
-    ] = None,
-    day: Day = None,
-    balance: Balance = None,
-    opening: Opening = None,
-    rates: Rates = None,
-    books: Annotated[
-        str | None,
-        Option(metavar="SOURCE", help="Which source is the books, which take the journal's entries."),
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Store nothing.")] = False,
-    dates_apart: DatesApart = False,
-    out: Out = None,
-    detail: Detail = "all",
-    table_format: Format = "csv",
-    as_json: Json = False,
-    day_first: DayFirst = False,
-    month_first: MonthFirst = False,
-    year_first: YearFirst = False,
-    decimal: DecimalMark = None,
-    minor_units: MinorUnits = None,
-    amount: PerFile = None,
-    sign: PerFile = None,
-    sheet: PerFile = None,
-    leave_out: PerFile = None,
-    only_account: PerFile = None,
-    split_batches: SplitBatches = False,
-    accept_unproved: AcceptUnproved = False,
+    paths: Sequence[str],
+    account: str,
+    save_rules: Path | None,
+    day: date | None,
+    balance: Sequence[str],
+    opening: Sequence[str],
+    rates: Path | None,
+    books: str | None,
+    dry_run: bool,
+    dates_apart: bool,
+    out: Path | None,
+    detail: str,
+    table_format: str,
+    as_json: bool,
+    day_first: bool,
+    month_first: bool,
+    year_first: bool,
+    decimal: str | None,
+    minor_units: str | None,
+    amount: Sequence[str],
+    sign: Sequence[str],
+    sheet: Sequence[str],
+    leave_out: Sequence[str],
+    only_account: Sequence[str],
+    split_batches: bool,
+    accept_unproved: bool,
 ) -> None:
     """Reconcile files with no rule set: propose one from their values, and run it."""
     named = [_named_path(each) for each in paths]
@@ -193,11 +221,11 @@ def _named(
     return rules.rule_set_from(document)
 
 
-def _by_source(files: "runs.Files", options: Mapping[str, list[str] | None]) -> dict[str, str]:
+def _by_source(files: "runs.Files", options: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """`--amount a:Net` becomes the answer `a:amount`."""
     answers = {}
-    for option, given in options.items():
-        for answer in given or ():
+    for question, given in options.items():
+        for answer in given:
             source = next((f"{each}:" for each in files if answer.startswith(f"{each}:")), "")
-            answers[source + option] = answer.removeprefix(source)
+            answers[source + question] = answer.removeprefix(source)
     return answers

@@ -1,31 +1,32 @@
 """`tieout run`."""
 
 import sys
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import command, option
 
 from engine.cli.close.report import check_ending
 from engine.cli.inputs import (
-    Balance,
-    DatesApart,
-    Day,
-    Files,
-    FirstDay,
-    Opening,
-    Queries,
-    Rates,
-    RuleSetName,
+    balance_option,
+    dates_apart_option,
+    day_option,
+    files_option,
+    first_day_option,
     is_path,
     named_rule_set,
+    opening_option,
+    queries_option,
+    rates_option,
+    rule_set_name_argument,
     source_paths,
     source_queries,
     typed_balances,
 )
 from engine.cli.memory import reuse_polars_memory
-from engine.cli.options import Json, StoreOptions, with_store
-from engine.cli.results import Detail, Format, Out, deliver
+from engine.cli.options import StoreOptions, json_option, with_store
+from engine.cli.results import deliver, detail_option, format_option, out_option
 from engine.errors import UsageError
 from engine.render.progress import progress_bar
 from engine.workflow import close, queries, runs
@@ -33,34 +34,48 @@ from engine.workflow import close, queries, runs
 SWITCH_SECONDS = 0.0002  # A thread that is back from native code waits this long for the interpreter.
 
 
+@command()
+@rule_set_name_argument
+@files_option
+@queries_option
+@first_day_option
+@day_option
+@balance_option
+@opening_option
+@rates_option
+@option("--account", default="", help="Which account, where one rule set serves several.")
+@option("--dry-run", is_flag=True, help="Store nothing.")
+@dates_apart_option
+@out_option
+@detail_option
+@format_option
+@option(
+    "--workbook", type=Path, metavar="FILE", help="Write the stored run's workbook too, as `report` does."
+)
+@option("--scheduler", metavar="local|ADDRESS", help="Work in blocks on Dask, for files larger than memory.")
+@option("--memory-limit", metavar="SIZE", help="What the Dask workers may use between them, such as 4GB.")
+@json_option
 @with_store
 def run(
     store: StoreOptions,
-    name: RuleSetName,
-    files: Files = None,
-    query: Queries = None,
-    first_day: FirstDay = None,
-    day: Day = None,
-    balance: Balance = None,
-    opening: Opening = None,
-    rates: Rates = None,
-    account: Annotated[str, Option(help="Which account, where one rule set serves several.")] = "",
-    dry_run: Annotated[bool, Option("--dry-run", help="Store nothing.")] = False,
-    dates_apart: DatesApart = False,
-    out: Out = None,
-    detail: Detail = "all",
-    table_format: Format = "csv",
-    workbook: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the stored run's workbook too, as `report` does.")
-    ] = None,
-    scheduler: Annotated[
-        str | None,
-        Option(metavar="local|ADDRESS", help="Work in blocks on Dask, for files larger than memory."),
-    ] = None,
-    memory_limit: Annotated[
-        str | None, Option(metavar="SIZE", help="What the Dask workers may use between them, such as 4GB.")
-    ] = None,
-    as_json: Json = False,
+    name: str,
+    files: Sequence[str],
+    query: Sequence[str],
+    first_day: date | None,
+    day: date | None,
+    balance: Sequence[str],
+    opening: Sequence[str],
+    rates: Path | None,
+    account: str,
+    dry_run: bool,
+    dates_apart: bool,
+    out: Path | None,
+    detail: str,
+    table_format: str,
+    workbook: Path | None,
+    scheduler: str | None,
+    memory_limit: str | None,
+    as_json: bool,
 ) -> None:
     """Reconcile files by a rule set, and store the run."""
     paths = source_paths(files)

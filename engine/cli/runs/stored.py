@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option, Typer
+from click import Group, command, option
 
-from engine.cli.inputs import Balance, Opening, Rates, RunId, source_paths, typed_balances
-from engine.cli.options import Json, Limit, Reason, StoreOptions, with_store
-from engine.cli.printing import print_json, print_table, say
-from engine.cli.results import (
-    Detail,
-    Format,
-    Out,
-    deliver,
-    rate,
-    show,
-    unexplained,
+from engine.cli.inputs import (
+    balance_option,
+    opening_option,
+    rates_option,
+    run_id_argument,
+    source_paths,
+    typed_balances,
 )
+from engine.cli.options import StoreOptions, json_option, limit_option, reason_option, with_store
+from engine.cli.printing import print_json, print_table, say
+from engine.cli.results import deliver, detail_option, format_option, out_option, rate, show, unexplained
 from engine.model.money import moneys
 from engine.model.run import Run
 from engine.render.progress import progress_bar
@@ -36,32 +35,32 @@ _HEADERS = (
     "By",
 )
 
-group = Typer(name="runs", help="List, show, revise and withdraw stored runs.")
+group = Group("runs", help="List, show, revise and withdraw stored runs.")
 
 
 @group.command("list")
+@option("--rule-set", help="Only this rule set's runs.")
+@option("--account", help="Only this account's runs.")
+@option("--replaced", is_flag=True, help="Also replaced and withdrawn runs.")
+@limit_option(50)
+@json_option
 @with_store
 def list_(
-    store: StoreOptions,
-    rule_set: Annotated[str | None, Option(help="Only this rule set's runs.")] = None,
-    account: Annotated[str | None, Option(help="Only this account's runs.")] = None,
-    replaced: Annotated[bool, Option("--replaced", help="Also replaced and withdrawn runs.")] = False,
-    limit: Limit = 50,
-    as_json: Json = False,
+    store: StoreOptions, rule_set: str | None, account: str | None, replaced: bool, limit: int, as_json: bool
 ) -> None:
     """List runs, latest date first."""
     _print_runs(history.list_runs(store.caller(), rule_set, account, replaced, limit), as_json)
 
 
 @group.command("show")
+@run_id_argument
+@out_option
+@detail_option
+@format_option
+@json_option
 @with_store
 def show_(
-    store: StoreOptions,
-    run: RunId,
-    out: Out = None,
-    detail: Detail = "all",
-    table_format: Format = "csv",
-    as_json: Json = False,
+    store: StoreOptions, run: str, out: Path | None, detail: str, table_format: str, as_json: bool
 ) -> None:
     """Show a run's summary, or write its files again."""
     result = history.load_result(store.caller(), run)
@@ -71,17 +70,25 @@ def show_(
 
 
 @group.command()
+@run_id_argument
+@balance_option
+@opening_option
+@rates_option
+@out_option
+@detail_option
+@format_option
+@json_option
 @with_store
 def revise(
     store: StoreOptions,
-    run: RunId,
-    balance: Balance = None,
-    opening: Opening = None,
-    rates: Rates = None,
-    out: Out = None,
-    detail: Detail = "all",
-    table_format: Format = "csv",
-    as_json: Json = False,
+    run: str,
+    balance: Sequence[str],
+    opening: Sequence[str],
+    rates: Path | None,
+    out: Path | None,
+    detail: str,
+    table_format: str,
+    as_json: bool,
 ) -> None:
     """Run a date again from its stored files, with the decisions made since."""
     caller = store.caller()
@@ -94,8 +101,11 @@ def revise(
 
 
 @group.command()
+@run_id_argument
+@reason_option
+@json_option
 @with_store
-def withdraw(store: StoreOptions, run: RunId, reason: Reason = "", as_json: Json = False) -> None:
+def withdraw(store: StoreOptions, run: str, reason: str, as_json: bool) -> None:
     """Take back a run that should not have been made. It stays on the record."""
     from engine.cli.close.journal import warn_if_exported
 
@@ -104,8 +114,10 @@ def withdraw(store: StoreOptions, run: RunId, reason: Reason = "", as_json: Json
     warn_if_exported(caller, withdrawn.id)
 
 
+@command()
+@json_option
 @with_store
-def demo(store: StoreOptions, as_json: Json = False) -> None:
+def demo(store: StoreOptions, as_json: bool) -> None:
     """Load the demo business and its runs into the store."""
     from engine.workflow.demo import load_demo
 

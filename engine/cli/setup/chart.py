@@ -1,26 +1,23 @@
 """`tieout chart`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Typer
+from click import Group, argument
 
 from engine import rules
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_done, print_json, print_table, say
 from engine.model.words import counted
 from engine.workflow import runs, setup
 
-chart = Typer(name="chart", help="The chart of accounts, which postings are checked against.")
+chart = Group("chart", help="The chart of accounts, which postings are checked against.")
 
 
 @chart.command("import")
+@argument("file", type=Path, help="The ledger's export, or any list of codes and names.")
+@json_option
 @with_store
-def import_(
-    store: StoreOptions,
-    file: Annotated[Path, Argument(help="The ledger's export, or any list of codes and names.")],
-    as_json: Json = False,
-) -> None:
+def import_(store: StoreOptions, file: Path, as_json: bool) -> None:
     """Replace the chart of accounts with a file's."""
     found = setup.chart_in(runs.read_file(file))
     version, count = setup.save_chart(store.caller(), found), len(found.accounts)
@@ -29,8 +26,9 @@ def import_(
 
 
 @chart.command("list")
+@json_option
 @with_store
-def list_(store: StoreOptions, as_json: Json = False) -> None:
+def list_(store: StoreOptions, as_json: bool) -> None:
     """List the chart's accounts."""
     accounts = setup.load_chart(store.caller()).accounts
     if as_json:
@@ -42,8 +40,9 @@ def list_(store: StoreOptions, as_json: Json = False) -> None:
 
 
 @chart.command()
+@json_option
 @with_store
-def clear(store: StoreOptions, as_json: Json = False) -> None:
+def clear(store: StoreOptions, as_json: bool) -> None:
     """Do without a chart, so that any text is an account."""
     version = setup.save_chart(store.caller(), rules.Chart())
     print_done("There is no chart now.", {"version": version, "accounts": 0}, as_json)

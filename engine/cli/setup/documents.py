@@ -1,55 +1,48 @@
 """`tieout rules`, `templates` and `maps`, which have the same three verbs, and `validate` and `roll-ups`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option, Typer
+from click import Group, argument, command, option
 
 from engine import rules
 from engine.cli.inputs import named_rule_set
-from engine.cli.options import Json, Note, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, note_option, with_store
 from engine.cli.printing import print_done, print_exactly, print_json, print_table, when
 from engine.workflow import jobs, queries, runs, setup
 
-Name = Annotated[str, Argument(help="Its name in the store.")]
+name_argument = argument("name", help="Its name in the store.")
 
 
-def commands_for(kind: "setup.Kind", name: str) -> Typer:
+def commands_for(kind: "setup.Kind", name: str) -> Group:
     noun = kind.replace("_", " ")
-    group = Typer(name=name, help=f"Save, list and show stored {noun}s.")
+    group = Group(name, help=f"Save, list and show stored {noun}s.")
 
     @group.command(help=f"Check a {noun} and store it as the next version of its name.")
+    @argument("file", type=Path, help="Its JSON file.")
+    @note_option
+    @json_option
     @with_store
-    def save(
-        store: StoreOptions,
-        file: Annotated[Path, Argument(help="Its JSON file.")],
-        note: Note = "",
-        as_json: Json = False,
-    ) -> None:
+    def save(store: StoreOptions, file: Path, note: str, as_json: bool) -> None:
         body = _read(kind, file)
         saved = setup.save_document(store.caller(), kind, body, note)
         print_done(f"The {noun} {saved.name} is stored as version {saved.version}.", saved, as_json)
 
     @group.command("list", help=f"List the latest version of each {noun}, or every version of one.")
+    @argument("name", required=False, help="List this one's versions.")
+    @json_option
     @with_store
-    def list_(
-        store: StoreOptions,
-        name: Annotated[str | None, Argument(help="List this one's versions.")] = None,
-        as_json: Json = False,
-    ) -> None:
+    def list_(store: StoreOptions, name: str | None, as_json: bool) -> None:
         caller = store.caller()
         found = setup.document_versions(caller, kind, name) if name else setup.list_documents(caller, kind)
         lines = ((each.name, each.version, when(each.at), each.actor, each.note) for each in found)
         print_json(found) if as_json else print_table(("Name", "Version", "Saved", "By", "Note"), lines)
 
     @group.command(help=f"Print a {noun} as JSON, ready to edit and save again.")
+    @name_argument
+    @option("--version", type=int, help="An earlier version.")
+    @json_option
     @with_store
-    def show(
-        store: StoreOptions,
-        name: Name,
-        version: Annotated[int | None, Option(help="An earlier version.")] = None,
-        as_json: Json = False,
-    ) -> None:
+    def show(store: StoreOptions, name: str, version: int | None, as_json: bool) -> None:
         print_exactly(setup.load_document(store.caller(), kind, name, version).body)
 
     return group
@@ -71,12 +64,11 @@ templates = commands_for("template", "templates")
 maps = commands_for("value_map", "maps")
 
 
+@command()
+@argument("file", type=Path, help="A template, a rule set, a value map, a query or a job.")
+@json_option
 @with_store
-def validate(
-    store: StoreOptions,
-    file: Annotated[Path, Argument(help="A template, a rule set, a value map, a query or a job.")],
-    as_json: Json = False,
-) -> None:
+def validate(store: StoreOptions, file: Path, as_json: bool) -> None:
     """Check a template, rule set, value map, query or job, and list every problem in it."""
     kind, name = _checked(store, file)
     said = f"The {kind.replace('_', ' ')} {name} is valid."
@@ -97,12 +89,11 @@ def _checked(store: StoreOptions, file: Path) -> tuple[str, str]:
     return "job", jobs.checked_job(body).name
 
 
+@command()
+@argument("file", type=Path, required=False, help="A column of locations, then one for each level.")
+@json_option
 @with_store
-def roll_ups(
-    store: StoreOptions,
-    file: Annotated[Path | None, Argument(help="A column of locations, then one for each level.")] = None,
-    as_json: Json = False,
-) -> None:
+def roll_ups(store: StoreOptions, file: Path | None, as_json: bool) -> None:
     """Show how locations roll up, after replacing that with a file if one is given."""
     caller = store.caller()
     if file:

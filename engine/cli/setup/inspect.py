@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+from click import argument, command, option
 
 from engine import rules
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_json, print_table, say, warn
 from engine.cli.saving import write_document
 from engine.errors import UsageError
@@ -26,47 +26,64 @@ _SHOWN_RANGES = 12
 _SHOWN_CHARS = 40
 
 
-def _answer(flag: str, meaning: str, metavar: str | None = None) -> object:
-    return Option(flag, help=meaning, metavar=metavar, rich_help_panel="Answers")
+day_first_option = option("--day-first", is_flag=True, help="03/04/2026 is 3 April.")
+month_first_option = option("--month-first", is_flag=True, help="03/04/2026 is March 4.")
+year_first_option = option("--year-first", is_flag=True, help="26/03/04 is 4 March 2026.")
+decimal_mark_option = option("--decimal", metavar="MARK", help="The decimal mark: '.' or ','.")
+amount_option = option(
+    "--amount", metavar="COLUMN", help="The amount's column, or columns as in 'a + b - c'."
+)
+sign_option = option("--sign", help="as-written, reversed, or COLUMN=FLAG,FLAG for money out.")
+minor_units_option = option("--minor-units", metavar="N", help="2 for amounts in cents.")
+leave_out_option = option(
+    "--leave-out", metavar="ENDS", help="first, last, both or none: the end rows that are balances."
+)
+accept_unproved_option = option(
+    "--accept-unproved", is_flag=True, help="Read a PDF that its balances do not prove."
+)
+sheet_option = option("--sheet", metavar="NAME", help="The sheet that has the rows.")
+only_account_option = option("--only-account", metavar="NAME", help="The one account to read, of several.")
+split_batches_option = option(
+    "--split-batches", is_flag=True, help="Each payment of a CAMT or CODA batch is a row."
+)
 
 
-DayFirst = Annotated[bool, _answer("--day-first", "03/04/2026 is 3 April.")]
-MonthFirst = Annotated[bool, _answer("--month-first", "03/04/2026 is March 4.")]
-YearFirst = Annotated[bool, _answer("--year-first", "26/03/04 is 4 March 2026.")]
-DecimalMark = Annotated[str | None, _answer("--decimal", "The decimal mark: '.' or ','.", "MARK")]
-Amount = Annotated[
-    str | None, _answer("--amount", "The amount's column, or columns as in 'a + b - c'.", "COLUMN")
-]
-Sign = Annotated[str | None, _answer("--sign", "as-written, reversed, or COLUMN=FLAG,FLAG for money out.")]
-MinorUnits = Annotated[str | None, _answer("--minor-units", "2 for amounts in cents.", "N")]
-LeaveOut = Annotated[
-    str | None, _answer("--leave-out", "first, last, both or none: the end rows that are balances.", "ENDS")
-]
-AcceptUnproved = Annotated[bool, _answer("--accept-unproved", "Read a PDF that its balances do not prove.")]
-Sheet = Annotated[str | None, _answer("--sheet", "The sheet that has the rows.", "NAME")]
-OnlyAccount = Annotated[str | None, _answer("--only-account", "The one account to read, of several.", "NAME")]
-SplitBatches = Annotated[bool, _answer("--split-batches", "Each payment of a CAMT or CODA batch is a row.")]
-
-
+@command()
+@argument("file", type=Path, help="A table, a workbook, a statement, or a zip of them.")
+@option("--template", help="A template's file or name.")
+@option("--save-template", type=Path, help="Write the template here.")
+@day_first_option
+@month_first_option
+@year_first_option
+@decimal_mark_option
+@amount_option
+@sign_option
+@minor_units_option
+@sheet_option
+@leave_out_option
+@only_account_option
+@split_batches_option
+@accept_unproved_option
+@json_option
 @with_store
 def inspect(
     store: StoreOptions,
-    file: Annotated[Path, Argument(help="A table, a workbook, a statement, or a zip of them.")],
-    template: Annotated[str | None, Option("--template", help="A template's file or name.")] = None,
-    save_template: Annotated[Path | None, Option("--save-template", help="Write the template here.")] = None,
-    day_first: DayFirst = False,
-    month_first: MonthFirst = False,
-    year_first: YearFirst = False,
-    decimal: DecimalMark = None,
-    amount: Amount = None,
-    sign: Sign = None,
-    minor_units: MinorUnits = None,
-    sheet: Sheet = None,
-    leave_out: LeaveOut = None,
-    only_account: OnlyAccount = None,
-    split_batches: SplitBatches = False,
-    accept_unproved: AcceptUnproved = False,
-    as_json: Json = False,
+    file: Path,
+    template: str | None,
+    save_template: Path | None,
+    day_first: bool,
+    month_first: bool,
+    year_first: bool,
+    decimal: str | None,
+    amount: str | None,
+    sign: str | None,
+    minor_units: str | None,
+    sheet: str | None,
+    leave_out: str | None,
+    only_account: str | None,
+    split_batches: bool,
+    accept_unproved: bool,
+    as_json: bool,
 ) -> None:
     """Show how a file is read: its rows, its total, and whether they agree with its own figures."""
     answers = answers_from(

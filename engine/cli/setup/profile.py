@@ -1,14 +1,14 @@
 """`tieout profile`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
+from click import command, option
 
 from engine.cli.inputs import parse_amount
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_json, print_table
 from engine.errors import UsageError
 from engine.workflow import setup
@@ -16,29 +16,39 @@ from engine.workflow import setup
 _LISTS = ("labels", "write_off_limits")
 
 
+@command()
+@option("--business-name", help="The name on reports.")
+@option("--business-type", help="Such as retail or hospital.")
+@option("--business-group", help="The group that it belongs to.")
+@option(
+    "--label", multiple=True, metavar="WORD=LABEL", help="Your word for a source, stage, role or location."
+)
+@option("--write-off-limit", type=parse_amount, metavar="AMOUNT", help="The most for any one item.")
+@option(
+    "--limit-in",
+    multiple=True,
+    metavar="CODE=AMOUNT",
+    help="One currency's own write-off limit. CODE= takes it away.",
+)
+@option("--retention-days", type=int, help="How long a workbook stays in the store.")
+@option(
+    "--overdue-notes/--no-overdue-notes",
+    default=None,
+    help="Preparing needs a comment on every overdue item.",
+)
+@json_option
 @with_store
 def profile(
     store: StoreOptions,
-    business_name: Annotated[str | None, Option(help="The name on reports.")] = None,
-    business_type: Annotated[str | None, Option(help="Such as retail or hospital.")] = None,
-    business_group: Annotated[str | None, Option(help="The group that it belongs to.")] = None,
-    label: Annotated[
-        list[str] | None,
-        Option(metavar="WORD=LABEL", help="Your word for a source, stage, role or location."),
-    ] = None,
-    write_off_limit: Annotated[
-        Decimal | None, Option(parser=parse_amount, metavar="AMOUNT", help="The most for any one item.")
-    ] = None,
-    limit_in: Annotated[
-        list[str] | None,
-        Option(metavar="CODE=AMOUNT", help="One currency's own write-off limit. CODE= takes it away."),
-    ] = None,
-    retention_days: Annotated[int | None, Option(help="How long a workbook stays in the store.")] = None,
-    overdue_notes: Annotated[
-        bool | None,
-        Option("--overdue-notes/--no-overdue-notes", help="Preparing needs a comment on every overdue item."),
-    ] = None,
-    as_json: Json = False,
+    business_name: str | None,
+    business_type: str | None,
+    business_group: str | None,
+    label: Sequence[str],
+    write_off_limit: Decimal | None,
+    limit_in: Sequence[str],
+    retention_days: int | None,
+    overdue_notes: bool | None,
+    as_json: bool,
 ) -> None:
     """Show the business's profile, labels and policies, after changing those that are given."""
     caller = store.caller()
@@ -47,9 +57,9 @@ def profile(
         "business_name": business_name,
         "business_type": business_type,
         "business_group": business_group,
-        "labels": label and _relabelled(current.labels, label),
+        "labels": _relabelled(current.labels, label) if label else None,
         "write_off_limit": write_off_limit,
-        "write_off_limits": limit_in and _limits(current.write_off_limits, limit_in),
+        "write_off_limits": _limits(current.write_off_limits, limit_in) if limit_in else None,
         "retention_days": retention_days,
         "overdue_notes": overdue_notes,
     }
@@ -61,7 +71,7 @@ def profile(
     print_json(current) if as_json else print_table(("Setting", "Value"), settings + labels)
 
 
-def _limits(limits: Mapping[str, Decimal], given: list[str]) -> dict[str, Decimal]:
+def _limits(limits: Mapping[str, Decimal], given: Sequence[str]) -> dict[str, Decimal]:
     changed = {code: str(each) for code, each in limits.items()}
     for code, equals, text in (each.partition("=") for each in given):
         if not equals:
@@ -70,7 +80,7 @@ def _limits(limits: Mapping[str, Decimal], given: list[str]) -> dict[str, Decima
     return {code: parse_amount(text) for code, text in changed.items() if text}
 
 
-def _relabelled(labels: Mapping[str, str], given: list[str]) -> dict[str, str]:
+def _relabelled(labels: Mapping[str, str], given: Sequence[str]) -> dict[str, str]:
     """An empty label takes the word's label away."""
     changed = dict(labels)
     for word, equals, text in (each.partition("=") for each in given):

@@ -1,26 +1,23 @@
 """`tieout rates`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option, Typer
+from click import Group, argument, option
 
-from engine.cli.options import Json, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, with_store
 from engine.cli.printing import print_done, print_json, print_table, say
 from engine.model.words import counted
 from engine.workflow import runs, setup
 
-rates = Typer(name="rates", help="The stored table of exchange rates, which runs use unless given a file.")
+rates = Group("rates", help="The stored table of exchange rates, which runs use unless given a file.")
 
 
 @rates.command("import")
+@argument("file", type=Path, help="Columns date, from, to and rate, or the ECB's history file.")
+@option("--correct", is_flag=True, help="Let the file change rates that are stored.")
+@json_option
 @with_store
-def import_(
-    store: StoreOptions,
-    file: Annotated[Path, Argument(help="Columns date, from, to and rate, or the ECB's history file.")],
-    correct: Annotated[bool, Option("--correct", help="Let the file change rates that are stored.")] = False,
-    as_json: Json = False,
-) -> None:
+def import_(store: StoreOptions, file: Path, correct: bool, as_json: bool) -> None:
     """Add a file's rates to the table, as its next version."""
     if added := setup.import_rates(store.caller(), runs.read_file(file), correct):
         sentence = f"Saved {counted(added.rates, 'rate')} as version {added.version} of the table."
@@ -30,12 +27,10 @@ def import_(
 
 
 @rates.command("list")
+@option("--version", type=int, help="The table as it stood at this version.")
+@json_option
 @with_store
-def list_(
-    store: StoreOptions,
-    version: Annotated[int | None, Option(help="The table as it stood at this version.")] = None,
-    as_json: Json = False,
-) -> None:
+def list_(store: StoreOptions, version: int | None, as_json: bool) -> None:
     """List the pairs of currencies that have rates. With --json, give every rate."""
     table = setup.load_rates(store.caller(), version)
     if as_json:
@@ -48,8 +43,9 @@ def list_(
 
 
 @rates.command()
+@json_option
 @with_store
-def versions(store: StoreOptions, as_json: Json = False) -> None:
+def versions(store: StoreOptions, as_json: bool) -> None:
     """List the table's versions, newest first."""
     found = setup.rates_versions(store.caller())
     lines = ((each.version, each.rates, each.note, each.actor, each.at) for each in found)
@@ -57,8 +53,9 @@ def versions(store: StoreOptions, as_json: Json = False) -> None:
 
 
 @rates.command()
+@json_option
 @with_store
-def clear(store: StoreOptions, as_json: Json = False) -> None:
+def clear(store: StoreOptions, as_json: bool) -> None:
     """Empty the table. Each stored run keeps the rates that it used."""
     version = setup.clear_rates(store.caller()).version
     print_done("There are no rates now.", {"version": version, "rates": 0}, as_json)

@@ -3,26 +3,26 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from click import FloatRange, Group, argument, option
+from click.exceptions import Exit
 
 from engine import rules
 from engine.cli import exits
-from engine.cli.options import Json, Limit, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, limit_option, with_store
 from engine.cli.printing import print_done, print_exactly, print_json, print_table, say, warn, when
 from engine.workflow import jobs
 
-group = Typer(name="jobs", help="Run rule sets and position corrections on a schedule, or when files arrive.")
+group = Group("jobs", help="Run rule sets and position corrections on a schedule, or when files arrive.")
 
-Name = Annotated[str, Argument(help="The job's name.")]
+name_argument = argument("name", help="The job's name.")
 
 
 @group.command()
+@argument("file", type=Path, help="Its JSON file.")
+@json_option
 @with_store
-def save(
-    store: StoreOptions, file: Annotated[Path, Argument(help="Its JSON file.")], as_json: Json = False
-) -> None:
+def save(store: StoreOptions, file: Path, as_json: bool) -> None:
     """Check a job, and store it as the next version of its name."""
     saved = jobs.save_job(store.caller(), rules.read_document(file))
     due = f" It is next due at {when(saved.due)}." if saved.due else ""
@@ -30,8 +30,9 @@ def save(
 
 
 @group.command("list")
+@json_option
 @with_store
-def list_(store: StoreOptions, as_json: Json = False) -> None:
+def list_(store: StoreOptions, as_json: bool) -> None:
     """List the jobs, with when each is due and how it last went."""
     found = jobs.list_jobs(store.caller())
     lines = (
@@ -42,28 +43,30 @@ def list_(store: StoreOptions, as_json: Json = False) -> None:
 
 
 @group.command()
+@name_argument
+@json_option
 @with_store
-def show(store: StoreOptions, name: Name, as_json: Json = False) -> None:
+def show(store: StoreOptions, name: str, as_json: bool) -> None:
     """Print a job as JSON, ready to edit and save again."""
     print_exactly(jobs.find_job(store.caller(), name).body)
 
 
 @group.command()
+@name_argument
+@json_option
 @with_store
-def remove(store: StoreOptions, name: Name, as_json: Json = False) -> None:
+def remove(store: StoreOptions, name: str, as_json: bool) -> None:
     """Remove a job. Its history stays."""
     jobs.remove_job(store.caller(), name)
     print_done(f"Removed the job {name}.", {"removed": name}, as_json)
 
 
 @group.command()
+@argument("name", required=False, help="Only this job's.")
+@limit_option(50)
+@json_option
 @with_store
-def history(
-    store: StoreOptions,
-    name: Annotated[str | None, Argument(help="Only this job's.")] = None,
-    limit: Limit = 50,
-    as_json: Json = False,
-) -> None:
+def history(store: StoreOptions, name: str | None, limit: int, as_json: bool) -> None:
     """List what has come of the jobs, newest first."""
     found = jobs.list_attempts(store.caller(), name, limit)
     lines = ((when(each.at), each.job, each.status, each.day, each.run, each.message) for each in found)
@@ -71,8 +74,10 @@ def history(
 
 
 @group.command()
+@name_argument
+@json_option
 @with_store
-def run(store: StoreOptions, name: Name, as_json: Json = False) -> None:
+def run(store: StoreOptions, name: str, as_json: bool) -> None:
     """Run one job now."""
     caller = store.caller()
     if seconds := jobs.find_job(caller, name).job.settle_seconds:
@@ -83,18 +88,24 @@ def run(store: StoreOptions, name: Name, as_json: Json = False) -> None:
 
 
 @group.command()
+@json_option
 @with_store
-def run_due(store: StoreOptions, as_json: Json = False) -> None:
+def run_due(store: StoreOptions, as_json: bool) -> None:
     """Run every tenant's jobs that are due, and exit. It prints nothing if there is none."""
     _finish(jobs.run_due(store.caller()), as_json)
 
 
 @group.command()
+@option(
+    "--every",
+    type=FloatRange(0.1, 86_400),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="How often to look.",
+)
 @with_store
-def scheduler(
-    store: StoreOptions,
-    every: Annotated[float, Option(min=0.1, max=86_400, metavar="SECONDS", help="How often to look.")] = 30,
-) -> None:
+def scheduler(store: StoreOptions, every: float) -> None:
     """Run every tenant's jobs as they fall due, until stopped. Jobs under way are finished first."""
     for news in jobs.run_until_stopped(store.caller(), every):
         warn(str(news)) if isinstance(news, Exception) else say(_line(news))

@@ -1,72 +1,85 @@
 """`tieout positions`."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option, Typer
+from click import Group, argument, option
 
 from engine.cli.inputs import parse_day
-from engine.cli.options import Json, Limit, Reason, StoreOptions, with_store
+from engine.cli.options import StoreOptions, json_option, limit_option, reason_option, with_store
 from engine.cli.printing import print_done, print_json, print_table, say, when
 from engine.workflow import positions, runs
 
-group = Typer(name="positions", help="Keep a book of positions in line with a custodian's files.")
+group = Group("positions", help="Keep a book of positions in line with a custodian's files.")
 
-File = Annotated[Path, Argument(help="A file with a line for each instrument, and its quantity.")]
-Template = Annotated[str | None, Option(help="A stored template with the fields instrument and quantity.")]
-Day = Annotated[
-    date | None,
-    Option("--date", parser=parse_day, metavar="YYYY-MM-DD", help="The file's date, if its name has none."),
-]
+file_argument = argument("file", type=Path, help="A file with a line for each instrument, and its quantity.")
+template_option = option("--template", help="A stored template with the fields instrument and quantity.")
+day_option = option(
+    "--date", "day", type=parse_day, metavar="YYYY-MM-DD", help="The file's date, if its name has none."
+)
 
 
 @group.command()
+@file_argument
+@template_option
+@json_option
 @with_store
-def load(store: StoreOptions, file: File, template: Template = None, as_json: Json = False) -> None:
+def load(store: StoreOptions, file: Path, template: str | None, as_json: bool) -> None:
     """Load an empty book from your own records."""
     count = positions.open_book(store.caller(), _statement(file, template))
     print_done(f"Positions loaded: {count:,}.", {"loaded": count}, as_json)
 
 
 @group.command()
+@json_option
 @with_store
-def book(store: StoreOptions, as_json: Json = False) -> None:
+def book(store: StoreOptions, as_json: bool) -> None:
     """List the book."""
     held = positions.load_book(store.caller())
     print_json(held.to_dicts()) if as_json else print_table(("Instrument", "Quantity"), held.iter_rows())
 
 
 @group.command()
+@file_argument
+@template_option
+@day_option
+@json_option
 @with_store
-def compare(
-    store: StoreOptions, file: File, template: Template = None, day: Day = None, as_json: Json = False
-) -> None:
+def compare(store: StoreOptions, file: Path, template: str | None, day: date | None, as_json: bool) -> None:
     """Show where a custodian's file and the book disagree. It changes nothing."""
     deltas = positions.compare_positions(store.caller(), _statement(file, template, day))
     _print(deltas, f"In agreement: {deltas.agreeing:,}.", as_json)
 
 
 @group.command()
+@file_argument
+@template_option
+@day_option
+@json_option
 @with_store
-def apply(
-    store: StoreOptions, file: File, template: Template = None, day: Day = None, as_json: Json = False
-) -> None:
+def apply(store: StoreOptions, file: Path, template: str | None, day: date | None, as_json: bool) -> None:
     """Correct the book to a custodian's file, and show what is left to decide."""
     deltas = positions.apply_corrections(store.caller(), _statement(file, template, day))
     _print(deltas, f"Corrections made: {deltas.corrected:,}.", as_json)
 
 
 @group.command()
+@file_argument
+@argument("instruments", nargs=-1, required=True, help="Instruments that the file leaves out.")
+@reason_option
+@template_option
+@day_option
+@json_option
 @with_store
 def close(
     store: StoreOptions,
-    file: File,
-    instruments: Annotated[list[str], Argument(help="Instruments that the file leaves out.")],
-    reason: Reason = "",
-    template: Template = None,
-    day: Day = None,
-    as_json: Json = False,
+    file: Path,
+    instruments: Sequence[str],
+    reason: str,
+    template: str | None,
+    day: date | None,
+    as_json: bool,
 ) -> None:
     """Set to zero positions that a custodian's file leaves out."""
     count = positions.close_missing(store.caller(), _statement(file, template, day), instruments, reason)
@@ -74,13 +87,13 @@ def close(
 
 
 @group.command()
+@option(
+    "--after", type=int, default=0, show_default=True, help="The number of the last event that you have read."
+)
+@limit_option(1_000)
+@json_option
 @with_store
-def events(
-    store: StoreOptions,
-    after: Annotated[int, Option(help="The number of the last event that you have read.")] = 0,
-    limit: Limit = 1_000,
-    as_json: Json = False,
-) -> None:
+def events(store: StoreOptions, after: int, limit: int, as_json: bool) -> None:
     """List the PositionChanged events after a cursor, in order."""
     found = positions.position_events(store.caller(), after, limit)
     lines = (

@@ -1,9 +1,8 @@
 """`tieout serve`."""
 
 import socket
-from typing import Annotated
 
-from typer import Option
+from click import IntRange, command, option
 
 from engine import workflow
 from engine.cli.options import StoreOptions, with_store
@@ -14,13 +13,18 @@ from engine.workflow import team
 UPLOAD_MB = 1024
 
 
+@command()
+@option("--port", type=IntRange(1, 65535), default=8000, show_default=True, help="The port to listen on.")
+@option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@option(
+    "--max-upload-mb",
+    type=IntRange(1),
+    default=UPLOAD_MB,
+    show_default=True,
+    help="The most that one request may upload.",
+)
 @with_store
-def serve(
-    store: StoreOptions,
-    port: Annotated[int, Option(min=1, max=65535, help="The port to listen on.")] = 8000,
-    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
-    max_upload_mb: Annotated[int, Option(min=1, help="The most that one request may upload.")] = UPLOAD_MB,
-) -> None:
+def serve(store: StoreOptions, port: int, host: str, max_upload_mb: int) -> None:
     """Serve the HTTP API."""
     workflow.require_extra("api")
     import uvicorn

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from click import IntRange, command, option
+from click.exceptions import Exit
 
 from engine import workflow
 from engine.bundled import ROOT
@@ -18,17 +18,12 @@ from engine.workflow import team
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
+@command()
+@option("--port", type=IntRange(1, 65535), help="By default, the first free one from 8501.")
+@option("--host", default=LOOPBACK[0], show_default=True, help="The address to listen on.")
+@option("--sign-in", type=Path, envvar="TIEOUT_SIGN_IN", help="A TOML file that sets up sign-in by OIDC.")
 @with_store
-def workbench(
-    store: StoreOptions,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 8501.")
-    ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK[0],
-    sign_in: Annotated[
-        Path | None, typer.Option(envvar="TIEOUT_SIGN_IN", help="A TOML file that sets up sign-in by OIDC.")
-    ] = None,
-) -> None:
+def workbench(store: StoreOptions, port: int | None, host: str, sign_in: Path | None) -> None:
     """Open the workbench in a browser, and run the jobs while it is up."""
     if not sign_in and host not in LOOPBACK:
         raise UsageError(
@@ -58,4 +53,4 @@ def _serve(flags: list[str]) -> None:
     if os.name == "posix":
         os.execv(sys.executable, command)
     with suppress(KeyboardInterrupt):
-        raise typer.Exit(subprocess.call(command))
+        raise Exit(subprocess.call(command))

@@ -22,7 +22,7 @@ from engine.ingest.table.find import END_LINES, Table, Whole, check_columns, tab
 from engine.ingest.table.header_line import HEAD_LINES
 from engine.ingest.table.lines import anchors_of
 from engine.ingest.table.rows import Rows, published, rows_of
-from engine.ingest.text import as_utf8, encoding_of
+from engine.ingest.text import as_utf8, encoding_of, guess_warnings
 from engine.ingest.values.dates import days_in, order_evidence, order_from, order_of
 from engine.ingest.values.numbers import mark_evidence, mark_from
 from engine.ingest.values.steps import ValueMaps
@@ -87,14 +87,15 @@ def read_in_blocks(
     delimiter = template.layout.delimiter or delimiter_of(path.name, start)
     has_amounts = any(field.is_numeric for field in template.fields.values())
     spans = spans_of(path, delimiter, block_bytes, has_amounts, each)
-    plan = _plan(template, value_maps, _Text(delimiter, template.layout.encoding or _encoding(spans)), spans)
+    encoding, warnings = (template.layout.encoding, ()) if template.layout.encoding else _guessed(spans)
+    plan = _plan(template, value_maps, _Text(delimiter, encoding), spans)
     if plan is None:
         return _read_whole(template, value_maps, path, keep)
     surveys, blocks = _surveyed(plan, spans, keep)
     # Blocks are first read as the top of the table suggests, and again only if the rest shows otherwise.
     if (styles := _styles(plan, surveys, spans)) != plan.whole.styles:
         surveys, blocks = _surveyed(plan := plan.styled(styles), spans, keep)
-    table = with_block(plan.table, plan.table.body, plan.whole)
+    table = replace(with_block(plan.table, plan.table.body, plan.whole), warnings=warnings)
     proof = proof_of(table, template, sha256, [survey.sums for survey in surveys])
     return [proof], blocks
 
@@ -111,8 +112,11 @@ def _all(template: Template, value_maps: ValueMaps, path: Path) -> tuple[list[Fi
     return list(reading.proofs), reading.rows
 
 
-def _encoding(spans: Sequence[ByteRange]) -> str | None:
-    return next((encoding_of(InputFile(s.path.name, s.read())) for s in spans if not s.is_ascii), None)
+def _guessed(spans: Sequence[ByteRange]) -> tuple[str | None, tuple[str, ...]]:
+    """The encoding of the first block that is more than ASCII, and any warning about it."""
+    for file in (InputFile(span.path.name, span.read()) for span in spans if not span.is_ascii):
+        return (encoding := encoding_of(file)), guess_warnings(file, encoding)
+    return None, ()
 
 
 def _plan(template: Template, value_maps: ValueMaps, text: _Text, spans: list[ByteRange]) -> _Plan | None:

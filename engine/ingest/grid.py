@@ -38,6 +38,7 @@ class CellGrid:
     batches: int = 0  # entries whose payments could be rows of their own
     is_hidden: bool = False
     dates_from_1904: bool = False
+    may_have_loose_accents: bool = True  # written apart from their letters
 
     @property
     def keys(self) -> list[str]:

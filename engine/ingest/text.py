@@ -1,8 +1,10 @@
 """From bytes to text."""
 
+import re
 import sys
 from codecs import BOM_UTF8
-from threading import Lock
+from itertools import islice
+from threading import RLock
 
 from engine.errors import UnreadableFileError
 from engine.model.input_file import InputFile
@@ -10,8 +12,11 @@ from engine.model.input_file import InputFile
 # Escapes that plain ASCII can spell by chance, and encodings whose files really use a Windows superset.
 _NEVER_MEANT = ("utf-7", "hz", "iso8859-1", "iso8859-9", "tis-620", "euc_kr")
 _WITHIN_UTF8 = ("ascii", "utf-8", "utf-8-sig")
-# chardet keeps the interpreter busy. Taken in turn, one file is being parsed while it looks at the next.
-_IN_TURN = Lock()
+_WORD_BEYOND_ASCII = re.compile(rb"(?<![@-\xff])[@-\x7f]*+[\x80-\xff][@-\xff]*")
+_WORDS_COMPARED = 1000
+_SHOWN_CHARS = 30
+# Making text ready holds the interpreter. Taken in turn, one file is split while the next is made ready.
+IN_TURN = RLock()
 
 
 def decoded(file: InputFile, encoding: str | None = None) -> str:
@@ -27,18 +32,38 @@ def decoded(file: InputFile, encoding: str | None = None) -> str:
 
 def as_utf8(file: InputFile, encoding: str | None = None) -> bytes:
     if encoding is None:
-        encoding = encoding_of(file)
-        # chardet has checked every character but a last one that is cut short.
-        if encoding.lower() in _WITHIN_UTF8 and file.content[-1:].isascii():
-            return file.content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)  # Some programs add a second.
+        return guessed_text(file)[0]
     text = decoded(file, encoding)
     return file.content.removeprefix(BOM_UTF8) if encoding == "utf-8" else text.encode(errors="replace")
+
+
+def guessed_text(file: InputFile) -> tuple[bytes, tuple[str, ...]]:
+    """The file in UTF-8, and any warning about the guess at its encoding."""
+    encoding = encoding_of(file)
+    # chardet has checked every character but a last one that is cut short.
+    if encoding.lower() in _WITHIN_UTF8 and file.content[-1:].isascii():
+        return file.content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8), ()  # Some programs add a second.
+    return as_utf8(file, encoding), guess_warnings(file, encoding)
+
+
+def guess_warnings(file: InputFile, encoding: str) -> tuple[str, ...]:
+    """A table has too few words to prove an old encoding. Most are Western, so any other reading is shown."""
+    if encoding.lower().startswith("utf"):
+        return ()
+    for found in islice(_WORD_BEYOND_ASCII.finditer(file.content), _WORDS_COMPARED):
+        if (word := found[0].decode(encoding, "ignore")) != found[0].decode("cp1252", "ignore"):
+            return (
+                f"{file.name} does not say how its text is encoded. It was read as {encoding}, which gives "
+                f"{word[:_SHOWN_CHARS]!r}. If that is garbled, save the file as UTF-8, or name its encoding "
+                "in the template's file.encoding.",
+            )
+    return ()
 
 
 def encoding_of(file: InputFile) -> str:
     import chardet
 
-    with _IN_TURN:  # No limit, since the first accent may be on the last line.
+    with IN_TURN:  # No limit, since the first accent may be on the last line.
         found = chardet.detect(file.content, max_bytes=sys.maxsize, exclude_encodings=_NEVER_MEANT)
     if (encoding := found["encoding"]) is None:
         raise UnreadableFileError(

@@ -46,9 +46,11 @@ class Candidates:
     right: Ints
     twin_a: Ints
     twin_b: Ints
+    known_lone: int = 0  # The first so many pairs have keys that no other item has.
 
     def where(self, wanted: Mask) -> "Candidates":
-        return replace(self, left=self.left[wanted], right=self.right[wanted])
+        known_lone = np.count_nonzero(wanted[: self.known_lone])
+        return replace(self, left=self.left[wanted], right=self.right[wanted], known_lone=int(known_lone))
 
     @cached_property
     def gap(self) -> Ints:
@@ -67,8 +69,11 @@ class Candidates:
             single, twinned = arrays.unrepeated(ends, len(twin)), twin[twin != np.arange(len(twin))]
             return single & ~arrays.marked(twinned, len(twin))[ends] if len(twinned) else single
 
-        a, b = partial(alone, self.left, self.twin_a), partial(alone, self.right, self.twin_b)
-        return np.bitwise_and(*arrays.at_once(len(self.left), a, b))
+        lone, rest = np.ones(len(self.left), bool), slice(self.known_lone, None)
+        if len(lone[rest]):
+            a, b = partial(alone, self.left[rest], self.twin_a), partial(alone, self.right[rest], self.twin_b)
+            lone[rest] = np.bitwise_and(*arrays.at_once(len(lone), a, b))
+        return lone
 
 
 @dataclass(frozen=True)
@@ -132,9 +137,11 @@ def _candidates(comparison: Comparison) -> Candidates:
     )
     partner, own = holder_b[block_a], holder_a[block_a]
     lone = np.flatnonzero((partner >= 0) & (own >= 0))
-    left, right = passing(comparison, lone, partner[lone].astype(np.int64))
-    twin_a, twin_b = np.arange(len(a)), np.arange(len(b))
+    left, right = passing(comparison, lone, partner[lone])
+    known_lone, every = len(left), np.arange(max(len(a), len(b)))
+    twin_a, twin_b = every[: len(a)], every[: len(b)]
     if len(crowded_a := np.flatnonzero((partner != NONE) & ((partner == SEVERAL) | (own == SEVERAL)))):
+        twin_b = twin_b.copy()
         crowded_b = np.flatnonzero(arrays.marked(block_a[crowded_a], sides.size)[block_b])
         twin_a[crowded_a], twin_b[crowded_b] = arrays.at_once(
             len(crowded_a), lambda: _twins(comparison, a, crowded_a), lambda: _twins(comparison, b, crowded_b)
@@ -144,7 +151,7 @@ def _candidates(comparison: Comparison) -> Candidates:
         )
         more_left, more_right = pairs_in(comparison, ranges)
         left, right = np.concatenate([left, more_left]), np.concatenate([right, more_right])
-    return Candidates(comparison, left, right, twin_a, twin_b)
+    return Candidates(comparison, left, right, twin_a, twin_b, known_lone)
 
 
 def _with_texts(comparison: Comparison) -> Comparison:

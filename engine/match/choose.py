@@ -32,15 +32,18 @@ class Choice:
     @property
     def in_doubt(self) -> Mask:
         """For each pair. The last element stands for NONE."""
-        doubts: Mask = np.append(self.doubtful, False)[self.competition]
-        return doubts
+        if not self.doubtful.any():
+            return np.zeros(len(self.competition), bool)
+        return np.asarray(np.append(self.doubtful, False)[self.competition])
 
 
 def choose(candidates: Candidates) -> Choice:
     left, right, lone = candidates.left, candidates.right, candidates.lone
     if lone.all() or candidates.comparison.tier.on_ambiguous == "defer":
-        left, right = left[lone], right[lone]
-        return Choice(left, right, np.full(len(left), NONE), np.zeros(0, bool), EMPTY, EMPTY)
+        left, right = (left, right) if lone.all() else (left[lone], right[lone])
+        return Choice(
+            left, right, np.broadcast_to(np.int64(NONE), len(left)), np.zeros(0, bool), EMPTY, EMPTY
+        )
     rest = _choose_among(candidates.where(~lone))
     return replace(
         rest,
@@ -65,7 +68,7 @@ def _choose_among(candidates: Candidates) -> Choice:
     sides = comparison.sides
     competition, count = _competitions(left, right + len(comparison.a))
     a, b = arrays.at_once(
-        len(left),
+        len(comparison.a),
         lambda: _line_up(sides, comparison.a, candidates.twin_a, left, competition, count),
         lambda: _line_up(sides, comparison.b, candidates.twin_b, right, competition, count),
     )
@@ -75,9 +78,12 @@ def _choose_among(candidates: Candidates) -> Choice:
         a.party, b.party, edges[np.argsort(edges.left * len(b.item) + edges.right)]
     )
     left_over = a.party.count + b.party.count > 2 * np.bincount(a.competition[place_a], minlength=count)
-    doubtful = left_over & (
-        _varied(sides, comparison.a, a, left_over) | _varied(sides, comparison.b, b, left_over)
+    varied_a, varied_b = arrays.at_once(
+        len(a.item),
+        lambda: _varied(sides, comparison.a, a, left_over),
+        lambda: _varied(sides, comparison.b, b, left_over),
     )
+    doubtful = left_over & (varied_a | varied_b)
     (which_a, rows_a), (which_b, rows_b) = comparison.a.rows_of(a.item), comparison.b.rows_of(b.item)
     rows, theirs = (
         np.concatenate([rows_a, rows_b]),

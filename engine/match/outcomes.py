@@ -107,7 +107,8 @@ class Outcomes:
             is_suggested = self.status[lines.item] == Status.suggested
             self.allocated.record(self.tiers.index(tier), lines, is_suggested, result.exchange)
         self.ambiguous[_where(matches.ambiguous, matches)] = True
-        self.question[rows] = NONE
+        if self.question.max(initial=NONE) != NONE:
+            self.question[rows] = NONE
         first = least(
             result.question, self.sides.place(result.asked), int(result.question.max(initial=0)) + 1
         )
@@ -164,8 +165,10 @@ class Outcomes:
         if self.exchanged:  # Until rows of two currencies are matched, each counts by its own amount.
             priced &= pl.Series(~self.exchanged.crossing | (self.status == Status.matched))
         return {
-            "amount": sides.signed_amounts,
-            "currency": _named(sides.currency, sides.currencies),
+            "amount": sides.signed_amounts.rechunk(),  # like the others, or each filter would copy it
+            "currency": _named(
+                sides.currency.astype(np.min_scalar_type(-len(sides.currencies) - 1)), sides.currencies
+            ),
             "date": sides.column(sides.date_fields).cast(pl.Date),
             "difference": pl.when(priced).then(from_units(self.difference, sides.scale)),
             "fee": pl.when(priced).then(from_units(self.fee, sides.scale)),

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.ingest.values.characters import codes_of
 from engine.ingest.values.filters import passes
 from engine.ingest.values.numbers import scale_of
 from engine.ingest.values.usable import na_is_no_value
@@ -28,7 +29,6 @@ from engine.rules.ruleset import BOOKED, ORIGINAL, Stage
 from engine.rules.tier import FieldPair, Tier
 
 CURRENCY = "currency"
-TEXTS_AT_ONCE = 30_000
 
 Written = tuple[frozenset[str], frozenset[str]]
 
@@ -168,8 +168,8 @@ class Sides:
         Where rows are compared only within their `group`, a field that differs within none is left out.
         """
         fields, places = self.stage.side(side).fields, rows - self.span(side).start
-        columns = [self.frame(side)[name] for name in sorted(fields.keys() - {"id"})]
-        columns = columns if group is None else arrays.varying(columns, places, group)
+        content = pl.DataFrame([self.frame(side)[name] for name in sorted(fields.keys() - {"id"})])
+        columns = list(content) if group is None else arrays.varying(content, places, group)
         telling = [arrays.cells_at(column, arrays.as_series(places)) for column in columns]
         return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in telling]
 
@@ -368,8 +368,7 @@ def fold(text: pl.Series) -> pl.Series:
 def _in_one_case(text: pl.Series) -> bool:
     """Whether it has no small letters, or is ASCII with no capitals."""
     small = capital = False
-    for part in text.to_frame().iter_slices(TEXTS_AT_ONCE):
-        codes = np.frombuffer(part.to_series().str.join("").cast(pl.Binary).item(), np.uint8)
+    for codes in codes_of(text):
         highest = codes.max(initial=0)
         beyond_ascii = codes[codes > 127].tobytes().decode() if highest > 127 else ""
         small = small or (highest >= ord("a") and _has_letters(codes, "a"))

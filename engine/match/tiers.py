@@ -12,7 +12,6 @@ from engine.match.fx.matches import unrated_rows, with_exchange
 from engine.match.items import group_codes, make_items, row_items
 from engine.match.matches import Matches, TierResult, from_pairs
 from engine.match.modes.plugins import plug_in_matches
-from engine.match.modes.subsets import subset_sums
 from engine.match.sides import Sides
 from engine.match.vectors.arrays import NONE, Ints, Mask, at_once, marked
 from engine.match.vectors.days import distance
@@ -44,6 +43,8 @@ def _by_its_mode(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
 
         return scored_matches(sides, tier, open_rows)
     if tier.mode == "subset_sum":
+        from engine.match.modes.subsets import subset_sums
+
         result = subset_sums(sides, tier, open_rows)
     elif tier.mode in MODES:
         result = chosen_matches(find_candidates(comparison_for(sides, tier, open_rows)))

@@ -1,5 +1,6 @@
 """The rows that reach each side of each stage, from a source or out of an earlier stage."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -36,7 +37,7 @@ class Flow:
     def side_outcomes(self, stage: str, side: SideName) -> pl.DataFrame:
         """Aligned with `side_rows`."""
         outcomes = self.outcomes[stage]
-        first_of_b = int(outcomes["side"].to_physical().search_sorted(1))
+        first_of_b = bisect_left(outcomes["side"], "b")
         return outcomes[:first_of_b] if side == "a" else outcomes[first_of_b:]
 
     def partner_values(self, stage: str, side: SideName, fields: Sequence[str]) -> pl.DataFrame:

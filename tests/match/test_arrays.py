@@ -9,7 +9,7 @@ from engine.match.vectors import arrays
 
 def test_values_that_share_a_hash_are_still_told_apart(monkeypatch):
     by_hash = arrays._first_with_hash
-    monkeypatch.setattr(arrays, "_first_with_hash", lambda hashes: by_hash(np.zeros_like(hashes)))
+    monkeypatch.setattr(arrays, "_first_with_hash", lambda frame: by_hash(pl.DataFrame([[0] * frame.height])))
     words, numbers = pl.Series(["x", "y", None, "y", "x", None, "x"]), np.array([1, 1, 1, 1, 2, 1, 1])
     assert arrays.first_equal(words, numbers).tolist() == [0, 1, 2, 1, 4, 2, 0]
 

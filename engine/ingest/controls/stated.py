@@ -84,6 +84,8 @@ def stated_by_ends(labelled: pl.DataFrame, first: int, last: int, net: Decimal) 
 def stated_balances(table: Table) -> tuple[set[Decimal], set[Decimal]]:
     """What the first opening balance and the last closing one could be, before any column has a meaning."""
     keys, ends = table.grid.keys, pl.concat([table.titles, table.top, table.bottom]).unique(LINE).sort(LINE)
+    if not any(ends[key].str.contains(labels.ON_ANY_LINE).any() for key in keys):  # It is compiled already.
+        return set(), set()
     is_balance = pl.any_horizontal(pl.col(keys).str.contains("|".join(_BALANCES.values()))).fill_null(False)
     found = list(_statements(ends.filter(is_balance | is_balance.shift()), keys, _BALANCES, ""))
     openings, closings = ([s.figures for s in found if s.kind == kind] for kind in _BALANCES)

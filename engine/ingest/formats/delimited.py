@@ -3,6 +3,8 @@
 import re
 from codecs import BOM_UTF8
 from collections import Counter
+from statistics import multimode
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,6 +14,7 @@ from engine.ingest.grid import WIDTH, CellGrid, cell_key, check_cell_lengths, nu
 from engine.ingest.limits import MAX_CELL_CHARS, MAX_COLUMNS, check_limit, check_shape
 from engine.ingest.values.dates import DATE_SHAPE, PACKED_ROW
 from engine.ingest.values.shapes import shape_of
+from engine.ingest.values.usable import may_have_loose_accents
 
 # On equal evidence the earlier wins: a tab or semicolon is seldom there by chance, and a comma often is.
 _DELIMITERS = "\t;|,~^"
@@ -24,20 +27,42 @@ _QUOTED = r'"[^"]*"'
 _WRAPPED_LINE = re.compile(rb'^"((?:[^"\n]++|"")*+)"$', re.MULTILINE)
 
 
+class Delimited(NamedTuple):
+    """Text that is ready to be split. `widths` counts the cells of its first lines."""
+
+    name: str
+    text: bytes
+    delimiter: str
+    first_line: int
+    lines: int
+    widths: pl.Series
+    has_quotes: bool
+
+
 def read_delimited(name: str, text: bytes, delimiter: str | None, first_line: int = 1) -> CellGrid:
+    return grid_of(delimited(name, text, delimiter, first_line))
+
+
+def delimited(name: str, text: bytes, delimiter: str | None, first_line: int = 1) -> Delimited:
     text = _unwrapped(_with_plain_line_ends(text))
     delimiter = delimiter or delimiter_of(name, text)
-    text = soundly_quoted(name, text, delimiter, first_line)
-    lines = _line_ends(text)
-    cells, widths = _cells(name, text, delimiter, lines)
-    if cells.height < lines:
-        check_no_lines_swallowed(name, cells, delimiter, first_line)
+    if has_quotes := b'"' in text:
+        text = soundly_quoted(name, text, delimiter, first_line)
+    widths = _widths(text[: text.rfind(b"\n", 0, _SAMPLE_BYTES) + 1 or None], delimiter).head(_SAMPLE_LINES)
+    return Delimited(name, text, delimiter, first_line, _line_ends(text), widths, has_quotes)
+
+
+def grid_of(file: Delimited) -> CellGrid:
+    cells, widths = _cells(file)
+    if cells.height < file.lines:
+        check_no_lines_swallowed(file.name, cells, file.delimiter, file.first_line)
     widths = widths.head(cells.height).alias(WIDTH).rechunk()
     widths = widths.extend_constant(None, cells.height - len(widths))
     # The first column is in one piece. Were it in chunks, polars would copy every column to line them up.
-    grid = CellGrid("csv", pl.DataFrame([numbered(cells.height, first_line), *cells, widths]))
-    if cells.height < lines or _may_have_a_long_line(text):
-        check_cell_lengths(name, grid)
+    frame = pl.DataFrame([numbered(cells.height, file.first_line), *cells, widths])
+    grid = CellGrid("csv", frame, may_have_loose_accents=may_have_loose_accents(file.text))
+    if cells.height < file.lines or _may_have_a_long_line(file.text):
+        check_cell_lengths(file.name, grid)
     return grid
 
 
@@ -84,7 +109,7 @@ def _has_a_lone_return(text: bytes) -> bool:
 
 def _unwrapped(text: bytes) -> bytes:
     """A spreadsheet that expects another delimiter takes each line for one cell, and saves it in quotes."""
-    lines = _WRAPPED_LINE.findall(text, 0, _SAMPLE_BYTES)
+    lines = _WRAPPED_LINE.findall(text, 0, _SAMPLE_BYTES) if b'"' in text[:_SAMPLE_BYTES] else []
     if not any(re.search(PACKED_ROW.encode(), line) for line in lines):
         return text
     return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), text)
@@ -123,22 +148,21 @@ def _evidence(sample: list[str], delimiter: str) -> int:
     return max(widths.values(), default=0) + sum(map(len, shapes))
 
 
-def _cells(name: str, text: bytes, delimiter: str, lines: int) -> tuple[pl.DataFrame, pl.Series]:
+def _cells(file: Delimited) -> tuple[pl.DataFrame, pl.Series]:
     """The cells, and how many each line has. Only a file with overlong lines is counted to its end."""
-    widths = _widths(text[: text.rfind(b"\n", 0, _SAMPLE_BYTES) + 1 or None], delimiter).head(_SAMPLE_LINES)
-    widest = max(widths)
-    if widest == max(widths.mode()):
-        check_shape(name, lines, widest, len(text))
+    counts = file.widths.to_list()
+    if (widest := max(counts)) in multimode(counts):
+        check_shape(file.name, file.lines, widest, len(file.text))
         try:
-            return _split(text, delimiter, widest), widths
+            return _split(file, widest), file.widths
         except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             pass  # A later line is longer.
-    check_shape(name, lines, 1)
-    widths = _widths(text, delimiter)
+    check_shape(file.name, file.lines, 1)
+    widths = _widths(file.text, file.delimiter)
     widest = int(widths.top_k(1).item())
-    check_limit(name, widest, MAX_COLUMNS, "columns")
-    check_shape(name, lines, widest, len(text))
-    return _split(text, delimiter, widest), widths
+    check_limit(file.name, widest, MAX_COLUMNS, "columns")
+    check_shape(file.name, file.lines, widest, len(file.text))
+    return _split(file, widest), widths
 
 
 def _widths(text: bytes, delimiter: str) -> pl.Series:
@@ -148,15 +172,13 @@ def _widths(text: bytes, delimiter: str) -> pl.Series:
     return lines.str.count_matches(delimiter, literal=True) + 1
 
 
-def _split(text: bytes, delimiter: str, width: int) -> pl.DataFrame:
-    schema = {cell_key(position): pl.String for position in range(width)}
-    quote = '"' if b'"' in text else None  # It reads a sixth faster when it need not watch for one.
+def _split(file: Delimited, width: int) -> pl.DataFrame:
     return pl.read_csv(
-        _plainly(text),
+        _plainly(file.text),
         has_header=False,
-        separator=delimiter,
-        quote_char=quote,
-        schema=schema,
+        separator=file.delimiter,
+        quote_char='"' if file.has_quotes else None,  # It is a sixth faster when it need not watch for one.
+        schema={cell_key(position): pl.String for position in range(width)},
         missing_columns="insert",
     )
 

@@ -3,17 +3,18 @@
 import codecs
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
 from engine.errors import UnreadableFileError
 from engine.ingest.formats.archives import GZIP, ZIP, workbook_format
-from engine.ingest.formats.delimited import read_delimited
+from engine.ingest.formats.delimited import delimited, grid_of
 from engine.ingest.formats.encrypted import unprotected
 from engine.ingest.formats.parquet import read_parquet
 from engine.ingest.formats.refused import kind_of_xml, kind_refused, refusal
 from engine.ingest.grid import CellGrid, check_cell_lengths
-from engine.ingest.text import as_utf8
+from engine.ingest.text import IN_TURN, as_utf8, guessed_text
 from engine.model.input_file import InputFile
 from engine.rules.template import Layout
 
@@ -130,12 +131,17 @@ def _grids_as(found: FileFormat, file: InputFile, layout: Layout) -> list[CellGr
 
 def _text_grids(file: InputFile, layout: Layout) -> list[CellGrid]:
     file = InputFile(file.name, file.content.removesuffix(_DOS_END_OF_FILE))
-    text = as_utf8(file, layout.encoding) if file.content else b""
-    if not re.search(rb"[^\s\0\x1a]", text):
+    if not file.content:
         raise UnreadableFileError(f"{file.name} is empty.")
-    if layout.delimiter is None and (found := format_of(text, is_text=True)):
-        return _grids_as(found, InputFile(file.name, text), layout)
-    return [read_delimited(file.name, text, layout.delimiter)]
+    with IN_TURN:
+        text, warnings = (as_utf8(file, layout.encoding), ()) if layout.encoding else guessed_text(file)
+        if not re.search(rb"[^\s\0\x1a]", text):
+            raise UnreadableFileError(f"{file.name} is empty.")
+        found = layout.delimiter is None and format_of(text, is_text=True)
+        ready = found or delimited(file.name, text, layout.delimiter)
+    utf8 = InputFile(file.name, text)
+    grids = _grids_as(ready, utf8, layout) if isinstance(ready, FileFormat) else [grid_of(ready)]
+    return [replace(grid, warnings=(*warnings, *grid.warnings)) for grid in grids]
 
 
 def is_lines_of_text(start: bytes) -> bool:

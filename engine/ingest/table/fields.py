@@ -50,7 +50,8 @@ def _parsed(frame: pl.DataFrame, table: Table, field: Field, value_maps: ValueMa
         return _adjusted(found, frame, table, field) if field.is_numeric else found
     cells, place, inherited = _origin(frame, table, field)
     if field.type == "text":
-        found = _text(cells.text, place, field, value_maps)
+        seek_accents = table.grid.may_have_loose_accents or bool(field.derive)
+        found = _text(*plain_text(cells.text, field, seek_accents), place, field, value_maps)
     else:
         found = _typed(frame, table, _stepped(cells, field, value_maps), place, field)
     return replace(found, problems=_either(inherited, found.problems))
@@ -90,8 +91,9 @@ def _message(place: str, text: pl.Series, why: pl.Series | str) -> pl.Series:
     return pl.select(pl.lit(f"column {place!r} has '") + cell + "', which " + pl.lit(why)).to_series()
 
 
-def _text(text: pl.Series, place: str, field: Field, value_maps: ValueMaps) -> _Parsed:
-    written, why = plain_text(text, field)
+def _text(
+    written: pl.Series, why: pl.Series | None, place: str, field: Field, value_maps: ValueMaps
+) -> _Parsed:
     values = after_text_steps(_as_codes(written) if field.name == "currency" else written, field, value_maps)
     if field.steps or field.pattern:
         why = _either(why, unusable(values, field, field.pattern))

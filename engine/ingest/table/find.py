@@ -207,7 +207,7 @@ def with_block(table: Table, block: pl.DataFrame, whole: Whole) -> Table:
     frames = (table.titles, table.header, whole.top, whole.bottom, block)
     empty = pl.concat([frame.clear() for frame in frames], how="diagonal")
     titles, header, top, bottom, body = (pl.concat([empty, frame], how="diagonal") for frame in frames)
-    grid = replace(table.grid, cells=empty)
+    grid = replace(table.grid, cells=empty, may_have_loose_accents=True)
     known = {column.key for column in table.columns}
     columns = tuple(_columns(grid, header.select(grid.keys).rows(), body, known))
     return Table(

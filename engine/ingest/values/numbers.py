@@ -10,6 +10,7 @@ import polars as pl
 
 from engine.ingest.grid import Cells
 from engine.ingest.questions import UndecidedError
+from engine.ingest.values.characters import codes_of, stretches_of
 from engine.model.currency import currency_codes
 
 # Each side of the mark has at most this many digits, so that no sum outgrows 38.
@@ -67,7 +68,7 @@ def decide_mark(written: pl.Series, pinned: str | None = None) -> str | None:
 
 
 def _is_contradicted(written: pl.Series, mark: str) -> bool:
-    if not has_any(written, _other(mark)):
+    if not any(_other(mark).encode() in stretch for stretch in stretches_of(written)):
         return False
     other = f"[{_other(mark)}]"
     with_other = written.filter(written.str.contains(_other(mark), literal=True))
@@ -75,18 +76,9 @@ def _is_contradicted(written: pl.Series, mark: str) -> bool:
     return bool(with_other.str.contains(unlike_grouping).any())
 
 
-def has_any(text: pl.Series, characters: str) -> bool:
-    return bool(_joined(text).str.contains(f"[{characters}]").any())
-
-
 def has_more_than_figures(text: pl.Series) -> bool:
     """Whether any character sorts after the digits, as every letter does, and every currency's sign but $."""
-    return bool((_joined(text).cast(pl.Binary).cast(pl.List(pl.UInt8)).list.max() > ord("9")).any())
-
-
-def _joined(text: pl.Series) -> pl.Series:
-    """A few long texts are searched several times as fast as many short ones."""
-    return pl.concat([text.clear(), *(part.str.join("") for part in text.get_chunks())])
+    return any(codes.max(initial=0) > ord("9") for codes in codes_of(text))
 
 
 def mark_evidence(written: pl.Series) -> MarkEvidence:
@@ -119,7 +111,7 @@ def read_numbers(cells: Cells, mark: str | None, unsigned: str = "positive") -> 
     plain = _plain(cells.text, mark or ".", unsigned)
     if cells.is_number is not None and mark == ",":
         plain = _plain(cells.text, ".", unsigned).zip_with(cells.is_number, plain)
-    return _decimals(plain)
+    return _decimals(plain)[0]
 
 
 def scale_of(columns: Iterable[pl.Series]) -> int:
@@ -130,20 +122,25 @@ def scale_of(columns: Iterable[pl.Series]) -> int:
 def _as_they_stand(text: pl.Series) -> pl.Series | None:
     """Most columns hold nothing but digits, a point and a minus."""
     for cells in (text.head(_SAMPLE_CELLS), text):
-        numbers = _decimals(cells)
-        if numbers.null_count() > cells.null_count() + (cells == "").sum():
+        numbers, highest_byte = _decimals(cells)
+        blanks = cells.null_count() + (cells.str.len_bytes() == 0).sum()
+        if numbers.null_count() > blanks or highest_byte > ord("9"):  # 1.25E+03 has lost digits.
             return None
-    return None if has_more_than_figures(text) else numbers  # The cast takes 1.25E+03, which has lost digits.
+    return numbers
 
 
-def _decimals(plain: pl.Series) -> pl.Series:
-    length = plain.str.len_bytes()
-    places = (length - plain.str.find(".", literal=True) - 1).fill_null(0)
-    if (length > MAX_DIGITS).any():
+def _decimals(plain: pl.Series) -> tuple[pl.Series, int]:
+    """The cells with as many decimals as any has, and the highest byte that was met in counting those."""
+    if (plain.str.len_bytes() > MAX_DIGITS).any():
         fits = plain.str.contains(rf"^[-+]?0*[0-9]{{0,{MAX_DIGITS}}}(?:\.[0-9]{{0,{MAX_DIGITS}}})?$")
-        plain, places = plain.set(~fits.fill_null(True), None), places.filter(fits)
-    scale = places.max()
-    return plain.cast(pl.Decimal(38, scale if isinstance(scale, int) else 0), strict=False)
+        plain = plain.set(~fits.fill_null(True), None)
+    scale = highest_byte = 0
+    for codes in codes_of(plain, "\n"):
+        places, is_in_cell, after_point = 0, codes != ord("\n"), codes == ord(".")
+        while (after_point := after_point[:-1] & is_in_cell[places + 1 :]).any():
+            places += 1
+        scale, highest_byte = max(scale, places), max(highest_byte, int(codes.max(initial=0)))
+    return plain.cast(pl.Decimal(38, scale), strict=False), highest_byte
 
 
 def _plain(text: pl.Series, mark: str, unsigned: str) -> pl.Series:

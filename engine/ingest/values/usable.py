@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from engine.ingest.values.characters import stretches_of
 from engine.ingest.values.steps import PADDING, trimmed
 from engine.rules.template import Field
 
@@ -32,11 +33,17 @@ _ODD_STARTS = [character.encode()[0] for character in PADDING + "='#Nn(<\\-â€“â€
 _ODD_ENDS = [character.encode()[-1] for character in PADDING]
 
 
-def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | None]:
+def may_have_loose_accents(utf8: bytes) -> bool:
+    return any(lead in utf8 for lead in _ACCENT_LEADS)
+
+
+def plain_text(
+    text: pl.Series, field: Field, seek_accents: bool = True
+) -> tuple[pl.Series, pl.Series | None]:
     """The text as it was meant, and why each value is unfit to be a key."""
     special = f"{_placeholders(field)}|{ERROR_CELLS}|{_LOST_DIGITS}|"
     is_odd = rf"^(?:[{PADDING}=']|(?:{special})$)|[{PADDING}]$|[{_ACCENTS}]"
-    at = _where_odd(text, is_odd, has_own_blanks=field.blank_values is not None)
+    at = _where_odd(text, is_odd, field.blank_values is not None, seek_accents)
     if at.is_empty():
         return text, None
     cell = trimmed(trimmed(pl.lit(text.gather(at))).str.replace(_GUARDED, "$1$2")).str.normalize("NFC")
@@ -45,34 +52,37 @@ def plain_text(text: pl.Series, field: Field) -> tuple[pl.Series, pl.Series | No
     return text.clone().scatter(at, odd), None if why is None else text.clear(len(text)).scatter(at, why)
 
 
-def _where_odd(text: pl.Series, is_odd: str, has_own_blanks: bool) -> pl.Series:
+def _where_odd(text: pl.Series, is_odd: str, has_own_blanks: bool, seek_accents: bool) -> pl.Series:
     """The pattern is slow, so it is tried on the distinct values or the suspects first, if they are few."""
     few = text.head(_SAMPLE_CELLS).unique()
     if len(few) <= _FEW_VALUES:
         few = few if len(few) == 1 and text.eq_missing(few[0]).all() else text.unique()
     elif not has_own_blanks:
-        few = text.filter(_might_be_odd(text))
+        few = text.filter(_might_be_odd(text, seek_accents))
     else:
         few = text
     odd = few.filter(few.str.contains(is_odd))
-    return (text.is_in(odd.implode()) if len(odd) else odd.is_null()).arg_true()
+    return text.is_in(odd.implode()).arg_true() if len(odd) else odd
 
 
-def _might_be_odd(text: pl.Series) -> pl.Series:
+def _might_be_odd(text: pl.Series, seek_accents: bool) -> pl.Series:
     """Judged by a few bytes of each cell."""
     cells = text.cast(pl.Binary)
     byte = partial(cells.bin.get, null_on_oob=True)
     first, last = byte(0), byte(-1)
-    suspects = first.is_null() | first.is_in(_ODD_STARTS) | last.is_in(_ODD_ENDS)
+    suspects = first.is_null() | _is_among(first, _ODD_STARTS) | _is_among(last, _ODD_ENDS)
     if first.is_between(ord("0"), ord("9")).any():  # Zeros alone, or a number with an exponent.
         suspects |= (
             ((first == ord("0")) & (last == ord("0"))) | (byte(-3) == ord("+")) | (byte(-4) == ord("+"))
         )
-    if text.str.len_bytes().sum() != text.str.len_chars().sum():
-        joined = text.str.join("").cast(pl.Binary)
-        for lead in (lead for lead in _ACCENT_LEADS if joined.bin.contains(lead).item()):
-            suspects |= cells.bin.contains(lead)
+    if seek_accents and any(map(may_have_loose_accents, stretches_of(text))):
+        suspects |= cells.bin.contains(_ACCENT_LEADS[0]) | cells.bin.contains(_ACCENT_LEADS[1])
     return suspects
+
+
+def _is_among(codes: pl.Series, wanted: list[int]) -> pl.Series | bool:
+    least, most = (int(str(end or 0)) for end in (codes.min(), codes.max()))
+    return any(least <= code <= most for code in wanted) and codes.is_in(wanted)
 
 
 def says_no_amount(cells: pl.Series) -> pl.Series:

@@ -1,7 +1,10 @@
 """The few integer-array operations that every step of the matcher is made of."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import or_
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +18,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 WORTH_A_THREAD = 50_000  # rows
+ROWS_AT_ONCE = 130_000
 NONE = -1
 EMPTY: Ints = np.empty(0, np.int64)
 
@@ -32,8 +36,9 @@ def at_once(rows: int, one: Callable[[], T], other: Callable[[], U]) -> tuple[T,
 
 
 def in_halves(rows: int, task: Callable[[slice], T]) -> list[T]:
-    halves = [slice(rows // 2), slice(rows // 2, None)]
-    return map_at_once(rows, task, halves if rows >= WORTH_A_THREAD else [slice(None)])
+    """The task on an even number of stretches, each short enough for its arrays to stay in the cache."""
+    count = 2 * math.ceil(rows / ROWS_AT_ONCE / 2) if rows >= WORTH_A_THREAD else 1
+    return map_at_once(rows, task, [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)])
 
 
 def map_at_once(rows: int, task: Callable[[T], U], items: Sequence[T]) -> list[U]:
@@ -51,15 +56,15 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
     shared a hash by chance go round again.
     """
     frame = _side_by_side(columns).rechunk()
-    first = _first_with_hash(frame.hash_rows().to_numpy())
-    followers = np.flatnonzero(first != np.arange(len(first)))
+    first = _first_with_hash(frame)
 
     def strangers(part: slice) -> Ints:
-        own, leaders = frame[followers[part]], frame[first[followers[part]]]
-        differ = pl.select(pl.any_horizontal(column.ne_missing(leaders[column.name]) for column in own))
-        return followers[part][as_ints(differ.to_series().arg_true())]
+        followers = np.flatnonzero(first[part] != np.arange(part.start, part.stop)) + part.start
+        own, leaders = frame[followers], frame[first[followers]]
+        differ = reduce(or_, (column.ne_missing(leaders[column.name]) for column in own))
+        return followers[as_ints(differ.arg_true())]
 
-    if len(again := np.concatenate(in_halves(len(followers), strangers))):
+    if len(again := np.concatenate(in_halves(len(first), strangers))):
         first[again] = again[first_equal(*frame[again])]
     return first
 
@@ -67,29 +72,43 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
 def first_equal_within(group: Ints, *columns: pl.Series | NDArray[Any]) -> Ints:
     """`first_equal(group, *columns)` for small codes, and quicker where most rows of a group are alike."""
     first = first_of(group)
-    frame = _side_by_side(columns)
     differs = np.zeros(len(first), bool)
-    for column in frame:
-        differs |= column.ne_missing(column.gather(first)).to_numpy()
+    for each in columns:
+        differs |= (
+            each.ne_missing(each.gather(first)).to_numpy()
+            if isinstance(each, pl.Series)
+            else each != each[first]
+        )
     if len(again := np.flatnonzero(differs)):
-        first[again] = again[first_equal(group[again], *frame[again])]
+        first[again] = again[first_equal(group[again], *(each[again] for each in columns))]
     return first
 
 
-def _first_with_hash(hashes: NDArray[np.uint64]) -> Ints:
+def _first_with_hash(frame: pl.DataFrame) -> Ints:
     """A hash's low bits give way to its position, so that one plain sort orders both."""
-    low, first = (1 << len(hashes).bit_length()) - 1, np.arange(len(hashes))
-    packed = hashes.view(np.int64) & ~low
-    packed |= first
+    low, first = (1 << frame.height.bit_length()) - 1, np.empty(frame.height, np.int64)
 
-    def number(half: Mask) -> None:
-        (part := packed.compress(half)).sort()
+    def pack(part: slice) -> None:
+        first[part] = frame[part].hash_rows().to_numpy().view(np.int64) & ~low | np.arange(
+            part.start, part.stop
+        )
+
+    in_halves(len(first), pack)
+    packed = _sorted(first)
+    first = np.arange(len(first))
+
+    def number(part: Ints) -> None:
         later = np.flatnonzero((part[1:] ^ part[:-1]).view(np.uint64) <= low)
         leader = np.maximum.accumulate(later * (np.diff(later, prepend=-2) > 1))
-        first[part[later + 1] & low] = part[leader] & low
+        first[part[1:][later] & low] = part[leader] & low
 
-    map_at_once(len(first), number, [packed < 0, packed >= 0])
+    map_at_once(len(first), number, np.split(packed, np.searchsorted(packed, [0])))
     return first
+
+
+def _sorted(numbers: Ints) -> Ints:
+    """For many numbers, polars takes half of NumPy's time, and shares it among the cores."""
+    return np.sort(numbers) if len(numbers) < WORTH_A_THREAD else pl.Series(numbers).sort().to_numpy()
 
 
 def first_of(group: Ints) -> Ints:
@@ -102,13 +121,21 @@ def cells_at(column: pl.Series, places: pl.Series) -> pl.Series:
     return (column.rechunk() if 4 * len(places) > len(column) else column).gather(places)
 
 
-def varying(columns: Sequence[pl.Series], places: Ints, group: Ints) -> list[pl.Series]:
-    """The columns that have more than one value among the places of some group."""
-    leaders = places[first_of(group)]
-    if not columns or 4 * len(places) < len(columns[0]):
-        return [each for each in columns if each.gather(places).ne_missing(each.gather(leaders)).any()]
-    leader = pl.Series(with_values(np.arange(len(columns[0])), places, leaders), dtype=pl.UInt32)
-    return [each for each in columns if each.ne_missing(each.rechunk().gather(leader)).any()]
+def varying(frame: pl.DataFrame, places: Ints, group: Ints) -> list[pl.Series]:
+    """The columns that have more than one value among the places of some group.
+
+    Copies are told by a 64-bit hash of their rows, which spares looking up each one's leader in every column.
+    """
+    if not frame.width:
+        return []
+    first = first_of(group)
+    are_many = 4 * len(places) > frame.height
+    hashes = frame.hash_rows().to_numpy()[places] if are_many else frame[places].hash_rows().to_numpy()
+    unlike = np.flatnonzero(hashes != hashes[first])
+    own, leaders = as_series(places[unlike]), as_series(places[first[unlike]])
+    return [
+        each for each in frame if len(own) and cells_at(each, own).ne_missing(cells_at(each, leaders)).any()
+    ]
 
 
 def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:
@@ -127,13 +154,13 @@ def order_by(code: Ints, rank: Ints) -> Ints:
     bits = int(rank.max(initial=0)).bit_length()
     position = np.empty(1 << bits, np.int64)
     position[rank] = np.arange(len(rank))
-    return position.take(np.sort(code << bits | rank) & (1 << bits) - 1)
+    return position.take(_sorted(code << bits | rank) & (1 << bits) - 1)
 
 
 def in_order_of(code: Ints) -> Ints:
     """A stable `argsort` of codes that are small and not negative, and several times quicker."""
     bits = len(code).bit_length()
-    return np.sort(code << bits | np.arange(len(code))) & (1 << bits) - 1
+    return _sorted(code << bits | np.arange(len(code))) & (1 << bits) - 1
 
 
 def _side_by_side(columns: Iterable[pl.Series | NDArray[Any]]) -> pl.DataFrame:
@@ -156,11 +183,12 @@ def as_series(
     values: NDArray[np.signedinteger[Any]], dtype: type[pl.DataType] = pl.UInt32, blank: int = NONE
 ) -> pl.Series:
     """The reverse of `as_ints`."""
+    filled = np.count_nonzero(values != blank)
+    if not filled:
+        return pl.repeat(None, len(values), dtype=dtype, eager=True)
     series = pl.Series(values)
-    filled = series != blank
-    if not filled.any():
-        return pl.repeat(None, len(series), dtype=dtype, eager=True)
-    return pl.select(pl.when(filled).then(series.cast(dtype, wrap_numerical=True))).to_series()
+    whole = series.cast(dtype, wrap_numerical=True)
+    return whole if filled == len(values) else pl.select(pl.when(series != blank).then(whole)).to_series()
 
 
 def looked_up(sets: pl.Series, values: pl.Series) -> pl.Series:

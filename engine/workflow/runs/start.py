@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from engine.distributed.room import check_room
 from engine.errors import UsageError
+from engine.ingest.text import encoding_of
+from engine.model.input_file import InputFile
 from engine.model.progress import OnProgress
 from engine.workflow import setup
 from engine.workflow.extras import require_extra
@@ -60,6 +62,7 @@ def start_run(caller: Asking, request: RunRequest, progress: OnProgress | None =
         check_room(file for files in request.files.values() for file in files)
     with ThreadPoolExecutor(THREADS) as threads, ExitStack() as stack:
         hashing = threads.submit(copy_context().run, hashed_files, request.files, bool(request.scheduler))
+        threads.submit(encoding_of, InputFile("", b"text"))  # Its first call unpacks its tables.
         from engine.rules.sense import refuse_idle_stages
         from engine.workflow.runs.asked import as_asked
 

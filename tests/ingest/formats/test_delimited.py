@@ -42,6 +42,17 @@ def test_an_accent_far_into_the_file_decides_its_encoding():
     assert column(read(text.encode("cp1252"), FIELDS), "note")[-1] == "Bäckerei Müller, Köln"
 
 
+def test_a_guess_at_an_old_encoding_is_shown_unless_it_reads_as_western_text():
+    def warnings(note, encoding):
+        text = "Date;Amount;Note\n" + f"2026-03-02;1;{note}\n" * 20
+        return read(text.encode(encoding), FIELDS).proofs[0].warnings
+
+    (warning,) = warnings("Оплата товаров по договору", "cp1251")
+    assert "read as Windows-1251, which gives 'Оплата'" in warning
+    assert warnings("Оплата товаров по договору", "utf-16") == ()
+    assert warnings("Bäckerei Müller in Köln", "cp1252") == ()
+
+
 def test_a_named_encoding_is_held_to():
     with pytest.raises(UnreadableFileError, match="not valid utf-8"):
         read("Date,Amount,Café\n".encode("cp1252"), encoding="utf-8")

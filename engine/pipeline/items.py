@@ -9,10 +9,20 @@ import polars as pl
 
 from engine.match.sides import fold
 from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, as_series, components, first_equal, marked
+from engine.match.vectors.arrays import (
+    NONE,
+    Ints,
+    Mask,
+    as_ints,
+    as_series,
+    as_slice,
+    components,
+    first_equal,
+    marked,
+)
 from engine.match.vectors.days import NO_DAY, add_business_days
 from engine.model.frames.allocation import ALLOCATIONS
-from engine.model.frames.columns import ROW, stacked
+from engine.model.frames.columns import ROW, rows_where, stacked
 from engine.model.frames.exchange import FX_CURRENCY
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.reading import problem
@@ -42,7 +52,7 @@ def open_rows(flow: Flow, calendar: Calendar) -> pl.DataFrame:
         for stage in flow.rule_set.stages
         for side in SIDES
     ]
-    rows = stacked(parts)
+    rows = stacked(parts).rechunk()  # Once, or each step would do so to line its columns up.
     first = pl.Series(_items(flow, rows)).cast(pl.UInt32)
     rows = rows.with_columns(item=rows[LINE_NUMBER].gather(first) if LINE_NUMBER in rows.columns else first)
     if len(flow.rule_set.stages) > 1:
@@ -63,7 +73,7 @@ def _worth(flow: Flow, rows: pl.DataFrame) -> pl.DataFrame:
         found_at[lines[in_play]] = sum(map(len, parts)) + np.arange(in_play.sum())
         amount, currency = (outcomes[name].gather(places[in_play]) for name in ("amount", "currency"))
         parts.append(pl.DataFrame({"worth": amount.abs(), "worth_currency": currency.cast(pl.String)}))
-    return stacked(parts)[found_at]
+    return stacked(parts).rechunk()[as_slice(found_at)]
 
 
 def _places(rows: pl.Series, wanted: Ints) -> Ints:
@@ -87,8 +97,9 @@ def still_open(flow: Flow) -> dict[tuple[str, SideName], pl.DataFrame]:
         for name in SIDES:
             side, outcomes = stage.side(name), flow.side_outcomes(stage.name, name)
             cleared = taken.get((stage.name, name))
+            is_open = outcomes.select(OPEN).to_series()
             left = _less_later(
-                flow, stage, name, outcomes.drop(ALLOCATIONS, strict=False).filter(OPEN), lines
+                flow, stage, name, rows_where(outcomes.drop(ALLOCATIONS, strict=False), is_open), lines
             )
             lines[stage.name, name] = left.with_columns(
                 pl.lit(False).alias(":cleared")
@@ -106,8 +117,9 @@ def still_open(flow: Flow) -> dict[tuple[str, SideName], pl.DataFrame]:
             .value_counts(name=":size")
         )
         for name in SIDES:
-            sized = lines[stage.name, name].join(sizes, on="match", how="left", maintain_order="left")
-            lines[stage.name, name] = sized.filter(~pl.col(":cleared")).drop(":cleared")
+            own = lines[stage.name, name]
+            size = own.select("match").join(sizes, on="match", how="left", maintain_order="left")[":size"]
+            lines[stage.name, name] = own.with_columns(size).filter(~pl.col(":cleared")).drop(":cleared")
     return lines
 
 

@@ -131,7 +131,9 @@ def _tally(column: pl.Series) -> pl.DataFrame:
     suspects = texts.filter(texts.str.contains(_SUSPECT))
     if suspects.is_empty():
         return _NO_NUMBERS
-    numbers = _numbers(suspects)
+    unchecked = _in_number_cells(suspects).implode().to_frame("possible")
+    if (numbers := _numbers(suspects)).is_empty():
+        return pl.concat([_NO_NUMBERS, unchecked], how="diagonal")
     numbers = numbers.with_columns(valid=_passes_luhn(numbers["digits"]), first=pl.col("digits").str.head(1))
     is_named = pl.col("word").str.contains(_NAMES_A_CARD) | named_card
     alike = numbers.group_by(*_SHAPE, "first").agg(
@@ -139,7 +141,6 @@ def _tally(column: pl.Series) -> pl.DataFrame:
         failing=(~pl.col("valid") & ~is_named).sum(),
         possible=pl.col("written").filter("valid", pl.col("digits").str.contains(_ISSUED)),
     )
-    unchecked = _in_number_cells(suspects).implode().to_frame("possible")
     return pl.concat([_NO_NUMBERS, alike, unchecked], how="diagonal")
 
 
@@ -172,8 +173,9 @@ def _masks(cards: pl.Series) -> pl.Series:
 
 
 def _in_number_cells(texts: pl.Series) -> pl.Series:
-    written = texts.filter(texts.str.contains("E+15", literal=True)).str.extract_all(_IN_A_NUMBER_CELL)
-    found = written.explode().drop_nulls()
+    if (texts := texts.filter(texts.str.contains("E+15", literal=True))).is_empty():
+        return texts
+    found = texts.str.extract_all(_IN_A_NUMBER_CELL).explode().drop_nulls()
     return found.filter(found.str.replace_many([".", "E+15"], ["", "0"]).str.contains(_ISSUED))
 
 
@@ -188,6 +190,8 @@ def _numbers(texts: pl.Series) -> pl.DataFrame:
         .drop_nulls()
         .to_frame("stretch")
     )
+    if found.is_empty() and not alone.any():
+        return found
     stretch, written = pl.col("stretch"), pl.col("written")
     word = stretch.str.extract("^([A-Za-z]+)").fill_null("")
     bare = stretch.str.replace("^[^0-9]+", "")

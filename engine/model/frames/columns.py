@@ -38,6 +38,11 @@ def times(lines: pl.DataFrame) -> pl.Expr:
     return optional(lines, TIMES, pl.UInt32).fill_null(1)
 
 
+def rows_where(outcomes: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
+    """As `filter` does, which is slow on a column of lists, however blank."""
+    return outcomes[wanted.arg_true()]
+
+
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """One under another, with every column of each and every decimal of each amount."""
     return pl.concat(frames, how="diagonal_relaxed")

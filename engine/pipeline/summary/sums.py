@@ -15,6 +15,8 @@ from engine.model.statement import POSTED
 from engine.pipeline.flow import Flow
 from engine.rules.ruleset import Stage
 
+WORTH_STREAMING = 200_000  # rows
+
 # A match's figures are repeated on each of its rows, so sums take them from the first.
 PLACE = pl.int_range(pl.len(), dtype=pl.UInt32)
 FIRST_OF_MATCH = pl.col("match") == PLACE
@@ -100,7 +102,13 @@ def side_sums(flow: Flow, stage: Stage, side: SideName, first_place: int) -> Sta
         lines.group_by("location", "status").len("rows"),
         lost.group_by("location", "currency").agg(pl.col("amount").sum()),
     )
-    return StageSums(*(part.with_columns(side=pl.lit(side)).collect(engine="streaming") for part in parts))
+    # Streaming is the quicker for many rows, and the slower to start. Sharing `lines` would mean storing it.
+    sums = pl.collect_all(
+        [part.with_columns(side=pl.lit(side)) for part in parts],
+        engine="streaming" if rows.height > WORTH_STREAMING else "in-memory",
+        optimizations=pl.QueryOptFlags(comm_subplan_elim=False),
+    )
+    return StageSums(*sums)
 
 
 def _counted_before(flow: Flow, stage: Stage, side: SideName) -> pl.Expr:

@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.ingest.values.numbers import scale_of
 from engine.model.frames.allocation import whole_amount
-from engine.model.frames.columns import TURN, optional, stacked
+from engine.model.frames.columns import TURN, optional, rows_where, stacked
 from engine.model.frames.evidence import PROBABILITY
 from engine.model.frames.exchange import CONVERTED, FX_CURRENCY, FX_DIFFERENCE
 from engine.model.frames.outcome import SIDES, SideName
@@ -66,7 +66,7 @@ def _open(
     lines: Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame], rows: pl.DataFrame, outcomes: pl.DataFrame
 ) -> pl.DataFrame:
     wanted = outcomes.select(OPEN).to_series()
-    return lines(_origin(rows).filter(wanted), outcomes.filter(wanted))
+    return lines(_origin(rows).filter(wanted).rechunk(), rows_where(outcomes, wanted))
 
 
 def reference(result: Result, stage: Stage, letter: str, column: str) -> pl.Expr:

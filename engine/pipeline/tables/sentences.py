@@ -5,7 +5,7 @@ import polars as pl
 from engine.match.reasons import differing
 from engine.match.sides import Sides
 from engine.match.vectors.arrays import as_ints, looked_up
-from engine.model.frames.columns import optional, stacked
+from engine.model.frames.columns import optional, rows_where, stacked
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.places import place_in_words
 from engine.model.frames.reading import FILE, LINE, OWN, problem
@@ -27,10 +27,12 @@ def explained(result: Result, stage_name: str, wanted: pl.Series) -> pl.DataFram
     and report fields, each from the first of its rows that has it.
     """
     stage = result.rule_set.stage(stage_name)
-    outcomes = result.outcomes[stage_name].with_row_index("first").filter(wanted)
+    outcomes = rows_where(result.outcomes[stage_name], wanted).insert_column(
+        0, wanted.arg_true().alias("first")
+    )
     a, b = (result.side_rows(stage_name, side).drop(pl.selectors.starts_with(OWN)) for side in SIDES)
     sides = Sides(stage, a.filter(wanted[: a.height]), b.filter(wanted[a.height :]), result.calendar)
-    lines = outcomes.hstack(stacked(_details(result, sides, side) for side in SIDES))
+    lines = outcomes.hstack(stacked(_details(result, sides, side) for side in SIDES).rechunk())
     lone = lines.filter(pl.col("match").is_null())
     lone = lone.with_columns(source_a_id=pl.when(ON_A).then("name"), source_b_id=pl.when(ON_B).then("name"))
     parts = [

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS_WHOLE = 2_000_000  # A stored run with more is read in blocks, which takes longer.
 MEMORY_PER_FILE_BYTE = 8  # A run in memory peaks at about this many times the size of its text files.
-SURELY_FITS_BYTES = 32 * 2**20
+SURELY_FITS_BYTES = 64 * 2**20
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 

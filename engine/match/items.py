@@ -62,7 +62,9 @@ class Items:
 
 def make_items(sides: Sides, tier: Tier, side: SideName, open_rows: Mask) -> Items:
     """The side's open rows that have the tier's keys."""
-    rows = sides.rows(side, open_rows & (sides.block(tier) != NONE))
+    span = sides.span(side)
+    rows = np.flatnonzero(open_rows[span] & (sides.block(tier)[span] != NONE))
+    rows += span.start
     return (
         _groups(sides, tier, side, rows) if side in tier.grouped_sides else row_items(sides, tier, side, rows)
     )

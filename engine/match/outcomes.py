@@ -96,13 +96,11 @@ class Outcomes:
     def record(self, tier: str, result: TierResult) -> None:
         matches = result.matches
         rows, which = matches.rows, matches.which
-        self.link(matches)
+        at_once(len(rows), lambda: self.link(matches), lambda: self._mark_matched(rows, tier))
         suggested = matches.suggested.copy()
         if len(self.sides.provisional):
             suggested[which[marked(self.sides.provisional, self.sides.size)[rows]]] = True
-        self.status[rows] = Status.matched
         self.status[_where(suggested, matches)] = Status.suggested
-        self.tier[rows] = self.tiers.index(tier)
         if self.allocated and (lines := result.allocations):
             is_suggested = self.status[lines.item] == Status.suggested
             self.allocated.record(self.tiers.index(tier), lines, is_suggested, result.exchange)
@@ -127,10 +125,13 @@ class Outcomes:
         if result.approximated:
             self.approximated[tier] = result.approximated
 
+    def _mark_matched(self, rows: Ints, tier: str) -> None:
+        self.status[rows], self.tier[rows] = Status.matched, self.tiers.index(tier)
+
     def explain(self, rows: Mask, reason: Reason) -> None:
         """Give the reason to those of the rows that have none yet."""
-        self.reason[rows & self.open] = reason
-        self.open &= ~rows
+        found = np.flatnonzero(rows & self.open)
+        self.reason[found], self.open[found] = reason, False
 
     def frame(self) -> pl.DataFrame:
         """One line for each row."""

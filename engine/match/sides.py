@@ -132,7 +132,8 @@ class Sides:
         return found
 
     def usable(self, pair: FieldPair) -> Mask:
-        return np.asarray(self.column(pair).is_not_null().to_numpy() & ~self.troubled(pair))
+        column, is_sound = self.column(pair), ~self.troubled(pair)
+        return np.asarray(is_sound & column.is_not_null().to_numpy()) if column.has_nulls() else is_sound
 
     def key(self, pairs: tuple[FieldPair, ...]) -> Ints:
         """For each row, the first row with the same values, or NONE where a part is blank or unusable."""
@@ -154,9 +155,11 @@ class Sides:
 
     def sharing(self, pairs: tuple[FieldPair, ...], side: SideName) -> Ints:
         """The side's eligible rows whose key another of them has too."""
-        key = self.key(pairs)
-        rows = self.rows(side, self.eligible & (key != NONE))
-        return rows[~arrays.unrepeated(key[rows], self.size)]
+        span = self.span(side)
+        key = self.key(pairs)[span]
+        has_one = self.eligible[span] & (key != NONE)
+        is_alone = arrays.unrepeated(key if has_one.all() else key[has_one], self.size)
+        return EMPTY if is_alone.all() else np.flatnonzero(has_one)[~is_alone] + span.start
 
     def block(self, tier: Tier) -> Ints:
         """The tier's keys. An amount key is left to the amount condition, which knows signs and sums."""

@@ -13,7 +13,7 @@ from engine.match.items import group_codes, make_items, row_items
 from engine.match.matches import Matches, TierResult, from_pairs
 from engine.match.modes.plugins import plug_in_matches
 from engine.match.sides import Sides
-from engine.match.vectors.arrays import NONE, Ints, Mask, at_once, marked
+from engine.match.vectors.arrays import NONE, Ints, Mask, at_once, map_at_once, marked
 from engine.match.vectors.days import distance
 from engine.model.frames.outcome import SIDES
 from engine.rules.ruleset import Stage
@@ -124,8 +124,8 @@ def common(sides: Sides, tier: Tier) -> Mask:
     """Rows whose value of the tier's keys is too frequent to identify anything. A group counts once."""
     key = sides.key(tier.keys)
     frequent = np.zeros(sides.size + 1, bool)  # The last element stands for NONE.
-    for side in tier.sides:
-        rows = sides.sharing(tier.keys, side)
+    shared = map_at_once(sides.size, partial(sides.sharing, tier.keys), tier.sides)
+    for side, rows in zip(tier.sides, shared, strict=True):
         if side in tier.grouped_sides:
             rows = _one_of_each(rows, group_codes(sides, tier, side, rows))
         frequent[np.flatnonzero(np.bincount(key[rows]) > MAX_ROWS_OF_AN_IDENTIFIER)] = True

@@ -95,7 +95,7 @@ def _first_with_hash(frame: pl.DataFrame) -> Ints:
 
     in_halves(len(first), pack)
     packed = _sorted(first)
-    first = np.arange(len(first))
+    in_halves(len(first), lambda part: np.copyto(first[part], np.arange(part.start, part.stop)))
 
     def number(part: Ints) -> None:
         later = np.flatnonzero((part[1:] ^ part[:-1]).view(np.uint64) <= low)

@@ -8,10 +8,11 @@ import polars as pl
 
 from engine.explain.leftovers import Leftovers
 from engine.match.assignment import Floats
-from engine.match.sides import Sides, fold
+from engine.match.sides import Sides
 from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
 from engine.match.vectors.arrays import EMPTY, NONE, Ints, Mask, as_ints
 from engine.match.vectors.days import NO_DAY
+from engine.match.vectors.texts import fold
 from engine.model.frames.columns import ROW
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.rules.ruleset import Stage

@@ -8,16 +8,16 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from engine.ingest.values.characters import codes_of
 from engine.ingest.values.filters import passes
 from engine.ingest.values.numbers import scale_of
 from engine.ingest.values.usable import na_is_no_value
 from engine.match.vectors import arrays
 from engine.match.vectors.amounts import compact, from_units, minor_units, multiplied, to_units, with_room_for
 from engine.match.vectors.arrays import EMPTY, NONE, Ints, Mask
+from engine.match.vectors.content import Content
 from engine.match.vectors.days import NO_DAY, business_days_through
+from engine.match.vectors.texts import fold, in_one_case
 from engine.model.currency import converted_digits, minor_digits
 from engine.model.frames.allocation import whole_column
 from engine.model.frames.columns import optional
@@ -119,7 +119,7 @@ class Sides:
     def _equatable(self, pair: FieldPair) -> pl.Series:
         """Folding changes which values are equal only where a column mixes cases, and keys seldom do."""
         column = self.column(pair)
-        return column if column.dtype == pl.String and _in_one_case(column) else self.comparable(pair)
+        return column if column.dtype == pl.String and in_one_case(column) else self.comparable(pair)
 
     def troubled(self, pair: FieldPair, only: str = "") -> Mask:
         """Rows on which the field cannot be read, or is no usable key. `only` is how the problem ends."""
@@ -165,29 +165,15 @@ class Sides:
         """The tier's keys. An amount key is left to the amount condition, which knows signs and sums."""
         return self.key(tuple(key for key in tier.keys if not self.stage.is_amount(key)))
 
-    def _content(self, side: SideName, rows: Ints, group: Ints | None) -> list[pl.Series]:
-        """The rows' fields apart from `id`, in an order that no file or template decides.
-
-        Where rows are compared only within their `group`, a field that differs within none is left out.
-        """
-        fields, places = self.stage.side(side).fields, rows - self.span(side).start
-        content = pl.DataFrame([self.frame(side)[name] for name in sorted(fields.keys() - {"id"})])
-        columns = list(content) if group is None else arrays.varying(content, places, group)
-        telling = [arrays.cells_at(column, arrays.as_series(places)) for column in columns]
-        return [fold(c) if c.dtype == pl.String and not fields[c.name].case_sensitive else c for c in telling]
-
     def copies(self, side: SideName, rows: Ints, group: Ints) -> Ints:
-        """For each row, the first of its group that is equal to it in every field but `id`."""
-        return arrays.first_equal_within(group, *self._content(side, rows, group))
+        return self._contents[side].copies(rows, group)
 
     def content_rank(self, side: SideName, rows: Ints, group: Ints | None = None) -> Ints:
-        """An order that rests on what rows say, so that ties never go by their place in a file."""
-        columns = self._content(side, rows, group)
-        if "id" in self.frame(side).columns:
-            columns.append(
-                arrays.cells_at(self.frame(side)["id"], arrays.as_series(rows - self.span(side).start))
-            )
-        return arrays.rank_by(*columns, rows)
+        return self._contents[side].rank(rows, group)
+
+    @cached_property
+    def _contents(self) -> dict[SideName, Content]:
+        return {s: Content(self.frame(s), self.stage.side(s).fields, self.span(s).start) for s in SIDES}
 
     def with_amounts(self, units: Ints, in_one_currency: bool = False) -> "Sides":
         """The same rows with other amounts. What has been worked out from their other fields is kept."""
@@ -198,6 +184,7 @@ class Sides:
                 (-own if side.negate else own).alias(side.amount or "")
             )
         keys = {pairs: key for pairs, key in self._keys.items() if not any(map(self.stage.is_amount, pairs))}
+        vars(sides).pop("_contents", None)
         vars(sides).update(amount=units, signed_amounts=signed, _keys=keys)
         if in_one_currency:
             vars(sides).update(currency=np.zeros(self.size, np.int64), original=None)
@@ -362,28 +349,6 @@ class Sides:
     @cached_property
     def eligible(self) -> Mask:
         return ~(self.filtered | self.invalid)
-
-
-def fold(text: pl.Series) -> pl.Series:
-    return pl.concat(arrays.in_halves(len(text), lambda part: text[part].str.to_uppercase()))
-
-
-def _in_one_case(text: pl.Series) -> bool:
-    """Whether it has no small letters, or is ASCII with no capitals."""
-    small = capital = False
-    for codes in codes_of(text):
-        highest = codes.max(initial=0)
-        beyond_ascii = codes[codes > 127].tobytes().decode() if highest > 127 else ""
-        small = small or (highest >= ord("a") and _has_letters(codes, "a"))
-        small = small or bool(beyond_ascii and pl.Series([beyond_ascii]).str.contains(r"\p{CWU}").item())
-        capital = capital or bool(beyond_ascii) or _has_letters(codes, "A")
-        if small and capital:
-            return False
-    return True
-
-
-def _has_letters(codes: NDArray[np.uint8], first: str) -> bool:
-    return bool((codes - np.uint8(ord(first)) < 26).any())
 
 
 def written_currencies(rows: pl.DataFrame) -> frozenset[str]:

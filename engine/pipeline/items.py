@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from engine.match.sides import fold
 from engine.match.tiers import MAX_ROWS_OF_AN_IDENTIFIER
 from engine.match.vectors.arrays import (
     NONE,
@@ -21,6 +20,7 @@ from engine.match.vectors.arrays import (
     marked,
 )
 from engine.match.vectors.days import NO_DAY, add_business_days
+from engine.match.vectors.texts import fold
 from engine.model.frames.allocation import ALLOCATIONS
 from engine.model.frames.columns import ROW, rows_where, stacked
 from engine.model.frames.exchange import FX_CURRENCY

@@ -9,8 +9,8 @@ from engine.explain.leads.lead import LEAST_TO_SHARE, Lead, Unmatched, commonest
 from engine.ingest.values.steps import after_text_steps
 from engine.match.choose import choose
 from engine.match.conditions import Comparison
-from engine.match.sides import fold
 from engine.match.vectors.arrays import as_ints
+from engine.match.vectors.texts import fold
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.rules.document import Document
 from engine.rules.template import Field, Step

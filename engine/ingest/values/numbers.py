@@ -123,8 +123,8 @@ def _as_they_stand(text: pl.Series) -> pl.Series | None:
     """Most columns hold nothing but digits, a point and a minus."""
     for cells in (text.head(_SAMPLE_CELLS), text):
         numbers, highest_byte = _decimals(cells)
-        blanks = cells.null_count() + (cells.str.len_bytes() == 0).sum()
-        if numbers.null_count() > blanks or highest_byte > ord("9"):  # 1.25E+03 has lost digits.
+        unread = numbers.null_count() - cells.null_count()
+        if (unread and unread > (cells == "").sum()) or highest_byte > ord("9"):  # 1.25E+03 has lost digits.
             return None
     return numbers
 

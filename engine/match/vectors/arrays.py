@@ -121,21 +121,12 @@ def cells_at(column: pl.Series, places: pl.Series) -> pl.Series:
     return (column.rechunk() if 4 * len(places) > len(column) else column).gather(places)
 
 
-def varying(frame: pl.DataFrame, places: Ints, group: Ints) -> list[pl.Series]:
-    """The columns that have more than one value among the places of some group.
-
-    Copies are told by a 64-bit hash of their rows, which spares looking up each one's leader in every column.
-    """
-    if not frame.width:
+def varying(columns: Sequence[pl.Series], places: Ints, leaders: Ints) -> list[pl.Series]:
+    """The columns in which some place has another value than its leader."""
+    if not len(places):
         return []
-    first = first_of(group)
-    are_many = 4 * len(places) > frame.height
-    hashes = frame.hash_rows().to_numpy()[places] if are_many else frame[places].hash_rows().to_numpy()
-    unlike = np.flatnonzero(hashes != hashes[first])
-    own, leaders = as_series(places[unlike]), as_series(places[first[unlike]])
-    return [
-        each for each in frame if len(own) and cells_at(each, own).ne_missing(cells_at(each, leaders)).any()
-    ]
+    own, theirs = pl.Series(places), pl.Series(leaders)
+    return [each for each in columns if cells_at(each, own).ne_missing(cells_at(each, theirs)).any()]
 
 
 def rank_by(*columns: pl.Series | NDArray[Any]) -> Ints:

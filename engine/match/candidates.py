@@ -137,7 +137,7 @@ def _candidates(comparison: Comparison) -> Candidates:
     )
     partner, own = holder_b[block_a], holder_a[block_a]
     lone = np.flatnonzero((partner >= 0) & (own >= 0))
-    left, right = passing(comparison, lone, partner[lone])
+    left, right = passing(comparison, lone, partner[lone].astype(np.int64))
     known_lone, every = len(left), np.arange(max(len(a), len(b)))
     twin_a, twin_b = every[: len(a)], every[: len(b)]
     if len(crowded_a := np.flatnonzero((partner != NONE) & ((partner == SEVERAL) | (own == SEVERAL)))):

@@ -179,9 +179,7 @@ CONDITIONS: dict[str, Callable[[Comparison, Ints, Ints], Mask]] = {
 
 def passing(comparison: Comparison, left: Ints, right: Ints) -> tuple[Ints, Ints]:
     lefts, rights = zip(
-        *in_halves(
-            len(left), lambda part: _passing(comparison, left[part], right[part].astype(np.int64, copy=False))
-        ),
+        *in_halves(len(left), lambda part: _passing(comparison, left[part], right[part])),
         strict=True,
     )
     return np.concatenate(lefts), np.concatenate(rights)

@@ -118,8 +118,10 @@ def still_open(flow: Flow) -> dict[tuple[str, SideName], pl.DataFrame]:
         )
         for name in SIDES:
             own = lines[stage.name, name]
-            size = own.select("match").join(sizes, on="match", how="left", maintain_order="left")[":size"]
-            lines[stage.name, name] = own.with_columns(size).filter(~pl.col(":cleared")).drop(":cleared")
+            sized = own.select("match").join(sizes, on="match", how="left", maintain_order="left")
+            lines[stage.name, name] = (
+                own.with_columns(sized[":size"]).filter(~pl.col(":cleared")).drop(":cleared")
+            )
     return lines
 
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from engine.errors import LimitError, UsageError
-from engine.match import candidates, sides
+from engine.match import candidates
 from engine.match.modes import subsets
 from engine.pipeline.reconcile import RunTables
 from tests.ledgers import in_words, reconcile, stage
@@ -253,7 +253,7 @@ def test_equal_payments_settle_first_in_first_out():
 
 
 def test_a_key_is_folded_though_its_small_letters_come_long_after_its_capitals(monkeypatch):
-    monkeypatch.setattr(sides, "TEXTS_AT_ONCE", 1)
+    monkeypatch.setattr("engine.ingest.values.characters.CELLS_AT_ONCE", 1)
     for a, b in (("K1", "k1"), ("k1", "K1"), ("é1", "É1")):
         ledgers = {"a": f"id,reference,amount\na1,{a},1.00", "b": f"id,reference,amount\nb1,{b},1.00"}
         assert in_words(reconcile(ledgers, stage({"keys": ["reference"]}))) == ["matched a1 b1"]

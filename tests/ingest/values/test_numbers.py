@@ -28,6 +28,13 @@ def test_an_amount_is_read_as_it_was_meant(written, meant):
     assert amounts(written).rows["amount"].item() == Decimal(meant)
 
 
+def test_the_last_cell_of_a_long_column_can_add_decimals_or_be_unreadable(monkeypatch):
+    monkeypatch.setattr("engine.ingest.values.characters.CELLS_AT_ONCE", 500)
+    first = ["1.5", "20"] * 600
+    assert column(amounts(*first, "0.12345"), "amount")[-3:] == ["1.50000", "20.00000", "0.12345"]
+    assert column(amounts(*first, "1.25E+03"), "amount")[-3:] == ["1.5", "20.0", None]
+
+
 @pytest.mark.parametrize(
     "written",
     ["twelve", "1e3", "1.2E+18", "NaN", "inf", "12,34.5", "1.2.3", "--5", "(5", "5K", "INV 12", "5%", "#N/A",

@@ -100,4 +100,4 @@ class Reading:
 
     def rows_by_day(self, name: str) -> pl.DataFrame:
         """Each `day` of a date field, with its number of `rows`."""
-        return self.rows.group_by(day=name).len("rows")
+        return self.rows[name].alias("day").value_counts(name="rows")

@@ -34,9 +34,11 @@ def relation_across(a: Draft, b: Draft, rates: RatesAtHand) -> Relation | None:
         return None
     least = min(LEAST_PAIRS, ceil(min(a.rows.height, b.rows.height) / 2))
     stating = _with_original(a), _with_original(b)
+    in_a, in_b = (set(_figures(draft)["currency"].unique()) for draft in (a, b))
+    if len(in_a | in_b) == 1 and in_a == in_b and not any(ORIGINAL[0] in each.rows for each in stating):
+        return None
     if (stated := _stated_pairs(*stating)).height >= least:
         a, b = stating
-    in_a, in_b = (set(_figures(draft)["currency"]) for draft in (a, b))
     links = [link for link in find_links(a, b) if link.is_reference] if len(in_a | in_b) > 1 else []
     linked = _linked_pairs(a, b, links[0].a.values(a.rows), links[0].b.values(b.rows)) if links else None
     is_linked = linked is not None and linked.height >= least
@@ -85,7 +87,8 @@ def _with_original(draft: Draft) -> Draft:
     rows, names = draft.rows, list(draft.fields)
     for code in draft.texts if ORIGINAL[0] not in draft.amounts else ():
         filled = rows[code].is_not_null()
-        if rows[code].drop_nulls().str.to_uppercase().is_in(list(currency_codes())).all():
+        codes = rows[code].drop_nulls()
+        if (codes.str.len_bytes() == 3).all() and set(codes.unique().str.to_uppercase()) <= currency_codes():
             beside = [name for name in draft.amounts[1:] if (rows[name].fill_null(0) != 0).equals(filled)]
             for amount in sorted(beside, key=lambda name: abs(names.index(name) - names.index(code)))[:1]:
                 renamed = dict(zip((amount, code), ORIGINAL, strict=True))

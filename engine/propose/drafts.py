@@ -21,7 +21,7 @@ from engine.ingest.values.dates import order_of
 from engine.ingest.values.steps import ValueMaps, after_text_steps
 from engine.ingest.values.usable import unusable
 from engine.model.frames.columns import OVERLAP
-from engine.model.frames.reading import problem
+from engine.model.frames.reading import problem, problem_column
 from engine.model.input_file import InputFile
 from engine.pipeline.carry.overlap import with_overlaps
 from engine.propose.roles import bank_likeness
@@ -126,7 +126,12 @@ def draft_from(
     """Rows that one file repeats of another are left out, as they are from a run."""
     rows = with_overlaps(read_source(template_from(template), files, value_maps), None, ())
     rows = rows.filter(pl.col(OVERLAP).is_null()) if OVERLAP in rows.columns else rows
-    usable = (pl.when(problem(rows, name).is_null()).then(name) for name in template["fields"])
+    usable = (
+        pl.when(problem(rows, name).is_null()).then(name)
+        if problem_column(name) in rows.columns
+        else pl.col(name)
+        for name in template["fields"]
+    )
     return Draft(source, template, rows.select(usable))
 
 

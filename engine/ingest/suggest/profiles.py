@@ -133,9 +133,11 @@ def _rows_and_totals(table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
     # A long summary under a few rows may outnumber their dates.
     headed = [column.key for column in table.columns if words.says(column.name, words.DATE)]
     dated = _date_keys(table, lines) or _date_keys(table, lines.filter(_any(headed, DATE_SHAPE)))
-    is_dated = _any(dated, "[0-9]") & ~_any(dated, labels.MENTIONS_TOTAL)
-    is_total = ~is_dated & _any(keys, labels.TOTAL)
-    return lines.filter(is_dated if dated else ~is_total), lines.filter(is_total)
+    if not dated:
+        is_total = lines.select(_any(keys, labels.TOTAL)).to_series()
+        return lines.filter(~is_total), lines.filter(is_total)
+    is_dated = lines.select(_any(dated, "[0-9]") & ~_any(dated, labels.MENTIONS_TOTAL)).to_series()
+    return lines.filter(is_dated), lines.filter(~is_dated).filter(_any(keys, labels.TOTAL))
 
 
 def _without_headings_and_summary(table: Table) -> pl.DataFrame:

@@ -147,7 +147,8 @@ def _is_codes(profile: ColumnProfile) -> bool:
 
 def _reference(free: list[ColumnProfile]) -> ColumnProfile | None:
     named = [p for p in free if p.says(words.REFERENCE)]
-    return max(named, key=lambda p: (folded(p.name) in ("reference", "ref"), p.distinct), default=None)
+    plainest = [p for p in named if folded(p.name) in ("reference", "ref")] or named
+    return max(plainest, key=lambda p: len(plainest) > 1 and p.distinct, default=None)
 
 
 def _description(free: list[ColumnProfile]) -> ColumnProfile | None:

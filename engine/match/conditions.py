@@ -11,7 +11,7 @@ from engine.match.items import Items, fee_on
 from engine.match.sides import Sides
 from engine.match.text import text_holds, text_of
 from engine.match.vectors.amounts import share, units_in
-from engine.match.vectors.arrays import NONE, Ints, Mask, in_halves, zeros
+from engine.match.vectors.arrays import NONE, Ints, Mask, in_parts, zeros
 from engine.match.vectors.days import NO_DAY, days_between
 from engine.rules.tier import Tier, Tolerance
 
@@ -179,7 +179,7 @@ CONDITIONS: dict[str, Callable[[Comparison, Ints, Ints], Mask]] = {
 
 def passing(comparison: Comparison, left: Ints, right: Ints) -> tuple[Ints, Ints]:
     lefts, rights = zip(
-        *in_halves(len(left), lambda part: _passing(comparison, left[part], right[part])),
+        *in_parts(len(left), lambda part: _passing(comparison, left[part], right[part])),
         strict=True,
     )
     return np.concatenate(lefts), np.concatenate(rights)

@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.match.items import Items
 from engine.match.sides import Sides
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, first_equal, in_halves, marked, offsets
+from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints, first_equal, in_parts, marked, offsets
 from engine.rules.tier import TextCondition
 
 LETTERS = r"\p{L}\p{M}\p{N}"
@@ -127,5 +127,5 @@ def _words(text: pl.Series, distinct: bool) -> tuple[Ints, Ints]:
         words = words.filter(pl.col("word") != "")
         return (words.unique(maintain_order=True) if distinct else words).with_columns(pl.col("word").hash())
 
-    words = pl.concat(in_halves(len(text), of))
+    words = pl.concat(in_parts(len(text), of))
     return as_ints(words["place"]), words["word"].to_numpy().view(np.int64)

@@ -35,7 +35,7 @@ def at_once(rows: int, one: Callable[[], T], other: Callable[[], U]) -> tuple[T,
         return one(), second.result()
 
 
-def in_halves(rows: int, task: Callable[[slice], T]) -> list[T]:
+def in_parts(rows: int, task: Callable[[slice], T]) -> list[T]:
     """The task on an even number of stretches, each short enough for its arrays to stay in the cache."""
     count = 2 * math.ceil(rows / ROWS_AT_ONCE / 2) if rows >= WORTH_A_THREAD else 1
     return map_at_once(rows, task, [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)])
@@ -64,7 +64,7 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
         differ = reduce(or_, (column.ne_missing(leaders[column.name]) for column in own))
         return followers.take(as_ints(differ.arg_true()))
 
-    if len(again := np.concatenate(in_halves(len(first), strangers))):
+    if len(again := np.concatenate(in_parts(len(first), strangers))):
         first[again] = again[first_equal(*frame[again])]
     return first
 
@@ -93,9 +93,9 @@ def _first_with_hash(frame: pl.DataFrame) -> Ints:
             part.start, part.stop
         )
 
-    in_halves(len(first), pack)
+    in_parts(len(first), pack)
     packed = _sorted(first)
-    in_halves(len(first), lambda part: np.copyto(first[part], np.arange(part.start, part.stop)))
+    in_parts(len(first), lambda part: np.copyto(first[part], np.arange(part.start, part.stop)))
 
     def number(part: Ints) -> None:
         later = np.flatnonzero((part[1:] ^ part[:-1]).view(np.uint64) <= low)

@@ -9,7 +9,7 @@ from engine.match.vectors import arrays
 
 
 def fold(text: pl.Series) -> pl.Series:
-    return pl.concat(arrays.in_halves(len(text), lambda part: text[part].str.to_uppercase()))
+    return pl.concat(arrays.in_parts(len(text), lambda part: text[part].str.to_uppercase()))
 
 
 def in_one_case(text: pl.Series) -> bool:

@@ -25,7 +25,7 @@ class Wordings:
     """
 
     def __init__(self, entries: Entries) -> None:
-        text = pl.concat(arrays.in_halves(len(entries), lambda part: words_of(entries.text[part])))
+        text = pl.concat(arrays.in_parts(len(entries), lambda part: words_of(entries.text[part])))
         sided = pl.DataFrame({"side": entries.side, "text": with_aliases(text, entries.tier.aliases)})
         first = arrays.first_equal(*sided)
         self.of_entry, _ = arrays.renumber(first)

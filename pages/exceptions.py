@@ -1,10 +1,11 @@
 """Exceptions: the queue, and all that can be done about it."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.workflow.accounts import has_parties
 from engine.workflow.history import Result, load_result
-from engine.workflow.queue import load_worklist
+from engine.workflow.queue import Worklist, load_worklist
 from pages.state.address import switch
 from pages.state.caller import current_caller
 from pages.views.exceptions.allocate import show_allocate
@@ -22,9 +23,11 @@ from pages.widgets.runs.choosing import run_heading, run_standing
 from pages.widgets.runs.decide import outcome_bar
 from pages.widgets.runs.headlines import OPEN_STANDINGS, standing_figure
 from pages.widgets.runs.learning import show_lesson_offer
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.text import figures
 
 AGING_PIXELS = 420
+OF_THE_WHOLE_RUN = ("explore", "hand", "allocate")
 
 
 def show() -> None:
@@ -37,25 +40,8 @@ def show() -> None:
     with toolbar:
         view = switch("View", "view", _views(result))
     with st.container(key="view"):
-        if view == "queue":
-            show_queue(result, worklist, toolbar)
-        elif view == "explore":
-            show_open_rows(result, worklist, toolbar)
-        elif view == "hand":
-            show_by_hand(result, worklist, toolbar)
-        elif view == "allocate":
-            show_allocate(result, worklist, toolbar)
-        elif view == "parties":
-            show_parties(caller, run.id, toolbar)
-        elif view == "aging":
-            aging_chart(worklist, AGING_PIXELS)
-        elif view == "aside":
-            show_set_aside(result, worklist)
-        else:
-            worksheet = Dialog("Worksheet", lambda: show_worksheet(caller, run))
-            toolbar.space("stretch")
-            toolbar.button("Worksheet", icon=":material/table:", on_click=open_dialog, args=[worksheet])
-            show_decisions(caller, run)
+        if view not in OF_THE_WHOLE_RUN or may_load_whole(run.id):
+            _show_view(view, result, worklist, toolbar)
     with st.bottom, st.container(key="standing", horizontal=True, vertical_alignment="center"):
         outcome_bar(run.id)
         run_standing(caller, run)
@@ -65,6 +51,29 @@ def show() -> None:
         show_rule_offer(caller, run)
         show_lesson_offer(caller, run)
         watch_keys()
+
+
+def _show_view(view: str, result: Result, worklist: Worklist, toolbar: DeltaGenerator) -> None:
+    caller, run = current_caller(), worklist.queue.run
+    if view == "queue":
+        show_queue(result, worklist, toolbar)
+    elif view == "explore":
+        show_open_rows(result, worklist, toolbar)
+    elif view == "hand":
+        show_by_hand(result, worklist, toolbar)
+    elif view == "allocate":
+        show_allocate(result, worklist, toolbar)
+    elif view == "parties":
+        show_parties(caller, run.id, toolbar)
+    elif view == "aging":
+        aging_chart(worklist, AGING_PIXELS)
+    elif view == "aside":
+        show_set_aside(result, worklist)
+    else:
+        worksheet = Dialog("Worksheet", lambda: show_worksheet(caller, run))
+        toolbar.space("stretch")
+        toolbar.button("Worksheet", icon=":material/table:", on_click=open_dialog, args=[worksheet])
+        show_decisions(caller, run)
 
 
 def _views(result: Result) -> dict[str, str]:

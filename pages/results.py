@@ -24,6 +24,7 @@ from pages.widgets.runs.choosing import run_heading, run_standing
 from pages.widgets.runs.decide import outcome_bar
 from pages.widgets.runs.downloads import downloads
 from pages.widgets.runs.headlines import headlines
+from pages.widgets.runs.whole import may_load_whole
 
 VIEWS = {
     "statement": ("Statement", show_statement),
@@ -34,6 +35,7 @@ VIEWS = {
     "findings": ("Row checks", show_findings),
     "files": ("Files", show_files),
 }
+OF_THE_WHOLE_RUN = ("rows", "bridge")
 
 
 def show() -> None:
@@ -47,7 +49,8 @@ def show() -> None:
     headlines(run, worklist)
     view, sought = _toolbar(caller, run, result)
     with st.container(key="view"):
-        (partial(show_search, text=sought) if sought else VIEWS[view][1])(result)
+        if not (sought or view in OF_THE_WHOLE_RUN) or may_load_whole(run.id):
+            (partial(show_search, text=sought) if sought else VIEWS[view][1])(result)
     with st.bottom:
         outcome_bar(run.id)
     read_ahead(result, worklist, wording(result.rule_set))

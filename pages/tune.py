@@ -19,6 +19,7 @@ from pages.widgets.forms.inputs import BARE, row
 from pages.widgets.notices import notice, problems_shown, show_told
 from pages.widgets.runs.choosing import run_heading, run_standing
 from pages.widgets.runs.learning import learn_button
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.text import text
 from pages.widgets.work import finished, start
 
@@ -30,6 +31,8 @@ def show() -> None:
     with st.container(), problems_shown():
         follow_rerun(run)
         show_told()
+    if not may_load_whole(run.id, "Tuning"):
+        return
     rules = rules_today(caller, run.id)
     with st.container():
         newer_rules(caller, run, rules)

@@ -18,7 +18,7 @@ from engine.workflow.access import Role
 from engine.workflow.accounts import declarations, parties, statements
 from engine.workflow.close import evidence, integrity, months, periods, reports, trial_balance, worksheets
 from engine.workflow.demo import load as demo
-from engine.workflow.history import runs, tables
+from engine.workflow.history import large, runs, tables
 from engine.workflow.history import saved_reports as kept
 from engine.workflow.jobs import ahead, background, scheduler
 from engine.workflow.jobs import schedule as jobs
@@ -104,6 +104,7 @@ def _on_a_run(owner, run, folder):
         *(runs.find_run, runs.load_result, runs.load_manifest, queue.load_queue, queue.set_aside_rows),
         *(history.list_decisions, history.decided_rows, periods.period_of, worklist.load_worklist),
         *(reports.load_report, reports.workbook, reports.journal_csv, worksheets.worksheet),
+        *(large.is_kept_in_blocks, tables.paged_exceptions, tables.exceptions_csv, tables.rows_csv),
         *(explain.run_causes, explain.as_decided, explain.pairings_of, tuning.run_chance),
         *(
             evidence.verify_run,
@@ -125,6 +126,7 @@ def _on_a_run(owner, run, folder):
     yield FINANCE_ADMIN, evidence.gather, run.id, Path(mkdtemp(dir=folder)), True
     yield FINANCE_ADMIN, reports.workbook, run.id, True
     yield VIEWER, reports.write_workbook, run.id, folder / "report.xlsx"
+    yield VIEWER, reports.workbook_into, run.id, io.BytesIO()
     yield VIEWER, tables.write_run, run.id, Path(mkdtemp(dir=folder))
     yield (
         SUPERADMIN,

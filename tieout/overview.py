@@ -99,7 +99,7 @@ def _largest(result: "history.Result", words: Wording, label: Callable[[str, int
     return stacked(
         [pl.DataFrame()]
         + [
-            history.origins(result.source_rows[line["source"]][line["row"]]).select(
+            history.origin_of(result, line["source"], line["row"]).select(
                 source=pl.lit(words.source(line["source"])),
                 row=pl.lit(str(label(line["source"], line["row"]))),
                 date=pl.lit(line["date"], pl.Date),

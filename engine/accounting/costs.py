@@ -1,6 +1,6 @@
 """What a run gives the books to post: fees, differences, exchange differences, write-offs and postings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
@@ -20,6 +20,7 @@ FEES, TAX, DIFFERENCES, WRITE_OFFS, POSTINGS = "fees", "tax_on_fees", "differenc
 EXCHANGE = "exchange_differences"
 
 _ONE_ENTRY = ["stage", "account", "source", "currency", "location", "subject"]
+_SUMMED = ("cost", "on_statement")
 _COST = {"side": pl.String, "row": pl.UInt32, "heading": pl.String, "by": pl.UInt32, "accepted": pl.Boolean}
 
 
@@ -78,13 +79,23 @@ def adopted_currencies(result: Result) -> dict[str, str]:
 def by_entry(result: Result, costs: pl.DataFrame) -> pl.DataFrame:
     """The costs of one part of a run added up, each sum with the whole run's number of its first `row`."""
     sums = costs.group_by("reference", "kind", maintain_order=True).agg(
-        pl.exclude("cost").first(), pl.sum("cost"), pl.len().alias(TIMES)
+        pl.exclude(_SUMMED).first(), pl.sum(*_SUMMED), pl.len().alias(TIMES)
     )
+    return as_in_whole(result, sums)
+
+
+def as_in_whole(result: Result, costs: pl.DataFrame) -> pl.DataFrame:
+    """The costs of one part of a run, with the whole run's numbers of their rows."""
     sources = {
         f"{stage.name}:{side}": stage.side(side).source for stage in result.rule_set.stages for side in SIDES
     }
-    rows = sums.select("row", source=pl.format("{}:{}", "stage", "side").replace(sources))
-    return sums.with_columns(result.in_whole(rows)["row"])
+    rows = costs.select("row", source=pl.format("{}:{}", "stage", "side").replace(sources))
+    return costs.with_columns(result.in_whole(rows)["row"])
+
+
+def of_all_parts(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Their costs in the order that the whole run's have."""
+    return stacked(parts).sort("kind", "currency", "location", "side", "row")
 
 
 def _about(closed: pl.DataFrame, run: Run) -> pl.DataFrame:

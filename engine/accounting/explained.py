@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from engine.accounting.statement import as_items
-from engine.model.frames.columns import stacked
+from engine.model.frames.columns import stacked, times
 from engine.model.frames.join_keys import ROW
 from engine.model.frames.outcome import SideName
 from engine.model.statement import Statement
@@ -66,7 +66,8 @@ def _of_rows(left: pl.DataFrame, costs: pl.DataFrame) -> pl.DataFrame:
 
 def _accepted(costs: pl.DataFrame, day: date) -> pl.DataFrame:
     """One item for each entry, since a million matches may each have a fee."""
-    rows = pl.when(pl.len() == 1).then(pl.lit("1 match")).otherwise(pl.format("{} matches", pl.len()))
+    count = times(costs).sum()
+    rows = pl.when(count == 1).then(pl.lit("1 match")).otherwise(pl.format("{} matches", count))
     return (
         costs.filter("accepted")
         .group_by("stage", "currency", "heading", "reference", maintain_order=True)

@@ -79,10 +79,10 @@ def largest_first(items: pl.DataFrame, then: str = "item") -> pl.DataFrame:
     )
 
 
-def in_queue_order(items: pl.DataFrame) -> pl.DataFrame:
+def in_queue_order(items: pl.DataFrame, is_scored: bool) -> pl.DataFrame:
     """The largest first, but suggestions come last and the likeliest first, where a scored tier says."""
     items = largest_first(items)
-    if not items["probability"].count():
+    if not is_scored:
         return items
     suggested = pl.col("status") == "suggested"
     return items.sort(

@@ -8,6 +8,7 @@ import polars as pl
 from engine.model.frames.columns import optional, stacked
 from engine.model.frames.outcome import SIDES
 from engine.pipeline.result import Result
+from engine.pipeline.tables.picking import rows_at
 from engine.rules.ruleset import RuleSet, Stage
 
 PARTY = "counterparty"
@@ -72,7 +73,7 @@ def _with_parties(result: Result, lines: pl.DataFrame) -> pl.DataFrame:
     """The queue of a run of format 1 does not name them."""
     parts = []
     for (source,), own in lines.group_by("source"):
-        rows = result.source_rows[str(source)][own["row"]]
+        rows = rows_at(result, str(source), own["row"])
         parts.append(own.with_columns(rows.select(party_columns(result.rule_set, str(source), rows))))
     return stacked(parts)
 
@@ -88,11 +89,6 @@ def _limits(rule_set: RuleSet) -> list[int]:
     return sorted(set(rule_set.aging_days) - {0})
 
 
-def aging_by_party(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
-    """A line for each party and currency, in order of name, with a column for each of `bucket_names`."""
-    return aging_from(result.rule_set, owed_by_party(result, rows, day))
-
-
 def owed_by_party(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
     """Sums by party and `bucket`. Those of separate parts of a run add up to those of the whole.
 
@@ -106,6 +102,7 @@ def owed_by_party(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame
 
 
 def aging_from(rule_set: RuleSet, by_party: pl.DataFrame) -> pl.DataFrame:
+    """A line for each party and currency, in order of name, with a column for each of `bucket_names`."""
     names, owed, party = bucket_names(rule_set), pl.col("owed"), ("ledger", "name", "currency")
     sums = (
         by_party.lazy()

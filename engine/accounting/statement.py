@@ -3,22 +3,25 @@
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import product
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
 from engine.model.currency import minor_digits
-from engine.model.frames.columns import TIMES, optional, stacked, times
+from engine.model.frames.columns import TIMES, TURN, optional, stacked, times
 from engine.model.frames.join_keys import MATCH
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.money import money
 from engine.model.places import line_in_words
-from engine.model.statement import Statement
+from engine.model.statement import Heading, Statement
 from engine.model.words import counted, day_in_words
 from engine.pipeline.carry.explained import EXCESS, ONLY_ON_ITS_SIDE
 
 MOST_NAMED = 3
 MAX_ITEMS = 2_000  # of one line in a report. The rest stand as one sum.
+
+_DAYS_BEFORE_1970 = 719_162
+_AFTER_ANY_DAY = 2**22 - 1
 
 
 def as_items(rows: pl.DataFrame) -> pl.DataFrame:
@@ -33,6 +36,16 @@ def as_items(rows: pl.DataFrame) -> pl.DataFrame:
     return stacked(parts).filter(pl.col("amount") != 0)
 
 
+def item_turn() -> pl.Expr:
+    """By line and date. Then come earlier runs' items, open rows, matches, and what stands as one sum."""
+    headings = pl.col("heading").cast(pl.Enum(sorted(get_args(Heading)))).to_physical()
+    day = (pl.col("date").to_physical() + _DAYS_BEFORE_1970).fill_null(_AFTER_ANY_DAY)
+    of_no_row = pl.when(pl.col("since").is_null()).then(3).otherwise(0)
+    kind = pl.when(pl.col("row").is_null()).then(of_no_row).when(state="accepted").then(2).otherwise(1)
+    digits = {57: headings, 35: day, 33: kind, 32: pl.col("side") == "b", 0: pl.col("row")}
+    return pl.sum_horizontal(each.cast(pl.Int64) * 2**shift for shift, each in digits.items()).alias(TURN)
+
+
 def abridged(blocks: Iterable[pl.DataFrame], statement: Statement) -> pl.DataFrame:
     """Each line's first items, those that an explanation could name, and the rest added up by day."""
     kept, sums, gap = list[pl.DataFrame](), list[pl.DataFrame](), abs(statement.unexplained or Decimal(0))
@@ -44,7 +57,7 @@ def abridged(blocks: Iterable[pl.DataFrame], statement: Statement) -> pl.DataFra
         | ((telling > 0) & (pl.int_range(pl.len()).over("heading", telling) < MOST_NAMED))
     ).fill_null(False)
     for block in blocks:
-        lines = stacked([*kept, block])
+        lines = stacked([*kept, block]).sort(item_turn(), maintain_order=True) if kept else block
         kept = [lines.filter(listed)]
         money = [name for name in ("amount", "booked", "revalued") if name in lines.columns]
         unbooked = optional(lines, "booked").is_null().alias("unbooked")

@@ -16,8 +16,10 @@ def written_off(result: Result, closed: pl.DataFrame) -> pl.DataFrame:
     A fault in a source that stands between two others is a gain against one and a loss against the other.
     Both are booked, so a line that neither the till nor the bank has is no income.
     """
-    lines = _exceptions(result)
     lost = closed.filter(pl.col("state").is_in(BOOKED), pl.col("at_stake") != 0).select(*ROW, "by")
+    if lost.is_empty():
+        return lost.with_columns(whole=False)
+    lines = _exceptions(result)
     booked = _with_partners(lines.join(lost, on=ROW), lines)
     for _ in result.rule_set.stages[1:]:
         passing = booked.select("source", "row", "by", ~pl.col("expects"), fault="item")

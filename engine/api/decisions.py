@@ -81,10 +81,10 @@ def read_queue(
 ) -> QueueBody:
     """Gives the rows that are open after people's decisions. A row's `amount` is what is open of it."""
     loaded = queue.load_queue(caller, run)
-    rows = loaded.rows.filter(state="open").drop("key").sort("item", "stage", "side", "row")
-    following = offset + limit if offset + limit < rows.height else None
-    page = masked_json(as_json(rows.slice(offset, limit).to_dicts()))
-    return QueueBody(total=rows.height, next=following, seen=loaded.seen, rows=page)
+    listed = queue.list_rows(loaded, offset, limit)
+    following = offset + limit if offset + limit < listed.count else None
+    page = masked_json(as_json(listed.lines.drop("key", strict=False).to_dicts()))
+    return QueueBody(total=listed.count, next=following, seen=loaded.seen, rows=page)
 
 
 @router.post("/runs/{run}/decisions", response_model=Decision, openapi_extra={"requestBody": _DECISION})

@@ -1,11 +1,15 @@
 """Starting a run, and reading it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import date, datetime
-from typing import Annotated, Any
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, BeforeValidator
 from starlette.datastructures import UploadFile
 
@@ -17,11 +21,12 @@ from engine.model.run import Run
 from engine.render.exports import masked_summary
 from engine.render.masking import masked, masked_text
 from engine.workflow import Role, accounts, checked_name, require, runs
-from engine.workflow.close import workbook
-from engine.workflow.history import exceptions_table, find_run, load_result
+from engine.workflow.close import workbook_into
+from engine.workflow.history import find_run, paged_exceptions
 from engine.workflow.setup import stored_rule_set, unlocked
 
 MAX_FILES, MAX_PAGE_ROWS = 200, 10_000
+CHUNK_BYTES = 2**20
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _BINARY = {"type": "string", "format": "binary"}
 _OPENING_FILES = {"type": "object", "additionalProperties": _BINARY}
@@ -134,8 +139,8 @@ def read_exceptions(
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE_ROWS, description="The most to give.")] = 1_000,
 ) -> Exceptions:
     """Gives a page of exceptions, as the run left them. Amounts are decimal strings."""
-    table = exceptions_table(load_result(caller, run))
-    page, end = masked(table.slice(min(offset, table.height), limit)), offset + limit
+    table = paged_exceptions(caller, run)
+    page, end = masked(table.page(offset, limit)), offset + limit
     return Exceptions(
         total=table.height, next=end if end < table.height else None, exceptions=json.loads(page.write_json())
     )
@@ -159,8 +164,21 @@ def read_statements(caller: Asking, run: RunId) -> list[dict[str, Any]]:
 def fetch_report(caller: Asking, run: RunId) -> Response:
     """Gives the run's workbook, with the decisions made so far."""
     found = find_run(caller, run)
-    saved_as = {"Content-Disposition": f'attachment; filename="tieout-{found.day}-{found.id}.xlsx"'}
-    return Response(workbook(caller, found.id), headers=saved_as, media_type=XLSX)
+    with ExitStack() as unless_made:
+        file = unless_made.enter_context(TemporaryFile())
+        workbook_into(caller, found.id, file)
+        unless_made.pop_all()
+    headers = {
+        "Content-Disposition": f'attachment; filename="tieout-{found.day}-{found.id}.xlsx"',
+        "Content-Length": str(file.tell()),
+    }
+    return StreamingResponse(_chunks(file), headers=headers, media_type=XLSX)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(lambda: file.read(CHUNK_BYTES), b"")
 
 
 def _by_source(balances: list[str]) -> dict[str, list[str]]:

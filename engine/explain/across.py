@@ -16,7 +16,9 @@ from engine.model.frames.allocation import whole_column
 from engine.model.frames.columns import ROW
 from engine.model.frames.outcome import BY_HAND, SIDES, SideName
 from engine.model.money import converted
+from engine.pipeline.flow import Flow
 from engine.pipeline.result import Result
+from engine.pipeline.tables.picking import rows_at
 from engine.rules.ruleset import ORIGINAL, Stage
 from engine.rules.tier import Tier
 
@@ -52,8 +54,12 @@ def worth_in(result: Result, payments: pl.DataFrame, currency: str) -> list[Deci
 
 
 def _as_read(result: Result, stage: Stage, side: SideName, rows: pl.DataFrame) -> pl.DataFrame:
-    own = result.side_rows(stage.name, side)
-    return own[own[ROW].search_sorted(rows.filter(side=side)["row"])]
+    source, positions = stage.side(side).source, rows.filter(side=side)["row"]
+    if stage.side(side).feed:  # They have what they carried from earlier stages.
+        own = result.side_rows(stage.name, side)
+        return own[own[ROW].search_sorted(positions)]
+    picked = Flow(result.rule_set, {source: rows_at(result, source, positions).drop(ROW)}, {})
+    return picked.side_rows(stage.name, side).with_columns(positions.alias(ROW))
 
 
 def _sides_of(result: Result, rows: pl.DataFrame) -> Sides:

@@ -16,6 +16,7 @@ from engine.model.frames.outcome import SIDES
 from engine.model.frames.reading import FILE, LINE, OWN
 from engine.pipeline.result import Result
 from engine.pipeline.summary.sums import with_own_differences
+from engine.pipeline.tables.picking import rows_at
 
 TEXT_FIELDS = ("id", "reference", "description")
 
@@ -104,9 +105,12 @@ def _as_it_entered(outcomes: pl.DataFrame) -> pl.DataFrame:
 
 def unreadable_lines(result: Result, source: str, file: str) -> list[int]:
     """Rows brought forward are of an earlier file, which may have had the same name."""
-    rows, fields = result.source_rows[source], result.rule_set.sources[source].template.fields
-    own = (pl.col(FILE) == file) & optional(rows, ENTERS).is_null()
-    return rows.filter(own, is_invalid(rows, fields))[LINE].to_list()
+
+    def unreadable(rows: pl.DataFrame) -> pl.Series:
+        own = (pl.col(FILE) == file) & optional(rows, ENTERS).is_null()
+        return rows.filter(own, is_invalid(rows, result.rule_set.sources[source].template.fields))[LINE]
+
+    return pl.concat(result.source_blocks(source, unreadable)).to_list()
 
 
 @cached_with_first
@@ -140,15 +144,24 @@ def _condition(rows: pl.DataFrame, name: str, value: str) -> pl.Expr:
 def finding_rows(result: Result) -> pl.DataFrame:
     """Each breach of a row check, with its row's origin, the largest of each currency first."""
     parts = [
-        breaches.hstack(origins(result.source_rows[str(source)][breaches["row"]]))
+        breaches.hstack(rows_at(result, str(source), breaches["row"], origins))
         for (source,), breaches in result.findings.group_by("source", maintain_order=True)
     ]
     return pl.concat(parts).sort("currency", -pl.col("amount").abs(), maintain_order=True)
 
 
+def origin_of(result: Result, source: str, row: int) -> pl.DataFrame:
+    return origins(_row(result, source, row))
+
+
+@cached_with_first
+def _row(result: Result, source: str, row: int) -> pl.DataFrame:
+    return rows_at(result, source, pl.Series([row], dtype=pl.UInt32))
+
+
 def own_cells(result: Result, source: str, row: int) -> dict[str, str | None]:
     """The row as its file has it, by header."""
-    cells = result.source_rows[source].row(row, named=True)
+    cells = _row(result, source, row).row(0, named=True)
     return {name.removeprefix(OWN): cell for name, cell in cells.items() if name.startswith(OWN)}
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -38,8 +39,14 @@ class OutputError(TieoutError):
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:
     """For a download. The byte-order mark tells Excel that it is UTF-8."""
-    inert(masked(frame)).write_csv(written := io.BytesIO(), include_bom=True)
+    download_csv([masked(frame)], written := io.BytesIO())
     return written.getvalue()
+
+
+def download_csv(blocks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    """The same for a table that comes in blocks, and is masked already."""
+    file.write(BOM_UTF8)
+    _write_csv(blocks, file)
 
 
 def inert(frame: pl.DataFrame) -> pl.DataFrame:

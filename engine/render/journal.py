@@ -13,10 +13,10 @@ from engine.accounting.costs import (
     adopted_currencies,
     by_entry,
     costs_of,
+    of_all_parts,
 )
 from engine.accounting.journal import CLEARING, POSTED_TAX, journal_lines
 from engine.model.entry import Entry
-from engine.model.frames.columns import stacked
 from engine.render.report import RunReport
 from engine.render.text.wording import Wording
 from engine.rules.chart import NO_CHART, Chart
@@ -80,7 +80,7 @@ def _costs(report: RunReport) -> pl.DataFrame:
         lambda part: by_entry(part.result, costs_of(part.result, part.run, part.closed, adopted)),
         matched=True,
     )
-    return stacked(parts).sort("kind", "currency", "location", "side", "row")
+    return of_all_parts(parts)
 
 
 def purpose_account(words: Wording, rule_set: RuleSet, purpose: str) -> str:

@@ -5,6 +5,7 @@ import signal
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -16,6 +17,7 @@ from engine.demo.months import RULE_SET, demo_months
 from engine.distributed.room import FileOnDisk
 from engine.distributed.run import InBlocks
 from engine.errors import LimitError, UsageError
+from engine.model.frames.ordering import row_turn
 from engine.pipeline.carry.forward import brought_forward
 from engine.pipeline.carry.overlap import seen_before
 from engine.pipeline.keys import row_keys
@@ -56,7 +58,9 @@ def assert_same(found, expected):
     for detail in ("all", "exceptions") if allocating_stages(expected) else ():
         assert_frame_equal(allocations_table(found, detail), allocations_table(expected, detail))
     day = date(2026, 5, 1)
-    assert_frame_equal(*(pl.concat(queue_blocks(each, day)) for each in (found, expected)))
+    blocks, turn = list(queue_blocks(found, day)), row_turn([stage.name for stage in found.rule_set.stages])
+    assert_frame_equal(pl.concat(blocks).sort(turn), pl.concat(queue_blocks(expected, day)))
+    assert all(one["item"].max() < later["item"].min() for one, later in pairwise(blocks))
 
 
 def example(name):

@@ -87,21 +87,20 @@ def list_queue(
     """List a run's open items, the largest of each currency first, and then its likeliest suggestions."""
     caller = store.caller()
     if set_aside:
-        found, columns = queue.set_aside_rows(caller, run), _ROW_COLUMNS
+        repeats = queue.set_aside_rows(caller, run)
+        found, columns = queue.Listing(repeats.head(limit), repeats.height), _ROW_COLUMNS
     else:
-        loaded = queue.load_queue(caller, run)
-        found = queue.found_items(loaded, queue.Search(items, (), stage, code, up_to, timing))
-        found, columns = found if settled else found.filter(state="open"), _ITEM_COLUMNS
-        columns += ("probability",) * bool(found["probability"].count())
-        if rows:
-            found, columns = queue.rows_of_items(loaded, found), ("item", "reason", *_ROW_COLUMNS)
-    shown = found.head(limit).drop("key", strict=False)
+        search, which = queue.Search(items, (), stage, code, up_to, timing), settled or queue.OPEN
+        found = queue.list_items(queue.load_queue(caller, run), search, which, limit, rows)
+        of_items = _ITEM_COLUMNS + ("probability",) * found.is_scored
+        columns = ("item", "reason", *_ROW_COLUMNS) if rows else of_items
+    shown = found.lines.drop("key", strict=False)
     if as_json:
-        print_json({"count": found.height, "lines": shown.rows(named=True)})
+        print_json({"count": found.count, "lines": shown.rows(named=True)})
         return
     _print_lines(shown, columns, history.load_result(caller, run).rule_set)
-    if found.height > limit:
-        say(f"... and {found.height - limit:,} more. Raise --limit to see them.")
+    if found.count > limit:
+        say(f"... and {found.count - limit:,} more. Raise --limit to see them.")
 
 
 @command()

@@ -9,10 +9,12 @@ import polars as pl
 
 from engine.distributed.blocks import HOME, PLACE, QUEUED, Block, BlockFlow, Blocks
 from engine.distributed.partition import borrowed, meet_partners, met
+from engine.distributed.parts.order import in_turn, sampled
 from engine.distributed.pieces import joined, packed, pieces, unpacked
 from engine.distributed.workers import Workers
 from engine.model.frames.blocks import BlockReader
-from engine.model.frames.columns import stacked
+from engine.model.frames.columns import TURN, stacked
+from engine.model.frames.ordering import row_turn
 from engine.model.frames.outcome import SIDES, other
 from engine.pipeline.flow import offers
 from engine.rules.ruleset import RuleSet, Stage
@@ -34,13 +36,20 @@ def blocks_of(workers: Workers, rule_set: RuleSet, rows: Tables) -> Blocks:
 def with_outcomes(blocks: Blocks, outcomes: Tables, queue: Iterable[pl.DataFrame] | None = None) -> Blocks:
     """The blocks with these outcomes in place of any that they had, and with the run's stored open rows."""
     blocks = replace(blocks, of={s: [replace(b, outcomes={}) for b in own] for s, own in blocks.of.items()})
-    queued = None if queue is None else BlockReader(queue)
+    queued = None if queue is None else BlockReader(_in_row_order(blocks, queue))
     for stage in blocks.rule_set.stages:
         _hand_out(blocks, stage, BlockReader(outcomes(stage.name)), queued)
     for stage in blocks.rule_set.stages:
         if any(borrowed(stage, side) for side in SIDES):
             _borrow(blocks.laid_out(), stage)
     return blocks.laid_out()
+
+
+def _in_row_order(blocks: Blocks, queue: Iterable[pl.DataFrame]) -> Iterable[pl.DataFrame]:
+    """Open rows are stored by item."""
+    workers, turn = blocks.workers, row_turn([stage.name for stage in blocks.rule_set.stages]).alias(TURN)
+    sampling = (partial(sampled, workers.partition_rows, [rows.with_columns(turn)]) for rows in queue)
+    return in_turn(workers, [workers.later(each, results=2) for each in sampling])
 
 
 def _hand_out(blocks: Blocks, stage: Stage, outcomes: BlockReader, queue: BlockReader | None) -> None:

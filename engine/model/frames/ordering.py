@@ -7,6 +7,12 @@ import polars as pl
 SORTED_AHEAD = 500  # Few people page further, and the first rows are found without sorting the rest.
 
 
+def row_turn(stages: Sequence[str]) -> pl.Expr:
+    """A number that puts the rows of a run in order: by stage, then side, then position in their source."""
+    stage = pl.col("stage").cast(pl.Enum(stages)).to_physical().cast(pl.Int64)
+    return (stage * 2 + (pl.col("side") == "b")) * 2**32 + pl.col("row")
+
+
 def depth_for(end: int, count: int) -> int:
     """How many of `count` rows to put in order, so as to show those before `end`."""
     return SORTED_AHEAD if end <= SORTED_AHEAD else count

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 
 import polars as pl
 
@@ -43,20 +44,30 @@ def brought_forward(
 
     A row with two faults may be `resolved` at one stage and side. It then goes on at the other alone.
     """
-    lines = still_open(previous.flow)
+    parts = previous.keyed.each_part(partial(_of_part, closed, resolved), matched=True)
+    handed = {source: [own for part in parts if (own := part.pop(source)).height] for source in [*parts[0]]}
+    return {
+        source: as_file(f"{source} brought forward", _in_order(own)) for source, own in handed.items() if own
+    }
+
+
+def _in_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    return (stacked(parts).sort(ROW) if parts[1:] else parts[0]).drop(ROW)
+
+
+def _of_part(
+    closed: Mapping[str, Collection[str]], resolved: pl.DataFrame | None, part: Result
+) -> dict[str, pl.DataFrame]:
+    lines = still_open(part.flow)
     if resolved is not None:
+        resolved = part.in_part(resolved)
         lines = {
             (stage, side): left.join(
                 resolved.filter(stage=stage, side=side), on="row", how="anti", maintain_order="left"
             )
             for (stage, side), left in lines.items()
         }
-    handed = {
-        source: _handed_on(previous, lines, source, closed.get(source, ())) for source in previous.source_rows
-    }
-    return {
-        source: as_file(f"{source} brought forward", rows) for source, rows in handed.items() if rows.height
-    }
+    return {source: _handed_on(part, lines, source, closed.get(source, ())) for source in part.source_rows}
 
 
 def _handed_on(result: Result, lines: Lines, source: str, closed: Collection[str]) -> pl.DataFrame:
@@ -76,6 +87,8 @@ def _handed_on(result: Result, lines: Lines, source: str, closed: Collection[str
         if name not in (ENTERS, DUPLICATE, OVERLAP, ALIKE) and not name.startswith(":carried:")
     ]
     handed = rows.select(own).with_columns(row_keys(rows).alias(KEY))[entries[ROW]].hstack(entries.drop(ROW))
+    placed = result.in_whole(entries.select(row=ROW, source=pl.lit(source)))
+    handed = handed.with_columns(placed["row"].alias(ROW))
     return handed.filter(~pl.col(KEY).is_in(pl.Series(list(closed), dtype=pl.String).implode()))
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from engine.match.vectors.arrays import Mask
 from engine.model.frames.columns import ALIKE, ENTERS, KEPT, OVERLAP, SET_ASIDE, optional, stacked, times
-from engine.model.frames.reading import FileProof, Reading, field_names
+from engine.model.frames.reading import OWN, FileProof, Reading, field_names
 from engine.model.input_file import InputFile
 from engine.pipeline.carry.forward import as_file
 from engine.pipeline.keys import fingerprint, has_id, row_keys
@@ -31,6 +31,14 @@ def seen_before(
         parts.append(prints.join(days, left_on="day", right_on="txn_date", how="semi", nulls_equal=True))
     seen = stacked(parts).select("print", "day").sort("print") if parts else pl.DataFrame()
     return as_file("rows seen before", seen) if seen.height else None
+
+
+def on_the_days_of(rows: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    """All that `seen_before` needs of an earlier run's rows, or of a block of them."""
+    needed = earlier.drop(pl.selectors.starts_with(OWN))
+    if not earlier.schema.get("txn_date") == rows.schema.get("txn_date") == pl.Date:
+        return needed
+    return needed.filter(pl.col("txn_date").is_in(rows["txn_date"].unique().implode(), nulls_equal=True))
 
 
 def _prints_as_now(old: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from engine.errors import NotFoundError
 from engine.model.frames.columns import optional, stacked
 from engine.model.frames.outcome import SIDES
+from engine.pipeline.tables.picking import rows_at
 from engine.rules.document import Document
 from engine.rules.postings import accounts_in_words
 from engine.workflow.access import Caller, Role, reading, require
@@ -50,9 +51,7 @@ def rule_offer(caller: Caller, run_id: str) -> RuleOffer | None:
         last, runs = posts[-1], [*series.before(run.day), series.latest(run)][-RUNS_CONSULTED:]
         alike = [each.number for each in series.decisions if each.posting == last.posting]
     rule_set, posting = stored_result(caller, run).rule_set, dict(last.posting or {})
-    own = (
-        load_queue(caller, run.id).rows.filter(decision=last.number, state="posted").drop_nulls("description")
-    )
+    own = _decided(caller, run).filter(decision=last.number, state="posted").drop_nulls("description")
     if own.is_empty() or (len(alike) == own.height == 1) or share_written_off(caller, rule_set, posting):
         return None  # A rule would write off any amount, whatever the limit.
     source, body = own["source"][0], saved.body if saved else rule_set.document
@@ -71,23 +70,31 @@ def accept_rule_offer(caller: Caller, run_id: str) -> Saved:
     return save_document(caller, "rule_set", offer.rule_set, note, offer.based_on)
 
 
+def _decided(caller: Caller, run: AnyRun) -> pl.DataFrame:
+    return load_queue(caller, run.id).lines.rows_about(pl.lit(False))
+
+
 def _dealt_with(caller: Caller, run: AnyRun, source: str, alike: Sequence[int]) -> pl.DataFrame:
     """The source's rows that matched or that a person decided, each saying whether it was `posted_so`."""
-    result, queued = stored_result(caller, run), load_queue(caller, run.id).rows.filter(source=source)
-    cells = result.source_rows.get(source, pl.DataFrame())
+    result, queued = stored_result(caller, run), _decided(caller, run).filter(source=source)
     paired = [
-        result.outcomes[stage.name].filter(pl.col("match").is_not_null(), side=side).select("row")
+        outcomes.filter(pl.col("match").is_not_null(), side=side).select("row")
         for stage in result.rule_set.stages
         for side in SIDES
         if stage.side(side).source == source
+        for outcomes in result.outcome_blocks(stage.name)
     ]
     decided = queued.filter(pl.col("decision").is_not_null() | pl.col("reopened"))
     posted_so = pl.col("decision").is_in(alike).fill_null(False) & (pl.col("state") == "posted")
     rows = stacked([decided.select("row", posted_so=posted_so), *paired]).unique("row", keep="first")
-    own = cells[rows["row"]] if rows.height else cells.clear()
-    return own.select(
-        optional(own, "description").cast(pl.String), optional(own, "amount", pl.Decimal(38, 0))
-    ).with_columns(rows["posted_so"].fill_null(False))
+    own = rows_at(result, source, rows["row"], _narrated) if rows.height else _narrated(pl.DataFrame())
+    return own.with_columns(rows["posted_so"].fill_null(False))
+
+
+def _narrated(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select(
+        optional(rows, "description").cast(pl.String), optional(rows, "amount", pl.Decimal(38, 0))
+    )
 
 
 def _words_in_common(description: str, rows: pl.DataFrame) -> tuple[str, str | None, int] | None:

@@ -10,14 +10,15 @@ import polars as pl
 from engine.accounting import parties
 from engine.accounting.parties import PARTY, PARTY_KEY
 from engine.errors import NotFoundError, UsageError
-from engine.model.frames.allocation import with_allocation_columns
-from engine.model.frames.columns import ENTERS, optional, stacked
+from engine.model.frames.allocation import ALLOCATIONS, with_allocation_columns
+from engine.model.frames.columns import ENTERS, ROW, optional, stacked
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.places import place_in_words
 from engine.model.money import Amounts
 from engine.model.run import Run
 from engine.pipeline.result import Result
 from engine.pipeline.tables.allocations import applied, what_paid_what
+from engine.pipeline.tables.picking import rows_picked
 from engine.render.masking import masked
 from engine.rules.document import did_you_mean
 from engine.rules.ruleset import RuleSet, Stage
@@ -26,7 +27,7 @@ from engine.workflow.history.parts import any_viewer
 from engine.workflow.history.runs import load_result
 from engine.workflow.history.series import run_record
 from engine.workflow.queue.load import CACHED_QUEUES, Queue, load_queue
-from engine.workflow.queue.open_rows import among, outcome_rows
+from engine.workflow.queue.open_rows import among, rows_where
 
 NO_PARTIES = (
     "This run names no parties. Give the template of what is owed a field `counterparty`, "
@@ -100,7 +101,10 @@ def _aged(viewer: Caller, run_id: str, seen: int) -> tuple[list[str], pl.DataFra
     result, queue = load_result(viewer, run_id), load_queue(viewer, run_id)
     if not has_parties(result.rule_set):
         raise UsageError(NO_PARTIES)
-    lines = masked(parties.aging_by_party(result, queue.rows, queue.run.day))
+    # A row that is open in two stages counts once, and may be in two parts.
+    parts = [queue.lines] if parties.party_stages(result.rule_set)[1:] else queue.lines.parts()
+    owed = stacked(parties.owed_by_party(result, part.rows, queue.run.day) for part in parts)
+    lines = masked(parties.aging_from(result.rule_set, owed))
     return parties.bucket_names(result.rule_set), lines, parties.aging_totals(lines)
 
 
@@ -137,17 +141,21 @@ def _runs_back(caller: Caller, run_id: str | None) -> Iterator[Queue]:
 
 def _rows_of(result: Result, queue: Queue, stage: Stage, name: SideName, party: str) -> pl.DataFrame:
     """The party's rows on one side, each with its whole `amount`, and its `open_amount` in this run."""
+
+    def of_the_party(rows: pl.DataFrame) -> pl.DataFrame:
+        named = masked(rows.select(parties.party_columns(result.rule_set, side.source, rows)[0]))
+        return rows.filter(named.select(party.upper() == PARTY_KEY).to_series())
+
     side = stage.side(name)
-    read = result.source_rows[side.source]
-    named = masked(read.select(parties.party_columns(result.rule_set, side.source, read)[0]))
-    own = named.select(row=PARTY_KEY.eq(party.upper()).arg_true()).with_columns(side=pl.lit(name))
-    rows = outcome_rows(result, stage.name, among(own) & (pl.col("status") != "filtered"), queue.run.day)
-    cells, sign = read[rows["row"]], 1 if name == stage.owed else -1
+    read = rows_picked(result, side.source, of_the_party)
+    own = read.select(row=ROW).with_columns(stage=pl.lit(stage.name), side=pl.lit(name))
+    rows = rows_where(result, stage.name, among(own) & (pl.col("status") != "filtered"), queue.run.day)
+    cells, sign = read[read[ROW].search_sorted(rows["row"])], 1 if name == stage.owed else -1
     whole = (
         cells[side.amount] * (-1 if side.negate else 1) if side.amount in cells.columns else rows["amount"]
     )
     brought = cells.select(optional(cells, ENTERS).is_not_null()).to_series()
-    queued = queue.rows.filter(stage=stage.name, side=name).select("row", "state", left="amount")
+    queued = queue.rows_like(own, ["stage", "side", "row"]).select("row", "state", left="amount")
     rows = rows.with_columns(amount=whole, brought=brought).join(
         queued, on="row", how="left", maintain_order="left"
     )
@@ -167,15 +175,30 @@ def _left_behind(rows: pl.DataFrame, brought: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(open_amount=pl.col("open_amount") * 0)
 
 
+def _outcomes_about(result: Result, stage: Stage, rows: pl.DataFrame) -> pl.DataFrame:
+    """Those of the rows and of what they paid, with their whole matches."""
+
+    def where(which: pl.Expr) -> pl.DataFrame:
+        return pl.concat(
+            with_allocation_columns(each).filter(which) for each in result.outcome_blocks(stage.name)
+        )
+
+    theirs = rows["row"].implode()
+    near = (
+        among(rows) | pl.col(ALLOCATIONS).list.eval(pl.element().struct["partner"].is_in(theirs)).list.any()
+    )
+    return where(near | pl.col("match").is_in(where(near)["match"].implode()))
+
+
 def _paid(result: Result, queue: Queue, stage: Stage, rows: pl.DataFrame) -> pl.DataFrame:
     """The lines that have one of the rows. The other may be another party's, such as its parent's."""
-    lines = applied(what_paid_what(stage, with_allocation_columns(result.outcomes[stage.name])))
+    lines = applied(what_paid_what(stage, _outcomes_about(result, stage, rows)))
     lines = lines.filter(
         pl.any_horizontal(pl.col(s).is_in(rows.filter(side=s)["row"].implode()) for s in SIDES)
     )
     for role, side in (("item", stage.owed), ("payment", other(stage.owed))):
         ends = lines.select(row=side).drop_nulls().with_columns(side=pl.lit(side))
-        shown = outcome_rows(result, stage.name, among(ends), queue.run.day).select(
+        shown = rows_where(result, stage.name, among(ends), queue.run.day).select(
             pl.col("row").alias(side),
             pl.coalesce("id", place_in_words()).alias(role),
             pl.coalesce("reference", "description").alias(f"{role}_reference"),

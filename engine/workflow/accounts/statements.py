@@ -1,9 +1,10 @@
 """A stored run's reconciliation statements, and the items behind their lines."""
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, get_args
 
 import polars as pl
@@ -11,7 +12,7 @@ import polars as pl
 from engine.accounting.costs import EXCHANGE, costs_of
 from engine.accounting.direction import expecting_side, is_outgoing, role_of
 from engine.accounting.revaluation import closing_rate, revaluation_of, with_revalued
-from engine.accounting.statement import as_items, explanations
+from engine.accounting.statement import abridged, as_items, explanations, item_turn
 from engine.errors import TieoutError
 from engine.model.decision import BOOKED
 from engine.model.frames.columns import stacked
@@ -36,11 +37,14 @@ from engine.render.text.wording import Wording
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.accounts.explained import taken_in
+from engine.workflow.history.large import result_in_parts
 from engine.workflow.history.parts import any_viewer, stored_manifest, stored_result
+from engine.workflow.history.runs import find_run
 from engine.workflow.history.series import run_record
 from engine.workflow.queue.decided import closed_rows
-from engine.workflow.queue.load import load_queue
+from engine.workflow.queue.load import CACHED_QUEUES, load_queue
 from engine.workflow.queue.open_rows import as_stored, outcome_rows
+from engine.workflow.queue.parts import OpenRows
 from engine.workflow.setup.profile import profile_for
 
 CACHED_OLD_RUNS = 64
@@ -51,13 +55,28 @@ def load_statements(caller: Caller, run_id: str) -> list[RunStatement]:
     with reading(caller) as tx:
         run = run_record(tx, run_id)
     result, statements = stored_result(caller, run), []
-    for figures in figures_of(caller, run):
+    for number, figures in enumerate(figures_of(caller, run)):
         items = pl.DataFrame()
         if figures.unexplained or closing_rate(result, figures):
-            closed = closed_rows(caller, load_queue(caller, run.id))
-            items = items_in(caller, run, figures, result, closed, with_matches=False)
+            items = _left_open(any_viewer(caller), run.id, number, load_queue(caller, run.id).seen)
         statements.append(statement_of(caller, run, figures, items))
     return statements
+
+
+@lru_cache(CACHED_QUEUES)
+def _left_open(caller: Caller, run_id: str, number: int, seen: int) -> pl.DataFrame:
+    """The items of one of the run's statements that could explain it or be revalued, abridged."""
+    with reading(caller) as tx:
+        run = run_record(tx, run_id)
+    figures, closed = figures_of(caller, run)[number], closed_rows(caller, load_queue(caller, run.id))
+    whole = stored_result(caller, run)
+    if len(whole.rule_set.stages) == 1 and not closing_rate(whole, figures):  # The open rows are enough.
+        blocks = enumerate(OpenRows(caller, run).blocks())
+        items = (_placed(caller, run, figures, [_of_open_rows(rows, closed)], not n) for n, rows in blocks)
+        return abridged(items, figures)
+    with result_in_parts(caller, run.id) as result:
+        of_part = partial(_items_in, caller, run, figures, with_matches=False)
+        return abridged(result.in_order(partial(_in_turn, of_part, figures, closed)), figures)
 
 
 def statement_of(caller: Caller, run: RunRecord, figures: Statement, items: pl.DataFrame) -> RunStatement:
@@ -84,14 +103,45 @@ def statement_items(caller: Caller, statement: RunStatement, heading: Heading | 
     """The items of one line or of all, oldest first. Those of a line add up to its figure."""
     with reading(caller) as tx:
         run = run_record(tx, statement.run)
-    result, queue = stored_result(caller, run), load_queue(caller, run.id)
-    closed, with_matches = closed_rows(caller, queue), heading in (None, "differences", EXCHANGE)
-    items = items_in(caller, run, statement.figures, result, closed, with_matches)
-    items = items.filter(heading=heading) if heading else items
-    return with_entries(items, result, queue.run, closed, statement.figures.stage)
+    closed = closed_rows(caller, load_queue(caller, run.id))
+    with result_in_parts(caller, run.id) as result:
+        return stacked(items_in_turn(caller, run, statement.figures, result, closed, heading))
 
 
-def with_entries(
+def items_in_turn(
+    caller: Caller,
+    run: RunRecord,
+    statement: Statement,
+    result: Result,
+    closed: pl.DataFrame,
+    heading: Heading | None = None,
+) -> Iterator[pl.DataFrame]:
+    """A statement's items in blocks, which are made a part of the run at a time."""
+
+    def of_part(part: Result, closed: pl.DataFrame) -> pl.DataFrame:
+        items = _items_in(caller, run, statement, part, closed, heading in (None, "differences", EXCHANGE))
+        items = items.filter(heading=heading) if heading else items
+        return _with_entries(items, part, found, closed, statement.stage)
+
+    found = find_run(caller, run.id)
+    return result.in_order(partial(_in_turn, of_part, statement, closed), matched=True)
+
+
+def _in_turn(
+    items_of: Callable[[Result, pl.DataFrame], pl.DataFrame],
+    statement: Statement,
+    closed: pl.DataFrame,
+    part: Result,
+) -> Iterator[pl.DataFrame]:
+    """`items_of` is given the part and its own closed rows."""
+    items, stage = items_of(part, part.in_part(closed)), part.rule_set.stage(statement.stage)
+    source = pl.when(side="b").then(pl.lit(stage.b.source)).otherwise(pl.lit(stage.a.source))
+    yield items.with_columns(part.in_whole(items.select("row", source=source))["row"]).with_columns(
+        item_turn()
+    )
+
+
+def _with_entries(
     items: pl.DataFrame, result: Result, run: Run, closed: pl.DataFrame, stage: str
 ) -> pl.DataFrame:
     """Each item that the run's journal books gains the reference of its `entry`."""
@@ -136,7 +186,7 @@ def _of_format_1(caller: Caller, run_id: str) -> tuple[Statement, ...]:
     return statements_of(manifest, {stage.name: stage_sums(result.flow, stage) for stage in stages}, proofs)
 
 
-def items_in(
+def _items_in(
     caller: Caller,
     run: RunRecord,
     statement: Statement,
@@ -149,40 +199,41 @@ def items_in(
     Only differences on matched rows need more of the run than its open rows.
     """
     stage = statement.stage
-    earlier = taken_in(caller, run).filter(pl.col("cleared_by").is_null(), not result.part, stage=stage)
-    parts = [
-        EXPLAINED.to_frame(),
-        earlier,
-        as_items(_open_rows(run, result, closed, stage)),
-        *([as_items(_accepted(result, run, stage))] if with_matches else []),
-        *(
-            [_exchange_differences(result, run, stage)]
-            if with_matches and result.rule_set.stage(stage).fx
-            else []
-        ),
-    ]
-    items = stacked(parts)
+    is_only_stage = len(result.rule_set.stages) == 1  # The queue lists a fault of two stages once.
+    rows = as_stored(result.open_rows) if is_only_stage else outcome_rows(result, stage, OPEN, run.day)
+    parts = [_of_open_rows(rows, closed)]
+    if with_matches:
+        parts.append(as_items(_accepted(result, run, stage)))
+    if with_matches and result.rule_set.stage(stage).fx:
+        parts.append(_exchange_differences(result, run, stage))
+    return with_revalued(result, statement, _placed(caller, run, statement, parts, not result.part))
+
+
+def _placed(
+    caller: Caller, run: RunRecord, statement: Statement, parts: list[pl.DataFrame], is_first: bool
+) -> pl.DataFrame:
+    """Those in the statement's currency, in order. The first part also has earlier runs' items, and sums."""
+    stage = statement.stage
+    earlier = [taken_in(caller, run).filter(pl.col("cleared_by").is_null(), stage=stage)] if is_first else []
+    items = stacked([EXPLAINED.to_frame(), *earlier, *parts])
     if sum(each.stage == stage for each in figures_of(caller, run)) > 1:
         items = items.filter(currency=statement.currency)
     about = {"date": run.day, "description": "This run's matches", "state": "accepted"}
     own = [
         {"heading": heading, "amount": rest} | about
         for heading, whole in (("fees", statement.fees), ("converted", statement.converted))
-        if not result.part and (rest := whole - Decimal(items.filter(heading=heading)["amount"].sum()))
+        if is_first and (rest := whole - Decimal(items.filter(heading=heading)["amount"].sum()))
     ]
     items = stacked([items, pl.DataFrame(own)]).sort("heading", "date", nulls_last=True, maintain_order=True)
-    return with_revalued(result, statement, items.select(ITEM_COLUMNS))
+    return items.select(ITEM_COLUMNS)
 
 
-def _open_rows(run: RunRecord, result: Result, closed: pl.DataFrame, stage: str) -> pl.DataFrame:
-    """As the run left them, whatever has been paired since. The queue lists a fault of two stages once."""
-    is_only_stage = len(result.rule_set.stages) == 1
-    rows = as_stored(result.open_rows) if is_only_stage else outcome_rows(result, stage, OPEN, run.day)
+def _of_open_rows(rows: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
+    """As the run left them, whatever has been paired since."""
     closed = closed.select(*ROW, "state", "note")
     unconfirmed = pl.when(status="suggested").then(pl.lit("suggested")).otherwise(pl.lit("open"))
-    return rows.join(closed, on=ROW, how="left", maintain_order="left").with_columns(
-        pl.col("state").fill_null(unconfirmed)
-    )
+    rows = rows.join(closed, on=ROW, how="left", maintain_order="left")
+    return as_items(rows.with_columns(pl.col("state").fill_null(unconfirmed)))
 
 
 def _accepted(result: Result, run: RunRecord, stage: str) -> pl.DataFrame:

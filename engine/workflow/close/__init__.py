@@ -30,7 +30,13 @@ if TYPE_CHECKING:
     from engine.workflow.close.integrity import Event, audit_log, back_up, check_store, key_notes, rekey
     from engine.workflow.close.months import load_close, months_to_close
     from engine.workflow.close.periods import approve, period_of, prepare, reopen
-    from engine.workflow.close.reports import journal_csv, load_report, workbook, write_workbook
+    from engine.workflow.close.reports import (
+        journal_csv,
+        load_report,
+        workbook,
+        workbook_into,
+        write_workbook,
+    )
     from engine.workflow.close.trial_balance import take_trial_balance
     from engine.workflow.close.worksheets import import_worksheet, worksheet
 else:

@@ -23,7 +23,8 @@ from engine.store.packing import pack
 from engine.store.tables import ExportRecord, InSeries, RunRecord
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, ConflictError, Role, checked_note, reading, require, writing
-from engine.workflow.close.reports import load_report, refuse_if_out_of_date
+from engine.workflow.close.reports import refuse_if_out_of_date, report_in_parts
+from engine.workflow.history.large import result_in_parts
 from engine.workflow.history.runs import load_result
 from engine.workflow.history.series import Series, run_record, series_of
 from engine.workflow.queue.decided import place_of
@@ -178,8 +179,8 @@ def _owed(caller: Caller, run_id: str) -> _Owed:
     for day, standing in days.items():
         gone = set(exported.filter(day=day)["reference"])
         if standing:
-            report = load_report(caller, standing.id)
-            journals.append(masked(named_lines(report)).with_columns(day=day))
+            with report_in_parts(caller, standing.id) as report:
+                journals.append(masked(named_lines(report)).with_columns(day=day))
             gone -= set(journals[-1]["reference"])
         if gone:
             in_books = gone & references_in(_rows_around(caller, series, day))
@@ -197,15 +198,20 @@ def _owed(caller: Caller, run_id: str) -> _Owed:
 def _rows_around(caller: Caller, series: Series, day: date) -> Iterator[pl.DataFrame]:
     """The rows that could show a date's entry to be in use: its own, and its neighbours' matched ones."""
     if own := series.runs.get(day):
-        yield from load_result(caller, own.id).source_rows.values()
+        result = load_result(caller, own.id)
+        for source in result.source_rows:
+            yield from result.source_blocks(source, lambda rows: rows)
     following = next((run for run in series.runs.values() if run.day > day), None)
-    for result in (load_result(caller, run.id) for run in (series.previous(day), following) if run):
-        for stage, side in product(result.outcomes, SIDES):
-            outcomes = result.flow.side_outcomes(stage, side)
-            is_paired = (outcomes["status"] == "matched") & outcomes["tier"].cast(pl.String).ne_missing(
-                POSTED
-            )
-            yield result.side_rows(stage, side).filter(is_paired)
+    for run in filter(None, (series.previous(day), following)):
+        with result_in_parts(caller, run.id) as result:
+            for stage, side in product(result.outcomes, SIDES):
+                yield from result.side_blocks(stage, side, _paired)
+
+
+def _paired(rows: pl.DataFrame, outcomes: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(
+        (outcomes["status"] == "matched") & outcomes["tier"].cast(pl.String).ne_missing(POSTED)
+    )
 
 
 def _changed_days(series: Series, records: Sequence[ExportRecord], run: RunRecord) -> Iterator[date]:

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from functools import cache
 from itertools import takewhile
 
+import polars as pl
 from pydantic import TypeAdapter
 
 from engine.accounting.aging import STANDINGS
@@ -22,6 +23,7 @@ from engine.workflow.access import Caller, Role, checked_note, reading, writing
 from engine.workflow.accounts.statements import load_statements
 from engine.workflow.history.listed import ListedSignOff
 from engine.workflow.history.series import LockedError, Series, run_record, series_of, summaries_of
+from engine.workflow.queue.finding import Search, list_items
 from engine.workflow.queue.load import queue_of
 from engine.workflow.setup.profile import profile_in
 
@@ -197,13 +199,13 @@ def _refuse_without_notes(
     """With carry-forward, the last run has every item that is still open."""
     within = [run for run in series.runs.values() if first_day <= run.day <= last.day]
     for run in [last] if last.carry_forward else (run_record(tx, each.id) for each in within):
-        bare = queue_of(caller, series, run).items.filter(STANDINGS["overdue"], comments=0)
-        if bare.height:
-            ids = bare["id"].drop_nulls()
-            named = ", ".join(ids.head(LISTED_ITEMS)) + ", …" * (len(ids) > LISTED_ITEMS)
+        queue, unnoted = queue_of(caller, series, run), STANDINGS["overdue"] & (pl.col("comments") == 0)
+        if count := list_items(queue, Search(), unnoted, 1).count:
+            ids = list_items(queue, Search(), unnoted & pl.col("id").is_not_null(), LISTED_ITEMS)
+            named = ", ".join(ids.lines["id"]) + ", …" * (ids.count > LISTED_ITEMS)
             raise SignOffError(
                 f"Every overdue item needs a note before the period is prepared. Run {run.id} has "
-                f"{counted(bare.height, 'item')} with none{f' ({named})' * bool(named)}. "
+                f"{counted(count, 'item')} with none{f' ({named})' * bool(named)}. "
                 "Comment on each, or decide it."
             )
 

@@ -3,22 +3,22 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import polars as pl
 
-from engine.accounting.items import added_up, items_of
+from engine.accounting.items import added_up
 from engine.distributed.room import is_large
 from engine.errors import UsageError
 from engine.model.frames.columns import stacked
 from engine.model.run import Run
 from engine.pipeline.result import Result
 from engine.render.exports import csv_bytes
-from engine.render.files import drafted, write_whole
+from engine.render.files import drafted
 from engine.render.journal import journal_table
 from engine.render.masking import masked
 from engine.render.report import RunReport
@@ -27,12 +27,13 @@ from engine.version import __version__
 from engine.workflow.access import Caller, Role, reading, writing
 from engine.workflow.accounts.itemised import itemised
 from engine.workflow.close.periods import period_of
-from engine.workflow.history.large import opened_result
+from engine.workflow.history.large import is_kept_in_blocks, opened_result
 from engine.workflow.history.runs import find_run, load_result
 from engine.workflow.history.saved_reports import saved_or_made
 from engine.workflow.history.series import run_record, series_of
 from engine.workflow.queue.decided import closed_rows, list_decisions
 from engine.workflow.queue.load import Overlay, Queue, last_seen, load_queue, overlay_of, set_aside_in
+from engine.workflow.queue.parts import QueuePart
 from engine.workflow.setup.chart import load_chart
 from engine.workflow.setup.profile import profile_for
 from engine.workflow.setup.roll_ups import load_roll_ups
@@ -45,6 +46,13 @@ def load_report(caller: Caller, run_id: str) -> RunReport:
     queue = load_queue(caller, run_id)
     result = load_result(caller, queue.run.id)
     return _with_queue(caller, _bare(caller, queue.run, queue.seen, result), result, queue)
+
+
+def report_in_parts(caller: Caller, run_id: str) -> AbstractContextManager[RunReport]:
+    """As `opened_report`, for work that takes no more memory than the run did."""
+    if is_kept_in_blocks(caller, run_id):
+        return opened_report(caller, run_id)
+    return nullcontext(load_report(caller, run_id))
 
 
 @contextmanager
@@ -89,7 +97,7 @@ def _with_queue(caller: Caller, report: RunReport, result: Result, queue: Queue)
         report,
         result=result,
         rows=queue.rows,
-        gather=queue.gather,
+        gather=lambda: queue.items,
         closed=closed_rows(caller, queue),
         set_aside=set_aside_in(result, queue.run.day) if repeats else queue.rows.clear(),
         of_part=None,
@@ -97,16 +105,15 @@ def _with_queue(caller: Caller, report: RunReport, result: Result, queue: Queue)
 
 
 def _of_part(caller: Caller, overlay: Overlay, report: RunReport, part: Result) -> RunReport:
-    rows = overlay.over_part(part)
     return _with_queue(
-        caller, report, part, Queue(report.run, rows, cache(lambda: items_of(rows)), report.seen)
+        caller, report, part, Queue(report.run, QueuePart(overlay.over_part(part)), report.seen)
     )
 
 
 def _of_queue(caller: Caller, part: RunReport) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A part's items added up, and its closed rows as the whole run numbers them."""
     rows = part.rows.with_columns(part.result.in_whole(part.rows.select("source", "row")))
-    return added_up(part.items), closed_rows(caller, Queue(part.run, rows, part.gather, part.seen))
+    return added_up(part.items), closed_rows(caller, Queue(part.run, QueuePart(rows), part.seen))
 
 
 def workbook(caller: Caller, run_id: str, full_card_numbers: bool = False) -> bytes:
@@ -121,14 +128,19 @@ def workbook(caller: Caller, run_id: str, full_card_numbers: bool = False) -> by
 
 
 def write_workbook(caller: Caller, run_id: str, path: Path, full_card_numbers: bool = False) -> None:
-    """The same as a file. A large run's goes straight there, and is not saved in the store."""
-    if not is_large((run := find_run(caller, run_id)).summary):
-        write_whole(path, workbook(caller, run.id, full_card_numbers))
-        return
+    run = find_run(caller, run_id)
     with drafted(path) as draft, draft.open("w+b") as file:
-        _write(caller, run.id, file, full_card_numbers)
-        file.seek(0)
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        workbook_into(caller, run.id, file, full_card_numbers)
+
+
+def workbook_into(caller: Caller, run_id: str, file: IO[bytes], full_card_numbers: bool = False) -> None:
+    """Writes it to an empty file. A large run's goes straight there, and is not saved in the store."""
+    if not is_large((run := find_run(caller, run_id)).summary):
+        file.write(workbook(caller, run.id, full_card_numbers))
+        return
+    _write(caller, run.id, file, full_card_numbers)
+    file.seek(0)
+    sha256 = hashlib.file_digest(cast(io.BufferedRandom, file), "sha256").hexdigest()
     with writing(caller, Role.VIEWER) as tx:
         tx.log("report.made", run.id, name=_WORKBOOK, sha256=sha256)
 

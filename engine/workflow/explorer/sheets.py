@@ -3,6 +3,7 @@
 import polars as pl
 
 from engine.accounting.aging import OPEN
+from engine.accounting.parties import PARTY
 from engine.caching import cached_with_first
 from engine.explore.filters import passing
 from engine.explore.sheet import RowSheet
@@ -76,9 +77,15 @@ def open_rows_at(worklist: Worklist, sheet: RowSheet, places: pl.Series | None) 
 
 @cached_with_first
 def items_with_party(worklist: Worklist) -> pl.DataFrame:
-    """`worklist.items`, each with the first `party` that any of its rows names."""
+    """`worklist.items`, each with the first `party` that any of its rows names.
+
+    One that is cut from a large run does without the files' own columns.
+    """
     result, rows = _result(worklist), worklist.queue.rows
-    named = rows.select("item", parties(SourceCells(result.rule_set, result.source_rows, rows))).drop_nulls()
+    party = (
+        rows[PARTY] if worklist.is_cut else parties(SourceCells(result.rule_set, result.source_rows, rows))
+    )
+    named = rows.select("item", party=party).drop_nulls()
     return worklist.items.join(
         named.unique("item", keep="first"), on="item", how="left", maintain_order="left"
     )

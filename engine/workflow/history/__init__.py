@@ -10,7 +10,7 @@ if TYPE_CHECKING:
         RowFilter,
         file_warnings,
         finding_rows,
-        origins,
+        origin_of,
         own_cells,
         row_filter,
         rows_passing,
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from engine.explain.trail import matches_of, trail
     from engine.model.run import Run
     from engine.pipeline.result import Result
+    from engine.workflow.history.large import is_kept_in_blocks
     from engine.workflow.history.runs import (
         find_run,
         latest_revision,
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from engine.workflow.history.spans import DatesApartError
     from engine.workflow.history.tables import (
         exceptions_csv,
-        exceptions_table,
+        paged_exceptions,
         rows_csv,
         rows_of_bar,
         run_bridges,

@@ -1,7 +1,7 @@
 """A stored run that is too large to load, worked through in blocks that wait on disk."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,14 +21,31 @@ from engine.workflow.history.parts import (
     OPEN_ROWS,
     OUTCOMES,
     SOURCE_ROWS,
+    block_count,
     stored_blocks,
     stored_manifest,
     stored_result,
 )
+from engine.workflow.history.runs import load_result
 from engine.workflow.history.series import run_record
 
 if TYPE_CHECKING:
     from engine.distributed.workers import Workers
+
+
+def is_kept_in_blocks(caller: Caller, run_id: str) -> bool:
+    """Whether the run is large and was made in blocks, so that no process has ever held it whole."""
+    with reading(caller) as tx:
+        run = run_record(tx, run_id)
+    blocks = (block_count(run, SOURCE_ROWS.format(each["source"])) for each in run.files)
+    return max(blocks, default=0) > 1 and is_large(summary_from(run.summary))
+
+
+def result_in_parts(caller: Caller, run_id: str) -> AbstractContextManager[Result]:
+    """As `opened_result`, for work that takes no more memory than the run did. Loading it is far quicker."""
+    if is_kept_in_blocks(caller, run_id):
+        return opened_result(caller, run_id)
+    return nullcontext(load_result(caller, run_id))
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """A run's bulk: its manifest, inputs and frames, on their way into the store and back."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
-from itertools import chain, count, takewhile
+from functools import cached_property, lru_cache
+from itertools import chain, count
+from typing import TypeVar
 
 import polars as pl
 
 from engine.model.frames.columns import optional
+from engine.model.frames.ordering import row_turn
 from engine.model.frames.outcome import SIDES
 from engine.model.frames.reading import LINE
 from engine.model.input_file import InputFile
@@ -39,7 +41,7 @@ OUTCOMES = "table of outcomes of {}"
 CACHED_RUNS = 3
 CACHED_FRAMES = 12
 
-
+T = TypeVar("T")
 Parts = Iterator[tuple[str, Packed]]
 Load = Callable[[str, str, str], InputFile]  # from a file's name, its hash, and what to call it if damaged
 
@@ -133,21 +135,41 @@ def stored_result(caller: Caller, run: AnyRun) -> Result:
     return _result(any_viewer(caller), run.id)
 
 
+def block_count(run: RunRecord, part: str) -> int:
+    return next(number for number in count() if _block(part, number) not in run.parts)
+
+
 def stored_frame(caller: Caller, run: RunRecord, part: str) -> pl.DataFrame:
-    blocks = takewhile(run.parts.__contains__, (_block(part, number) for number in count(1)))
-    return _frame(
-        any_viewer(caller), tuple(run.parts[name] for name in (part, *blocks)), f"{part} in run {run.id}"
-    )
+    """A whole table, which stays in memory for a while."""
+    blocks = tuple(run.parts[_block(part, number)] for number in range(block_count(run, part) or 1))
+    return _frame(any_viewer(caller), blocks, f"{part} in run {run.id}")
+
+
+def stored_block(
+    caller: Caller, run: RunRecord, part: str, number: int, only: Collection[str] | None = None
+) -> pl.DataFrame:
+    with reading(caller) as tx:
+        content = get_blob(tx, run.parts[_block(part, number)], f"{part} in run {run.id}")
+    return frame_from(content, only)
 
 
 def stored_blocks(
     caller: Caller, run: RunRecord, part: str, only: Collection[str] | None = None
 ) -> Iterator[pl.DataFrame]:
     """A table a block at a time, for one that may be larger than memory."""
-    for name in takewhile(run.parts.__contains__, (_block(part, number) for number in count())):
-        with reading(caller) as tx:
-            content = get_blob(tx, run.parts[name], f"{part} in run {run.id}")
-        yield frame_from(content, only)
+    return (stored_block(caller, run, part, number, only) for number in range(block_count(run, part)))
+
+
+def stored_open_rows(caller: Caller, run: RunRecord) -> pl.DataFrame:
+    if block_count(run, OPEN_ROWS) == 1:
+        return stored_frame(caller, run, OPEN_ROWS)
+    return in_row_order(run, list(stored_blocks(caller, run, OPEN_ROWS)))
+
+
+def in_row_order(run: RunRecord, blocks: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Blocks of open rows as one table. They are cut by item, so only each by itself is in this order."""
+    stages = [stage["stage"] for stage in run.summary["stages"]]
+    return pl.concat(blocks).sort(row_turn(stages)) if blocks[1:] else blocks[0]
 
 
 def any_viewer(caller: Caller) -> Caller:
@@ -178,8 +200,21 @@ class _StoredFrames(Mapping[str, pl.DataFrame]):
 class _StoredResult(Result):
     """Its open rows are those that the run stored, so a later version never moves its figures."""
 
-    stored_open_rows: Callable[[], pl.DataFrame]
-    blocks: Callable[[str, Collection[str]], Iterator[pl.DataFrame]]
+    caller: Caller
+    run: RunRecord
+
+    def source_blocks(self, source: str, task: Callable[[pl.DataFrame], T]) -> Iterator[T]:
+        if self._is_one_block(source):
+            return super().source_blocks(source, task)
+        return map(task, stored_blocks(self.caller, self.run, SOURCE_ROWS.format(source)))
+
+    def outcome_blocks(self, stage: str) -> Iterator[pl.DataFrame]:
+        if all(self._is_one_block(self.rule_set.stage(stage).side(side).source) for side in SIDES):
+            return super().outcome_blocks(stage)
+        return stored_blocks(self.caller, self.run, OUTCOMES.format(stage))
+
+    def _is_one_block(self, source: str) -> bool:
+        return block_count(self.run, SOURCE_ROWS.format(source)) == 1
 
     def locations(self, stage: str) -> pl.Series:
         """Where each side has its own, no other column of its rows is read."""
@@ -187,7 +222,9 @@ class _StoredResult(Result):
         if any(side.feed or "location" not in side.fields for side in sides.values()):
             return super().locations(stage)
         return pl.concat(
-            pl.concat(self.blocks(SOURCE_ROWS.format(side.source), [LINE, "location"]))
+            pl.concat(
+                stored_blocks(self.caller, self.run, SOURCE_ROWS.format(side.source), [LINE, "location"])
+            )
             .pipe(lambda rows: rows.select(optional(rows, "location").cast(pl.String)).to_series())
             .gather(self.flow.side_outcomes(stage, name)["row"])
             for name, side in sides.items()
@@ -195,7 +232,7 @@ class _StoredResult(Result):
 
     @cached_property
     def open_rows(self) -> pl.DataFrame:
-        return typed_open_rows(self.stored_open_rows())
+        return typed_open_rows(stored_open_rows(self.caller, self.run))
 
 
 @lru_cache(CACHED_RUNS)
@@ -212,8 +249,8 @@ def _result(caller: Caller, run_id: str) -> Result:
         findings=stored_frame(caller, run, FINDINGS),
         summary=summary_from(run.summary),
         rates=manifest.rates,
-        stored_open_rows=partial(stored_frame, caller, run, OPEN_ROWS),
-        blocks=partial(stored_blocks, caller, run),
+        caller=caller,
+        run=run,
     )
 
 

@@ -1,20 +1,51 @@
 """A stored run's bridges and tables. In a CSV file, card numbers are masked."""
 
+import io
+from collections.abc import Callable, Iterable
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from tempfile import TemporaryFile, gettempdir
+from typing import IO
 
 import polars as pl
 
 from engine.accounting.bridge import Bar, Bridge, bar_rows, bridges
 from engine.caching import cached_with_first
+from engine.distributed.room import needing_room
 from engine.pipeline.result import Result
-from engine.pipeline.tables import outcomes
-from engine.render.exports import csv_bytes, write_outputs
-from engine.render.masking import masked
+from engine.pipeline.tables.outcomes import exceptions_in_blocks, rows_in_blocks
+from engine.render.exports import download_csv, write_outputs
+from engine.render.masking import cards_across_blocks, masked
 from engine.workflow.access import Caller
-from engine.workflow.history.large import opened_result
+from engine.workflow.history.large import opened_result, result_in_parts
+from engine.workflow.history.parts import any_viewer
+from engine.workflow.history.runs import load_result
+
+PIECE_LINES = 10_000
 
 run_bridges = cached_with_first(bridges)
-exceptions_table = cached_with_first(outcomes.exceptions_table)  # The API gives it a page at a time.
+
+
+class PagedTable:
+    """A table that waits in a temporary file with no name, and is read a page at a time."""
+
+    def __init__(self, blocks: Iterable[pl.DataFrame]) -> None:
+        self.height, self._pieces = 0, list[tuple[int, int, slice]]()
+        with needing_room(Path(gettempdir(), "table")), TemporaryFile() as file:
+            for block in blocks:
+                for piece in block.iter_slices(PIECE_LINES) if block.height else [block]:
+                    content = piece.write_ipc(None, compression="lz4").getvalue()
+                    place = slice(file.tell(), file.tell() + file.write(content))
+                    self._pieces.append((self.height, self.height + piece.height, place))
+                    self.height += piece.height
+            file.flush()
+            self._content = mmap(file.fileno(), 0, access=ACCESS_READ)
+
+    def page(self, offset: int, limit: int) -> pl.DataFrame:
+        offset = min(offset, self.height)
+        pieces = [(first, at) for first, end, at in self._pieces if first <= offset + limit and offset <= end]
+        lines = pl.concat(pl.read_ipc(self._content[at]) for _, at in pieces)
+        return lines.slice(offset - pieces[0][0], limit)
 
 
 def write_run(
@@ -25,12 +56,38 @@ def write_run(
         write_outputs(result, folder, detail, table_format)
 
 
-def exceptions_csv(result: Result) -> bytes:
-    return csv_bytes(masked(exceptions_table(result)))
+def paged_exceptions(caller: Caller, run_id: str) -> PagedTable:
+    """It is made once, and lasts while the run is among those last read."""
+    return _paged_exceptions(load_result(caller, run_id), any_viewer(caller))
 
 
-def rows_csv(result: Result) -> bytes:
-    return csv_bytes(masked(outcomes.rows_table(result)))
+@cached_with_first
+def _paged_exceptions(stored: Result, caller: Caller) -> PagedTable:
+    with result_in_parts(caller, str(stored.summary.run_id)) as result:
+        return PagedTable(exceptions_in_blocks(result))
+
+
+def exceptions_csv(caller: Caller, run_id: str) -> bytes:
+    write_exceptions(caller, run_id, written := io.BytesIO())
+    return written.getvalue()
+
+
+def write_exceptions(caller: Caller, run_id: str, file: IO[bytes]) -> None:
+    _write_csv(caller, run_id, exceptions_in_blocks, file)
+
+
+def rows_csv(caller: Caller, run_id: str) -> bytes:
+    _write_csv(caller, run_id, lambda result: rows_in_blocks(result, "all"), written := io.BytesIO())
+    return written.getvalue()
+
+
+def _write_csv(
+    caller: Caller, run_id: str, table: Callable[[Result], Iterable[pl.DataFrame]], file: IO[bytes]
+) -> None:
+    with result_in_parts(caller, run_id) as result:
+        blocks = table(result) if result.is_in_blocks else [pl.concat(table(result))]
+        cards = cards_across_blocks(result)
+        download_csv((masked(block, cards) for block in blocks), file)
 
 
 def rows_of_bar(result: Result, bridge: Bridge, key: str) -> tuple[Bar, pl.DataFrame] | None:

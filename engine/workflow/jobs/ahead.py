@@ -26,7 +26,7 @@ _thread = ThreadPoolExecutor(1, "ahead")
 
 
 def read_ahead(result: Result, worklist: Worklist, words: Wording) -> None:
-    if result.summary.totals.rows in ROWS_READ_AHEAD:
+    if result.summary.totals.rows in ROWS_READ_AHEAD and not worklist.is_kept_in_blocks:
         stage = result.rule_set.stages[0]
         _thread.submit(stage_rows, result, stage.name)
         _thread.submit(cause_lines, worklist, QueueFilter(most_pressing(worklist)))

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from engine.accounting.aging import total_of
+from engine.distributed.room import is_large
 from engine.errors import TieoutError, UsageError
 from engine.ingest.passwords import unlocked
 from engine.model.input_file import InputFile
 from engine.model.run import Run
 from engine.model.words import counted
-from engine.pipeline.tables.outcomes import exceptions_table
-from engine.render.exports import csv_bytes
-from engine.render.files import write_whole
+from engine.render.files import drafted
 from engine.rules.ruleset import RuleSet
 from engine.store.tables import AttemptRecord
 from engine.workflow.access import Caller
-from engine.workflow.close.reports import workbook
-from engine.workflow.history.runs import load_result
+from engine.workflow.close.reports import workbook, write_workbook
+from engine.workflow.history.tables import write_exceptions
 from engine.workflow.jobs.batches import Batch
 from engine.workflow.jobs.job import Job
 from engine.workflow.jobs.schedule import DONE, FAILED, SKIPPED
@@ -96,7 +96,8 @@ def _reconcile(task: Task) -> TaskResult:
     opened = {source: list(map(task.opened, own)) for source, own in files.items()}
     request = RunRequest(rule_set, opened, task.batch.day, task.job.account)
     run = start_run(task.caller, with_queries(task.caller, request, task.job.queries)).run
-    said = f"{counted(load_queue(task.caller, run.id).items.filter(state='open').height, 'item')} open."
+    left = total_of(load_queue(task.caller, run.id).lines.totals, standing="open")
+    said = f"{counted(left.items, 'item')} open."
     if failed := run.status != "completed":
         said = f"A gate failed. {said}"
     try:
@@ -130,11 +131,11 @@ def _hashes(attempts: Sequence[AttemptRecord]) -> set[str]:
 
 
 def _report(task: Task, run: Run) -> None:
-    """The workbook is saved in the store, so it is ready for whoever comes in next."""
-    made = workbook(task.caller, run.id)
+    """The workbook is saved in the store, so it is ready for whoever comes in next. A large run's is not."""
     if task.job.reports:
         stem = Path(task.job.reports, f"{task.job.name}-{run.day}-{run.id}")
-        write_whole(Path(f"{stem}.xlsx"), made)
-        write_whole(
-            Path(f"{stem}-exceptions.csv"), csv_bytes(exceptions_table(load_result(task.caller, run.id)))
-        )
+        write_workbook(task.caller, run.id, Path(f"{stem}.xlsx"))
+        with drafted(Path(f"{stem}-exceptions.csv")) as draft, draft.open("wb") as file:
+            write_exceptions(task.caller, run.id, file)
+    elif not is_large(run.summary):
+        workbook(task.caller, run.id)

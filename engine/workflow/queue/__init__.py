@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from engine.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from engine.accounting.aging import NO_DATE, total_of
+    from engine.accounting.aging import NO_DATE, OPEN, total_of
     from engine.accounting.items import SUMS, by_currency
     from engine.explain.causes import Cause, Causes
     from engine.explain.side_by_side import NEAR_FAILURES, Beside, cell, compared_fields, differs
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from engine.workflow.queue.decided import decided_rows, list_decisions, load_attachment
     from engine.workflow.queue.decisions import NEED_A_REASON, Preview, Request, decide, preview, undo
     from engine.workflow.queue.explain import run_causes, why_not_named, why_not_row
-    from engine.workflow.queue.finding import Search, found_items, found_rows, rows_of_items
+    from engine.workflow.queue.finding import Listing, Search, found_rows, list_items, list_rows
     from engine.workflow.queue.load import load_queue, set_aside_rows
     from engine.workflow.queue.overlay import UNPAIRED
     from engine.workflow.queue.selection import difference
@@ -45,6 +45,8 @@ if TYPE_CHECKING:
         allocable_mentioning,
         allocable_rows,
         cause_lines,
+        count_within,
+        first_within,
         items_within,
         load_worklist,
         most_pressing,

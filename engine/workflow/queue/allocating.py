@@ -21,7 +21,7 @@ from engine.model.frames.outcome import BY_HAND, SideName
 from engine.model.money import converted, money
 from engine.pipeline.result import Result
 from engine.workflow.queue.load import Queue
-from engine.workflow.queue.open_rows import among, outcome_rows
+from engine.workflow.queue.open_rows import among, rows_where
 from engine.workflow.queue.selection import NO_RATE, DecisionError, named, refuse_any, undecided
 
 ZERO = Decimal(0)
@@ -169,9 +169,13 @@ def with_parts(
 
 
 def _suggested(result: Result, stage: str) -> pl.DataFrame:
-    outcomes = with_allocation_columns(result.outcomes[stage])
-    ends = _ends(allocation_lines(outcomes, "side", "row").filter("suggested"), stage)
+    ends = _ends(_lines_where(result, stage, pl.col("suggested")), stage)
     return ends.group_by(ROW).agg(pl.col("part").sum())
+
+
+def _lines_where(result: Result, stage: str, which: pl.Expr) -> pl.DataFrame:
+    blocks = map(with_allocation_columns, result.outcome_blocks(stage))
+    return pl.concat(allocation_lines(outcomes, "side", "row").filter(which) for outcomes in blocks)
 
 
 def _ends(lines: pl.DataFrame, stage: str) -> pl.DataFrame:
@@ -194,7 +198,7 @@ def _ends(lines: pl.DataFrame, stage: str) -> pl.DataFrame:
 def _unmatching(result: Result, queue: Queue, rows: pl.DataFrame, picks: pl.DataFrame) -> pl.DataFrame:
     """`rows` are whole matches. Of one that allocations made, only the picked rows' own lines are undone."""
     by_lines = (pl.col(ALLOCATED).fill_null(0) != 0) & (pl.col(ALLOCATED) == pl.col("amount"))
-    refuse_any(queue.rows.join(rows, on=ROW, how="semi").filter(pl.col(ALLOCATED) != 0), _BY_HAND)
+    refuse_any(queue.rows_like(rows, ROW).filter(pl.col(ALLOCATED) != 0), _BY_HAND)
     picked = rows.filter(by_lines).join(picks, on=ROW, how="semi")
     if picked.is_empty():
         return rows
@@ -207,12 +211,13 @@ def _unmatching(result: Result, queue: Queue, rows: pl.DataFrame, picks: pl.Data
 def _unallocated(result: Result, queue: Queue, picks: pl.DataFrame) -> pl.DataFrame:
     """The two rows of each line that a picked row of one stage has, with the part that each gets back."""
     stage = picks["stage"][0]
-    ends = _ends(allocation_lines(result.outcomes[stage], "side", "row").filter(~pl.col("suggested")), stage)
+    near = pl.any_horizontal(pl.col("row", "partner").is_in(picks["row"].implode()))
+    ends = _ends(_lines_where(result, stage, ~pl.col("suggested") & near), stage)
     ends = ends.join(ends.join(picks, on=ROW, how="semi"), on="group", how="semi").sort("group")
     refuse_any(
-        undecided(queue.rows.join(ends, on=ROW, how="semi")).drop_nulls("decision"),
+        undecided(queue.rows_like(ends, ROW)).drop_nulls("decision"),
         "has been decided on since the run. Revise the run first",
     )
-    rows = outcome_rows(result, stage, among(ends), queue.run.day).join(ends, on=ROW, maintain_order="right")
+    rows = rows_where(result, stage, among(ends), queue.run.day).join(ends, on=ROW, maintain_order="right")
     refuse_any(rows.filter(made_by=BY_HAND), _BY_HAND)
     return rows.drop("made_by").with_columns(-pl.col("part"))

@@ -17,6 +17,7 @@ from engine.workflow.access import Caller, reading
 from engine.workflow.history.series import Series, in_force, run_record, series_of
 from engine.workflow.queue.load import Queue, history_of
 from engine.workflow.queue.marks import lapses_from, marks_of
+from engine.workflow.queue.overlay import BY_A_RULE
 
 _ABOUT: dict[str, Any] = {"decision": pl.Int64, "day": pl.Date, "at": pl.Datetime("us", "UTC")}
 _ABOUT |= {"reason": pl.String, "attachment": pl.String}
@@ -58,11 +59,15 @@ def closed_rows(caller: Caller, queue: Queue) -> pl.DataFrame:
         pl.col("decision").replace_strict(reasons, default=None, return_dtype=pl.String),
     )
     posting = pl.coalesce(pl.format("decision {}", "decision"), pl.format("rule {}", "posting"))
-    return queue.rows.filter(pl.col("state").is_in(RESOLVED)).select(
-        *LASTING,
-        *("row", "state", "at_stake", "decision", "description", "reference", "date"),
-        note=pl.when(by_rule).then("posting").otherwise(reason),
-        posting=pl.when(state="posted").then(posting),
+    return (
+        queue.lines.rows_about(BY_A_RULE)
+        .filter(pl.col("state").is_in(RESOLVED))
+        .select(
+            *LASTING,
+            *("source", "row", "state", "at_stake", "decision", "description", "reference", "date"),
+            note=pl.when(by_rule).then("posting").otherwise(reason),
+            posting=pl.when(state="posted").then(posting),
+        )
     )
 
 

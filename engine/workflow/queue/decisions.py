@@ -173,7 +173,7 @@ def _cover(
     series.refuse_if_locked(run.day)
     queue, picks = queue_of(caller, series, run), picks_from(request.rows)
     if request.seen is not None and request.kind not in ("comment", "attach"):
-        rows = queue.rows.join(picks, on=ROW, how="semi")
+        rows = queue.rows_like(picks, ROW)
         if other := _since(tx, series, _record(run, request.kind, ""), request.seen, rows):
             raise ConflictError(
                 f"{other.actor} decided on these rows while you were looking at them "

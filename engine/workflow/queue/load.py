@@ -1,28 +1,30 @@
 """The exception queue: a run's open rows as they stand after people's decisions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 
 import polars as pl
 
-from engine.accounting.items import in_queue_order, items_of
 from engine.model.decision import FORBIDS, NOTES, PINS
+from engine.model.frames import columns
 from engine.model.frames.columns import OVERLAP, SET_ASIDE, optional, stacked
 from engine.model.frames.join_keys import GROUP, LASTING, ROW
 from engine.model.frames.outcome import SIDES
 from engine.model.run import Run
 from engine.pipeline.result import Result
+from engine.pipeline.tables.picking import rows_picked
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, reading
 from engine.workflow.history.listed import ListedDecision
-from engine.workflow.history.parts import OPEN_ROWS, any_viewer, stored_frame, stored_result
+from engine.workflow.history.parts import any_viewer, stored_result
 from engine.workflow.history.runs import run_from
 from engine.workflow.history.series import Series, in_force, run_record, series_of
 from engine.workflow.queue.marks import lapses_from, marks_of
-from engine.workflow.queue.open_rows import among, as_stored, outcome_rows
-from engine.workflow.queue.overlay import laid_over, with_pairings
+from engine.workflow.queue.open_rows import among, as_stored, rows_where
+from engine.workflow.queue.overlay import BY_A_RULE, laid_over, with_pairings
+from engine.workflow.queue.parts import OpenRows, QueuePart, StoredQueue
 
 CACHED_QUEUES = 4
 _LASTING_STATES = ("reopen",)
@@ -33,17 +35,26 @@ _LASTING_KINDS = (*NOTES, *_LASTING_STATES)
 class Queue:
     """A run's open `rows`, each a `QueueRow`, and its `items`, each an `Item`.
 
+    Those two load it whole. What must work at any size takes its `lines` a part at a time instead.
     `seen` is the last decision that it shows. Hand it back with a decision, to be told of any since.
     """
 
     run: Run
-    rows: pl.DataFrame = field(repr=False)
-    gather: Callable[[], pl.DataFrame] = field(repr=False)  # A journal or a statement needs only the rows.
+    lines: QueuePart = field(repr=False)
     seen: int
 
     @property
+    def rows(self) -> pl.DataFrame:
+        return self.lines.rows
+
+    @property
     def items(self) -> pl.DataFrame:
-        return self.gather()
+        return self.lines.items
+
+    def rows_like(self, others: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+        """The rows that equal one of the others in those columns, of which the last says most."""
+        near = self.lines.rows_about(pl.col(by[-1]).is_in(others[by[-1]].implode()))
+        return near.join(others, on=by, how="semi", maintain_order="left")
 
 
 def load_queue(caller: Caller, run_id: str) -> Queue:
@@ -60,21 +71,27 @@ def set_aside_rows(caller: Caller, run_id: str) -> pl.DataFrame:
 
 
 def set_aside_in(result: Result, day: date) -> pl.DataFrame:
-    repeats = {
-        source: rows.select(row=(optional(rows, OVERLAP) == SET_ASIDE).arg_true())
-        for source, rows in result.source_rows.items()
-    }
+    def set_aside(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.select(row=pl.col(columns.ROW).filter(optional(rows, OVERLAP) == SET_ASIDE))
+
+    repeats = {source: rows_picked(result, source, set_aside) for source in result.source_rows}
     frames = []
     for stage in result.rule_set.stages:
         sides = [repeats[stage.side(name).source].with_columns(side=pl.lit(name)) for name in SIDES]
-        frames.append(outcome_rows(result, stage.name, among(pl.concat(sides)), day))
+        frames.append(rows_where(result, stage.name, among(pl.concat(sides)), day))
     return stacked(frames).unique(["source", "row"], keep="first", maintain_order=True)
 
 
-def queue_to_carry(caller: Caller, run: RunRecord) -> Queue:
-    """Without earlier days' notes. They have no say in what is handed on, and there are more each day."""
+def queue_to_carry(caller: Caller, run: RunRecord, keys: Collection[str] = ()) -> Queue:
+    """Just the items of the rows that are not open in some stage, and of those with these keys.
+
+    It lacks earlier days' notes. They have no say in what is handed on, and there are more each day.
+    """
     with reading(caller) as tx:
-        return queue_of(caller, series_of(tx, run), run, _LASTING_STATES)
+        queue = queue_of(caller, series_of(tx, run), run, _LASTING_STATES)
+    closed = queue.lines.rows_about(BY_A_RULE).filter(pl.col("state") != "open")["key"]
+    wanted = pl.concat([closed, pl.Series(list(keys), dtype=pl.String)])
+    return replace(queue, lines=QueuePart(queue.lines.rows_about(pl.col("key").is_in(wanted.implode()))))
 
 
 def queue_of(
@@ -82,7 +99,7 @@ def queue_of(
 ) -> Queue:
     """`lasting` are the kinds of earlier days' decisions that it shows."""
     seen = last_seen(series, run)
-    return Queue(run_from(run, series), *_overlaid(any_viewer(caller), run.id, seen, lasting), seen)
+    return Queue(run_from(run, series), _overlaid(any_viewer(caller), run.id, seen, lasting), seen)
 
 
 def last_seen(series: Series, run: RunRecord) -> int:
@@ -125,10 +142,12 @@ class Overlay:
     def marks_on(self, rows: pl.DataFrame) -> pl.DataFrame:
         return pl.concat([_still_about(self.earlier, rows), self.marks])
 
-    def over(self, rows: pl.DataFrame, which: pl.Expr, result: Callable[[], Result]) -> pl.DataFrame:
-        """Some whole items of the stored open `rows` as they stand, with any rows that were unmatched."""
-        decided = stacked([rows.filter(which), *_unmatched(result, self.run.day, rows, self.waiting)])
-        unused = (rows.select(pl.max_horizontal("item", "match").max()).item() or 0) + 1
+    def over(self, rows: pl.DataFrame, unused: int, result: Callable[[], Result]) -> pl.DataFrame:
+        """Whole items of the stored open `rows` as they stand, with any rows that were unmatched.
+
+        New items are numbered from `unused`.
+        """
+        decided = stacked([rows, *_unmatched(result, self.run.day, rows, self.waiting)])
         paired = with_pairings(decided, self.waiting, unused)
         return laid_over(paired, self.marks_on(rows), lapses_from(self.run.lapses))
 
@@ -140,7 +159,7 @@ class Overlay:
                 [self.marks.join(self.waiting, on=GROUP, how="anti"), part.in_part(self.waiting)]
             ).sort("decision", maintain_order=True),
         )
-        return own.over(as_stored(part.open_rows), pl.lit(True), lambda: part)
+        return own.over(as_stored(part.open_rows), _unused([part.open_rows]), lambda: part)
 
 
 def overlay_of(caller: Caller, series: Series, run: RunRecord) -> Overlay:
@@ -157,44 +176,37 @@ def _overlay(caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]) -
 
 
 @lru_cache(CACHED_QUEUES)
-def _overlaid(
-    caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]
-) -> tuple[pl.DataFrame, Callable[[], pl.DataFrame]]:
-    overlay = _overlay(caller, run_id, seen, lasting)
-    rows = stored_frame(caller, overlay.run, OPEN_ROWS)
-    marks = overlay.marks_on(rows)
-    # A click should cost what has been decided, not what is open, so only those items are worked out again.
-    touched = pl.col("item").is_in(rows.filter(pl.col("key").is_in(marks["key"].implode()))["item"].implode())
-    decided = overlay.over(rows, touched, partial(stored_result, caller, overlay.run))
-
-    @cache
-    def items() -> pl.DataFrame:
-        untouched = _undecided_items(caller, run_id).filter(~touched)
-        return in_queue_order(pl.concat([untouched, items_of(decided)], how="vertical_relaxed"))
-
-    return stacked([_undecided(caller, run_id).filter(~touched), decided]), items
+def _overlaid(caller: Caller, run_id: str, seen: int, lasting: tuple[str, ...]) -> StoredQueue:
+    overlay, stored = _overlay(caller, run_id, seen, lasting), _open_rows(caller, run_id)
+    named = pl.concat([overlay.earlier["key"], overlay.marks["key"]])
+    rows = stored.items_with(pl.col("key").is_in(named.implode()) if len(named) else pl.lit(False))
+    unused = _unused(stored.columns("match")) if overlay.waiting.height else 0
+    touched = (
+        rows.filter(pl.col("key").is_in(overlay.marks_on(rows)["key"].implode()))["item"].unique().sort()
+    )
+    rows = rows.filter(pl.col("item").is_in(touched.implode()))
+    return StoredQueue(
+        stored, touched, overlay.over(rows, unused, partial(stored_result, caller, overlay.run))
+    )
 
 
 @lru_cache(CACHED_QUEUES)
-def _undecided(caller: Caller, run_id: str) -> pl.DataFrame:
+def _open_rows(caller: Caller, run_id: str) -> OpenRows:
     with reading(caller) as tx:
-        run, nothing = run_record(tx, run_id), marks_of(tx, [])
-    rows = with_pairings(stored_frame(caller, run, OPEN_ROWS), nothing, 0)
-    return laid_over(rows, nothing, lapses_from([]))
+        return OpenRows(caller, run_record(tx, run_id))
 
 
-@lru_cache(CACHED_QUEUES)
-def _undecided_items(caller: Caller, run_id: str) -> pl.DataFrame:
-    return in_queue_order(items_of(_undecided(caller, run_id)))
+def _unused(blocks: Iterable[pl.DataFrame]) -> int:
+    return 1 + max(rows.select(pl.max_horizontal("item", "match").max()).item() or 0 for rows in blocks)
 
 
 def _unmatched(
     result: Callable[[], Result], day: date, rows: pl.DataFrame, waiting: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    """The run's matched rows are loaded only between an unmatch and the revision that takes it in."""
+    """The run's matched rows are read only between an unmatch and the revision that takes it in."""
     for (stage,), marks in waiting.filter(kind="unmatch").group_by("stage", maintain_order=True):
         if (matched := marks.join(rows, on=ROW, how="anti")).height:
-            yield outcome_rows(result(), str(stage), among(matched), day)
+            yield rows_where(result(), str(stage), among(matched), day)
 
 
 def _still_about(earlier: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

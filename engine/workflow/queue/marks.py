@@ -30,6 +30,7 @@ _STORED = pl.Schema(
     )
 )
 _ABOUT = pl.Schema({"decision": pl.Int64} | dict.fromkeys(["kind", "actor", "owner"], pl.String))
+NO_MARKS = pl.DataFrame(schema={**_ABOUT, **_STORED})
 LAPSES = pl.Schema({"decision": pl.Int64, "group": pl.UInt32, "lapse": pl.String})
 
 

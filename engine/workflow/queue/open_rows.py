@@ -13,13 +13,14 @@ import polars as pl
 from engine.accounting.aging import not_yet_due
 from engine.accounting.parties import PARTY, party_columns
 from engine.model.frames.allocation import ALLOCATED
-from engine.model.frames.columns import TURN, optional
+from engine.model.frames.columns import ROW, TURN, optional
 from engine.model.frames.evidence import CONTRADICTED, PROBABILITY
+from engine.model.frames.ordering import row_turn
 from engine.model.frames.reading import FILE, LINE, OWN
-from engine.pipeline.items import LINE_NUMBER
-from engine.pipeline.keys import row_keys
+from engine.pipeline.keys import fingerprint, row_keys
 from engine.pipeline.postings import open_on_both_sides, with_postings
 from engine.pipeline.result import Result
+from engine.pipeline.tables.picking import outcomes_where, rows_at, rows_picked
 from engine.render.masking import cards_across_blocks, masked
 
 SHOWN_FIELDS = ("id", "location", "reference", "description")
@@ -29,8 +30,10 @@ _POSITIONS = ("item", "row", "match", "question")
 
 
 def queue_blocks(result: Result, day: date) -> Iterator[pl.DataFrame]:
-    """The table of open rows that is stored with a run."""
+    """The table of open rows that is stored with a run, in blocks of whole items."""
     blocks = result.keyed.in_order(partial(_queue_rows, day, open_on_both_sides(result)))
+    if result.is_in_blocks:
+        blocks = (rows.sort(row_turn([stage.name for stage in result.rule_set.stages])) for rows in blocks)
     if (cards := cards_across_blocks(result)).is_empty():
         return blocks
     return (rows.with_columns(masked(rows.select(*SHOWN_FIELDS, PARTY), cards)) for rows in blocks)
@@ -38,7 +41,7 @@ def queue_blocks(result: Result, day: date) -> Iterator[pl.DataFrame]:
 
 def _queue_rows(day: date, on_both_sides: pl.DataFrame, result: Result) -> Iterator[pl.DataFrame]:
     rows = result.in_whole(with_postings(result, described(result, result.open_rows, day), on_both_sides))
-    yield rows.hstack(result.open_rows.select(optional(result.open_rows, LINE_NUMBER, pl.UInt32).alias(TURN)))
+    yield rows.with_columns(pl.col("item").alias(TURN))
 
 
 def described(result: Result, rows: pl.DataFrame, day: date) -> pl.DataFrame:
@@ -81,8 +84,16 @@ def suggestion_columns(rows: pl.DataFrame) -> list[pl.Expr]:
 
 def outcome_rows(result: Result, stage_name: str, which: pl.Expr, day: date) -> pl.DataFrame:
     """Any of a stage's rows, described as open ones are."""
+    return _described_outcomes(result, stage_name, result.outcomes[stage_name].filter(which), day)
+
+
+def rows_where(result: Result, stage_name: str, which: pl.Expr, day: date) -> pl.DataFrame:
+    """The same with no table loaded whole, where `which` judges each outcome by itself."""
+    return _described_outcomes(result, stage_name, outcomes_where(result, stage_name, which), day)
+
+
+def _described_outcomes(result: Result, stage_name: str, rows: pl.DataFrame, day: date) -> pl.DataFrame:
     stage = result.rule_set.stage(stage_name)
-    rows = result.outcomes[stage_name].filter(which)
     source = pl.when(side="a").then(pl.lit(stage.a.source)).otherwise(pl.lit(stage.b.source))
     placed = rows.with_columns(
         stage=pl.lit(stage_name),
@@ -104,24 +115,32 @@ def among(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _with_fields(rows: pl.DataFrame, result: Result, source: str) -> pl.DataFrame:
-    source_rows = result.source_rows[source]
-    is_namesake = _sharing_an_id(source_rows, rows["row"])
-    namesakes = pl.DataFrame(
-        each.filter(is_namesake) for each in source_rows if not each.name.startswith(OWN)
-    )
-    places = is_namesake.arg_true().search_sorted(rows["row"])
+    namesakes = _namesakes(result, source, rows["row"])
+    places = namesakes.drop_in_place(ROW).search_sorted(rows["row"])
     fields = [optional(namesakes, name).cast(pl.String) for name in SHOWN_FIELDS]
     fields += party_columns(result.rule_set, source, namesakes)
     shown = namesakes.select(pl.col(FILE).alias("file"), pl.col(LINE).alias("line"), *fields)[places]
     return rows.with_columns(row_keys(namesakes).gather(places)).hstack(masked(shown))
 
 
-def _sharing_an_id(source_rows: pl.DataFrame, positions: pl.Series) -> pl.Series:
-    """A key depends only on the rows that share its id, so the rest, nearly all, need not be keyed."""
-    if "id" not in source_rows.columns:
-        return pl.repeat(True, source_rows.height, eager=True)
-    ids = source_rows["id"]
-    return ids.is_in(ids.gather(positions).implode(), nulls_equal=True)
+def _namesakes(result: Result, source: str, positions: pl.Series) -> pl.DataFrame:
+    """A key depends only on the rows that share its id or content, so the rest need not be keyed."""
+
+    def fields(rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame(each for each in rows if not each.name.startswith(OWN))
+
+    def naming(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows[["id"]] if "id" in rows.columns else fields(rows)
+
+    def name(rows: pl.DataFrame) -> pl.Series:
+        return rows["id"] if "id" in rows.columns else rows.select(fingerprint(rows)).to_series()
+
+    if positions.is_empty():
+        return rows_at(result, source, positions, fields)
+    names = name(rows_at(result, source, positions, naming)).implode()
+    return rows_picked(
+        result, source, lambda rows: fields(rows).filter(name(rows).is_in(names, nulls_equal=True))
+    )
 
 
 def _bucket(age: pl.Expr, limits: tuple[int, ...]) -> pl.Expr:

@@ -18,7 +18,7 @@ def overdue_total(caller: Caller, run_id: str) -> ItemTotal:
         if saved and saved.seen == last_seen(series_of(tx, run), run):
             return ItemTotal(saved.items, {code: Decimal(each) for code, each in saved.amounts.items()})
     queue = load_queue(caller, run.id)
-    total = total_of(queue.items, standing="overdue")
+    total = total_of(queue.lines.totals, standing="overdue")
     with writing(caller, Role.VIEWER) as tx:
         saved = tx.session.get(OverdueTotal, {"tenant": run.tenant, "run": run.id}) or OverdueTotal(
             run=run.id

@@ -7,10 +7,17 @@ from engine.model.frames.allocation import ALLOCATED
 from engine.model.frames.columns import optional
 from engine.model.frames.evidence import CONTRADICTED, PROBABILITY
 from engine.model.frames.join_keys import GROUP, LASTING, MATCH
+from engine.workflow.queue.marks import NO_MARKS, lapses_from
 from engine.workflow.queue.open_rows import suggestion_columns
 
 # The reason of a row that a person has parted from its partner, until the next revision.
 UNPAIRED = "UNPAIRED"
+BY_A_RULE = pl.col("posting").is_not_null()  # the only rows that are not open without a decision
+
+
+def with_no_decision(rows: pl.DataFrame) -> pl.DataFrame:
+    """Stored open rows that no decision is about, as the queue has them."""
+    return laid_over(with_pairings(rows, NO_MARKS, 0), NO_MARKS, lapses_from([]))
 
 
 def with_pairings(rows: pl.DataFrame, waiting: pl.DataFrame, unused: int) -> pl.DataFrame:
@@ -114,7 +121,7 @@ def _with_resolutions(rows: pl.DataFrame, marks: pl.DataFrame, lapses: pl.DataFr
             number=pl.when(pl.col("lapse").is_null()).then("decision"),
         )
     )
-    by_rule = pl.when(pl.col("posting").is_not_null()).then(pl.lit("posted"))
+    by_rule = pl.when(BY_A_RULE).then(pl.lit("posted"))
     resolved = (pl.col("state") == "open") & (pl.col("said").fill_null("open") != "open").all().over("item")
     return (
         rows.join(latest, on=LASTING, how="left", maintain_order="left")

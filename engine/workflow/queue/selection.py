@@ -10,11 +10,12 @@ from engine.model.decision import KEEP, NOTES, RESOLVED, Kind
 from engine.model.frames.columns import stacked
 from engine.model.frames.join_keys import MATCH, ROW
 from engine.model.places import line_in_words
+from engine.pipeline.tables.picking import outcomes_where
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError
 from engine.workflow.history.parts import stored_result
 from engine.workflow.queue.load import Queue, set_aside_in
-from engine.workflow.queue.open_rows import among, outcome_rows
+from engine.workflow.queue.open_rows import among, rows_where
 
 MAX_FORBIDDEN_PAIRS = 1_000_000
 NO_RATE = "is in another currency, and has no exchange rate for its date. Add one, and revise the run"
@@ -40,18 +41,19 @@ def selected(caller: Caller, run: RunRecord, queue: Queue, kind: Kind, picks: pl
         return repeats.with_row_index("group")
     if kind == "unmatch":
         return _grouped(_whole_matches(caller, run, queue, picks), MATCH)
-    rows = _each_of(picks, queue.rows, "is not open in this run")
+    near = queue.lines.rows_about(pl.col("row").is_in(picks["row"].implode()))
+    rows = _each_of(picks, near, "is not open in this run")
     if kind in ("match", "never_pair", "allocate"):
         return _grouped(_pairable(undecided(rows), kind), ["stage"])
     if kind in ("confirm", "reject"):
-        return _grouped(_whole(_proposals(undecided(rows), kind), queue.rows, MATCH), MATCH)
+        return _grouped(_whole(_proposals(undecided(rows), kind), near, MATCH), MATCH)
     if kind == "reopen":
         refuse_any(
             rows.filter(~pl.col("state").is_in(RESOLVED)), "is not resolved, ignored, written off or posted"
         )
     elif kind not in NOTES:
         undecided(rows)
-    return _grouped(_whole(rows, queue.rows, ["item"]), ["item"])
+    return _grouped(_whole(rows, near, ["item"]), ["item"])
 
 
 def difference(rows: pl.DataFrame) -> Decimal | None:
@@ -164,15 +166,15 @@ def _pairable(rows: pl.DataFrame, kind: Kind) -> pl.DataFrame:
 
 def _whole_matches(caller: Caller, run: RunRecord, queue: Queue, picks: pl.DataFrame) -> pl.DataFrame:
     """Matches that people have made since the run are in the queue. The run's own are not."""
-    queued = _whole(picks, queue.rows, ROW)
+    queued = queue.rows_like(picks, ROW)
     refuse_any(queued.filter(pl.col("state") != "matched"), "is not matched")
-    frames = [_whole(queued, queue.rows, MATCH)]
+    frames = [queue.rows_like(queued, MATCH)]
     result = stored_result(caller, run)
     for (stage,), rest in picks.join(queued, on=ROW, how="anti").group_by("stage", maintain_order=True):
         if stage not in list(result.outcomes):
             raise NotFoundError(f"This run has no stage {stage!r}.")
-        matched = pl.col("status") == "matched"
-        whole = matched & pl.col("match").is_in(pl.col("match").filter(among(rest)).implode())
-        frames.append(outcome_rows(result, str(stage), whole, run.day))
+        matches = outcomes_where(result, str(stage), among(rest))["match"]
+        whole = (pl.col("status") == "matched") & pl.col("match").is_in(matches.implode())
+        frames.append(rows_where(result, str(stage), whole, run.day))
         _each_of(rest, frames[-1], "is not matched")
     return pl.concat(frames, how="diagonal_relaxed")

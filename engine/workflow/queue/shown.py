@@ -74,9 +74,9 @@ def amounts_of(rows: pl.DataFrame) -> dict[str, Decimal]:
 
 def decided_in(bridge: Bridge, worklist: Worklist) -> list[str]:
     """Sentences about the bridge's items that people have decided since the run."""
-    return list(resolved_on(bridge, worklist.queue.items))
+    return list(resolved_on(bridge, worklist.queue.lines.totals))
 
 
 @cached_with_first
 def aging_figure(worklist: Worklist, currency: str) -> go.Figure:
-    return aging_bars(worklist.queue.items, currency)
+    return aging_bars(worklist.queue.lines.totals, currency)

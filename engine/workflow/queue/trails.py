@@ -7,16 +7,18 @@ import polars as pl
 
 from engine.explain.trail import trail, trail_of
 from engine.model.frames.allocation import ALLOCATED
-from engine.model.frames.columns import KEY, optional, stacked
+from engine.model.frames.columns import KEY, ROW, optional, stacked
 from engine.model.frames.join_keys import LASTING
+from engine.pipeline.tables.picking import rows_picked
 from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError, reading
-from engine.workflow.history.parts import OPEN_ROWS, stored_frame, stored_result
+from engine.workflow.history.parts import stored_result
 from engine.workflow.history.series import Series, run_record, series_of
 from engine.workflow.queue.load import queue_of
+from engine.workflow.queue.parts import OpenRows
 from engine.workflow.queue.selection import named
 
-Keys = Callable[[RunRecord], pl.DataFrame]  # Gives some of a run's rows, as source, row and key.
+Keys = Callable[[RunRecord, pl.Expr], pl.DataFrame]  # Picks some of a run's rows, as source, row and key.
 
 
 def trail_over_runs(caller: Caller, run_id: str, source: str, row: int) -> pl.DataFrame:
@@ -36,11 +38,18 @@ def trail_over_runs(caller: Caller, run_id: str, source: str, row: int) -> pl.Da
 def refuse_if_closed_later(caller: Caller, series: Series, run: RunRecord, rows: pl.DataFrame) -> None:
     """Stops an item being dealt with twice, as when a payment has since met the sale being written off."""
     for later in (_record(caller, each.id) for each in series.runs.values() if each.day > run.day):
-        rows = rows.join(_brought(caller, later), on=["source", "key"], how="semi", maintain_order="left")
+        rows = rows.join(
+            _brought(caller, later, _like(rows, "key")),
+            on=["source", "key"],
+            how="semi",
+            maintain_order="left",
+        )
         if rows.is_empty():
             return
-        still_open = queue_of(caller, series, later).rows.filter(
-            pl.col(ALLOCATED).fill_null(0) == 0, state="open"
+        still_open = (
+            queue_of(caller, series, later)
+            .rows_like(rows, LASTING)
+            .filter(pl.col(ALLOCATED).fill_null(0) == 0, state="open")
         )
         if (closed := rows.join(still_open, on=LASTING, how="anti", maintain_order="left")).height:
             raise ConflictError(
@@ -64,8 +73,10 @@ def _followed(
 ) -> Iterator[pl.DataFrame]:
     """The trail in each of the runs in turn, while some row of it passes `out` of one and `into` the next."""
     for following in runs:
-        keys = out(run).join(lines, on=["source", "row"], how="semi")
-        rows = into(following).join(keys, on=["source", "key"], how="semi") if keys.height else keys
+        keys = out(run, _like(lines, "row")).join(lines, on=["source", "row"], how="semi")
+        if keys.is_empty():
+            return
+        rows = into(following, _like(keys, "key")).join(keys, on=["source", "key"], how="semi")
         if rows.is_empty():
             return
         run, lines = following, trail_of(stored_result(caller, following), rows)
@@ -76,12 +87,20 @@ def _in_run(lines: pl.DataFrame, run: RunRecord) -> pl.DataFrame:
     return lines.with_columns(run=pl.lit(run.id), day=pl.lit(run.day))
 
 
-def _brought(caller: Caller, run: RunRecord) -> pl.DataFrame:
+def _like(rows: pl.DataFrame, column: str) -> pl.Expr:
+    return pl.col(column).is_in(rows[column].implode())
+
+
+def _brought(caller: Caller, run: RunRecord, which: pl.Expr) -> pl.DataFrame:
+    def keyed(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.select(row=ROW, key=optional(rows, KEY).cast(pl.String)).drop_nulls().filter(which)
+
+    result = stored_result(caller, run)
     return stacked(
-        rows.select(key=optional(rows, KEY), source=pl.lit(source)).with_row_index("row").drop_nulls("key")
-        for source, rows in stored_result(caller, run).source_rows.items()
-    ).cast({"key": pl.String})
+        rows_picked(result, source, keyed).with_columns(source=pl.lit(source))
+        for source in result.source_rows
+    )
 
 
-def _left_open(caller: Caller, run: RunRecord) -> pl.DataFrame:
-    return stored_frame(caller, run, OPEN_ROWS).select("source", "row", "key")
+def _left_open(caller: Caller, run: RunRecord, which: pl.Expr) -> pl.DataFrame:
+    return pl.concat(rows.filter(which) for rows in OpenRows(caller, run).columns("source", "row", "key"))

@@ -28,8 +28,9 @@ from engine.store.transaction import Transaction
 from engine.workflow.access import Caller, reading
 from engine.workflow.accounts.explained import handed_on, own_entries
 from engine.workflow.accounts.statements import figures_of
+from engine.workflow.history.large import result_in_parts
 from engine.workflow.history.listed import ListedRun
-from engine.workflow.history.parts import stored_pairings, stored_result
+from engine.workflow.history.parts import stored_pairings
 from engine.workflow.history.series import Series, run_record, summaries_of
 from engine.workflow.queue.load import queue_to_carry
 from engine.workflow.queue.marks import (
@@ -127,17 +128,19 @@ def _following(caller: Caller, tx: Transaction, previous: RunRecord, manifest: M
             f"Opening items are for an account's first run, and this one follows the run of {previous.day}. "
             "Give them to the first run, with its files."
         )
-    rows = queue_to_carry(caller, previous).rows
+    forbids = [pairing for pairing in stored_pairings(tx, previous) if pairing.kind == "forbid"]
+    rows = queue_to_carry(caller, previous, {key for each in forbids for key in (*each.a, *each.b)}).rows
     closed = (pl.col("state") != "open").all().over("source", "key")
     resolved = rows.filter(~pl.col("state").is_in(["open", "matched"]))
-    result = stored_result(caller, previous)
-    explained = in_stages_of(handed_on(caller, previous), result.rule_set, manifest.rule_set)
+    with result_in_parts(caller, previous.id) as result:
+        explained = in_stages_of(handed_on(caller, previous, result), result.rule_set, manifest.rule_set)
+        brought = brought_forward(result, keys_by_source(rows.filter(closed)), resolved)
     return replace(
         manifest,
         explained=as_file("explained items", explained) if explained.height else None,
         balances_before=balances_on(result.rule_set, figures_of(caller, previous)),
-        brought=brought_forward(result, keys_by_source(rows.filter(closed)), resolved),
-        pairings=tuple(_still_forbidden(stored_pairings(tx, previous), rows.filter(~closed))),
+        brought=brought,
+        pairings=tuple(_still_forbidden(forbids, rows.filter(~closed))),
     )
 
 
@@ -151,9 +154,8 @@ def balances_on(rule_set: RuleSet, statements: Iterable[Statement]) -> dict[str,
     return dict(balances)
 
 
-def _still_forbidden(pairings: Sequence[Pairing], brought: pl.DataFrame) -> Iterator[Pairing]:
+def _still_forbidden(forbids: Sequence[Pairing], brought: pl.DataFrame) -> Iterator[Pairing]:
     """Rows that were parted stay apart for as long as they are carried. Others' ids may be reused."""
-    forbids = [pairing for pairing in pairings if pairing.kind == "forbid"]
     carried = set(brought.select(LASTING).iter_rows()) if forbids else set()
     for pairing in forbids:
         a = tuple(key for key in pairing.a if (pairing.stage, "a", key) in carried)

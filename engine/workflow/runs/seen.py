@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from functools import partial
 
 import polars as pl
 
 from engine.model.input_file import InputFile
-from engine.pipeline.carry.overlap import seen_before
+from engine.pipeline.carry.overlap import on_the_days_of, seen_before
 from engine.store.transaction import Transaction
 from engine.workflow.access import Caller
 from engine.workflow.history.listed import ListedRun
@@ -26,7 +27,7 @@ def rows_seen(
         runs = [run for run in series.before(submission.day) if _may_overlap(run, source, submission)]
         if runs and _last_saw_the_rest(series, runs, source, submission.undated.get(source)):
             runs, known = runs[-1:], stored_seen(tx, run_record(tx, runs[-1].id), source)
-        if file := seen_before(_rows_of(caller, runs, source), rows, known):
+        if file := seen_before(_rows_of(caller, runs, source, rows), rows, known):
             seen[source] = file
     return seen
 
@@ -51,7 +52,9 @@ def _last_saw_the_rest(
     return last.carry_forward and not series.changed_since(last.number, date.min, last.day - timedelta(1))
 
 
-def _rows_of(caller: Caller, runs: Sequence[ListedRun], source: str) -> Iterator[pl.DataFrame]:
-    for run in runs:
-        if source in (rows := stored_result(caller, run).source_rows):
-            yield rows[source]
+def _rows_of(
+    caller: Caller, runs: Sequence[ListedRun], source: str, now: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    for result in (stored_result(caller, run) for run in runs):
+        if source in list(result.source_rows):
+            yield pl.concat(result.source_blocks(source, partial(on_the_days_of, now)))

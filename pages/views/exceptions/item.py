@@ -19,6 +19,7 @@ from pages.widgets.notices import tell
 from pages.widgets.runs.decide import ACTIONS, decide_now, propose
 from pages.widgets.runs.headlines import amounts_text, money_text
 from pages.widgets.runs.rows import AMOUNT, ID, ORIGIN, row_opener, source_column
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.table import Row, table
 from pages.widgets.text import Figure, badge, day_text, figures, joined, section, text
 
@@ -50,7 +51,8 @@ def show_item(result: Result, worklist: Worklist, item: Row, aim: Aim) -> None:
     if item["comments"] or item["attachments"] or item["state"] != "open":
         _notes(worklist, rows)
     beside = show_near_misses if item["probability"] is None else show_suggestion
-    shown = beside(result, worklist, rows) if item["state"] == "open" else 0
+    is_compared = item["state"] == "open" and may_load_whole(worklist.queue.run.id, "Finding its candidates")
+    shown = beside(result, worklist.whole, rows) if is_compared else 0
     if rows.height > shown:
         columns = [source_column(words, "Its rows"), ID, AMOUNT, ORIGIN]
         table(rows, columns, "item-rows", scope=item["item"], page_rows=6, on_open=row_opener(result))

@@ -44,12 +44,13 @@ def show_queue(result: Result, worklist: Worklist, toolbar: DeltaGenerator) -> N
     words = wording(result.rule_set)
     with toolbar:
         wanted = _filters(result, worklist, words)
-    if queue.items_within(worklist, wanted).is_empty():
+    if not queue.count_within(worklist, wanted):
         return _nothing(wanted)
     left, right = st.columns([10, 11])
     with left:
         wanted = replace(wanted, cause=_causes(worklist, wanted, words))
-        picked, everything = _items(worklist, wanted)
+        count, worklist = queue.count_within(worklist, wanted), queue.first_within(worklist, wanted)
+        picked, everything = _items(worklist, wanted, count)
     aim = _aim(worklist, wanted, picked)
     with right:
         if everything:
@@ -96,7 +97,7 @@ def _filters(result: Result, worklist: Worklist, words: Wording) -> QueueFilter:
     pick = partial(choice, label_visibility="collapsed", width=135)
     text = search_box("Text or amount", "find")
     standing = pick("Show", "show", STANDING_WORDS, standing_shown(worklist), clears=["cause"])
-    buckets = [*cast(pl.Enum, worklist.queue.items.schema["aging"]).categories, NO_DATE]
+    buckets = [*cast(pl.Enum, worklist.queue.lines.totals.schema["aging"]).categories, NO_DATE]
     aging = pick("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}})
     stages = {stage.name: words.stage(stage.name) for stage in result.rule_set.stages}
     stage = pick("Stage", "stage", {"": "Every stage", **stages}, width=180) if len(stages) > 1 else ""
@@ -115,13 +116,13 @@ def _nothing(wanted: QueueFilter) -> None:
 
 def _causes(worklist: Worklist, wanted: QueueFilter, words: Wording) -> str:
     def title(line: Row) -> str:
-        if cause := worklist.causes.get(line["cause"]):
+        if cause := found.get(line["cause"]):
             return cause.title
         own = fault_of(line, words)
         several = words.rule_set and len(words.rule_set.stages) > 1
         return f"{own} · {words.stage(line['stage'])}" if several else own
 
-    lines = queue.cause_lines(worklist, wanted)
+    lines, found = queue.cause_lines(worklist, wanted), queue.first_within(worklist, wanted).causes
     chosen = asked if (asked := st.query_params.get("cause", "")) in lines["cause"] else ""
     table(
         lines,
@@ -133,7 +134,7 @@ def _causes(worklist: Worklist, wanted: QueueFilter, words: Wording) -> str:
         current=lambda line: bool(line["cause"] == chosen),
     )
     with st.container(key="advice"):
-        if cause := worklist.causes.get(chosen):
+        if cause := found.get(chosen):
             _advice(worklist, cause)
     return chosen
 
@@ -165,19 +166,22 @@ def _fix(run_id: str, fix: Fix) -> None:
         close_dialog()
 
 
-def _items(worklist: Worklist, wanted: QueueFilter) -> tuple[Picked, bool]:
-    """What is picked, and whether every item that passes the filters is."""
+def _items(worklist: Worklist, wanted: QueueFilter, count: int) -> tuple[Picked, bool]:
+    """What is picked, and whether every item that is listed is. `count` pass the filters."""
     among, scope = queue.items_within(worklist, wanted), (worklist.queue.run.id, wanted)
     if st.session_state.get("ticks since") != last_decision():
         st.session_state["ticks since"] = last_decision()
         untick("items")
     with st.container(horizontal=True, vertical_alignment="center", key="items-heading"):
-        section(counted(len(among), "item") + " of this cause" * bool(wanted.cause))
+        first = f"The first {len(among):,} of " * (len(among) < count)
+        section(first + counted(count, "item") + " of this cause" * bool(wanted.cause))
         if wanted.cause:
             st.button("Every cause", type="tertiary", on_click=set_address, kwargs={"cause": None})
         if wanted.standing == "suggested" and worklist.items["probability"].count():
             confirm_all_button(worklist)
-        everything = st.checkbox("Select all", key=_select_all_key(worklist, wanted))
+        everything = st.checkbox(
+            "Select these" if first else "Select all", key=_select_all_key(worklist, wanted)
+        )
     columns = [
         Column("id", "ID", "fill", _name),
         Column("date", "Date"),

@@ -14,6 +14,7 @@ from pages.state.caller import wording
 from pages.widgets.notices import notice
 from pages.widgets.runs.choosing import run_name
 from pages.widgets.runs.pairs import pairs_table
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.table import Column, table
 from pages.widgets.text import section
 
@@ -27,7 +28,8 @@ def show_comparison(caller: Caller, run: Run) -> None:
     other = runs[choice("Compare with", "with", names, next(before, None), width=340)]
     words = wording(load_result(caller, run.id).rule_set)
     _side_by_side(other, run, words)
-    if other.day == run.day:  # Runs of different dates have no rows or matches in common.
+    # Runs of different dates have no rows or matches in common.
+    if other.day == run.day and may_load_whole(run.id, "Comparing the matches"):
         with st.spinner("Comparing their matches"):
             changes = compare_runs(caller, other.id, run.id)
         section("Matches that changed", changes.sentence)

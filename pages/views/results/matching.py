@@ -20,6 +20,7 @@ from pages.state.caller import current_caller, wording
 from pages.widgets.charts import chart
 from pages.widgets.runs.headlines import percent
 from pages.widgets.runs.rows import AMOUNT, DATE, ID, ORIGIN, TIER, open_row, outcome_column
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.table import Column, Row, table
 from pages.widgets.text import badge, day_text, joined, section, text
 
@@ -49,7 +50,8 @@ def show_matching(result: Result) -> None:
         chart(figure, "tiers", "The rows that each tier matched", _filter_by_tier, CHART_PIXELS)
     with breakdown:
         _breakdown(result, stage, words)
-    _rows(result, stage, words)
+    if may_load_whole(result.summary.run_id, "The list of rows"):
+        _rows(result, stage, words)
 
 
 def _title_row(name: str) -> DeltaGenerator:
@@ -72,6 +74,8 @@ def _breakdown(result: Result, stage: StageSummary, words: Wording) -> None:
     if by == LEVEL:
         return _level(_levels(stage)[of], of)
     if by == "difference":
+        if not may_load_whole(result.summary.run_id, "This chart"):
+            return None
         figure = figures.difference_histogram(result, stage.stage, of)
     else:
         figure = figures.day_bars(stage) if by == "day" else WORDED_BARS[by](stage, words)

@@ -27,6 +27,7 @@ from pages.widgets.dialogs import Dialog, close_dialog, open_dialog
 from pages.widgets.forms.inputs import BARE, row
 from pages.widgets.notices import notice, problems_shown
 from pages.widgets.runs.rows import AMOUNT, DATE, open_row, origin
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.table import Column, Row, table
 from pages.widgets.text import badge, day_text, joined, markup, section, text, time_text
 from pages.widgets.work import start
@@ -74,7 +75,8 @@ def show_statement(result: Result) -> None:
     if statement.explanations:
         notice("warning", "\n" + "\n".join(statement.explanations), "What would explain it")
     for line in (line for lines in columns for line in lines if _is_open(line)):
-        _items(caller, result, statement, line)
+        if may_load_whole(run.id, "The list of items"):
+            _items(caller, result, statement, line)
 
 
 def _chosen(result: Result, statements: Sequence[RunStatement]) -> RunStatement:

@@ -7,15 +7,14 @@ import streamlit as st
 
 from engine.workflow import Caller
 from engine.workflow.close import workbook
-from engine.workflow.history import Run, exceptions_csv, load_result, rows_csv
+from engine.workflow.history import Run, exceptions_csv, rows_csv
 
 
 def downloads(caller: Caller, run: Run) -> None:
-    result = load_result(caller, run.id)
     with st.popover("Download", icon=":material/download:"):
         download("Excel workbook", run, "report.xlsx", lambda: workbook(caller, run.id))
-        download("Exceptions, as CSV", run, "exceptions.csv", lambda: exceptions_csv(result))
-        download("Every row, as CSV", run, "rows.csv", lambda: rows_csv(result))
+        download("Exceptions, as CSV", run, "exceptions.csv", lambda: exceptions_csv(caller, run.id))
+        download("Every row, as CSV", run, "rows.csv", lambda: rows_csv(caller, run.id))
 
 
 def download(label: str, run: Run, ending: str, make: Callable[[], bytes], **look: Any) -> None:

@@ -10,11 +10,12 @@ from engine.model.places import line_in_words
 from engine.model.words import likelihood
 from engine.render.masking import masked
 from engine.render.text.wording import Wording, plain
-from engine.workflow.history import Result, load_result, matches_of, origins, own_cells
+from engine.workflow.history import Result, load_result, matches_of, origin_of, own_cells
 from engine.workflow.queue import trail_over_runs, why_row
 from pages.state.caller import current_caller, wording
 from pages.widgets.dialogs import Dialog, open_dialog
 from pages.widgets.runs.decide import propose
+from pages.widgets.runs.whole import may_load_whole
 from pages.widgets.runs.why import show_waterfall
 from pages.widgets.table import Column, Row, table
 from pages.widgets.text import facts, section, text
@@ -95,14 +96,15 @@ def show_trail(result: Result, source: str, row: int, brief: bool = False) -> No
 
 def _show_row(result: Result, source: str, row: int) -> None:
     words = wording(result.rule_set)
-    placed = origins(result.source_rows[source][row]).row(0, named=True)
+    placed = origin_of(result, source, row).row(0, named=True)
     section(f"{words.source(source)} {row_name(placed)}", origin(placed))
     cells = {header: cell for header, cell in own_cells(result, source, row).items() if cell}
     facts(masked(pl.DataFrame(cells)).row(0, named=True) if cells else {})
     section("Its trail", "The row and its partners in each stage, and in each run that carried them.")
-    show_trail(result, source, row, brief=True)
-    _show_reasons(result, source, row, words)
-    _offer_unmatch(result, source, row, words)
+    if may_load_whole(result.summary.run_id, "The trail"):
+        show_trail(result, source, row, brief=True)
+        _show_reasons(result, source, row, words)
+        _offer_unmatch(result, source, row, words)
 
 
 def _show_reasons(result: Result, source: str, row: int, words: Wording) -> None:

@@ -53,7 +53,7 @@ def test_the_queue_puts_the_largest_money_first_and_tells_timing_from_loss(ann, 
 
 
 def test_the_queue_is_worked_without_loading_the_matched_rows(ann, run, monkeypatch):
-    for cached in (parts._frame, load._undecided, load._undecided_items, load._overlaid):
+    for cached in (parts._frame, load._open_rows, load._overlaid):
         cached.cache_clear()
     loaded, get_blob = [], parts.get_blob
     monkeypatch.setattr(parts, "get_blob", lambda *given: loaded.append(given[2]) or get_blob(*given))

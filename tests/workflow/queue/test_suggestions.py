@@ -10,6 +10,7 @@ import pytest
 
 from engine.errors import NotFoundError, UsageError
 from engine.pipeline.run import approximations
+from engine.pipeline.tables.outcomes import exceptions_table
 from engine.pipeline.tables.sentences import explained
 from engine.workflow import close, history, queue
 from engine.workflow.runs import revise_run
@@ -53,7 +54,7 @@ def test_every_match_gives_its_reasons_and_its_steps_add_up(ann):
     assert tuple(step.points for step in told["a1"].weight.steps) == recorded
     assert told["a1"].weight.points == told["a1"].weight.steps[-1].so_far == sum(recorded)
     assert "what speaks against it and any rivals leave 80.0%" in told["a5"].how_sure
-    (mismatch,) = history.exceptions_table(result).filter(exception_type="AMOUNT_MISMATCH")["reason"]
+    (mismatch,) = exceptions_table(result).filter(exception_type="AMOUNT_MISMATCH")["reason"]
     assert mismatch.endswith("What ties them: the same date; the same name.")
     assert "2 groups of look-alike rows too large" in next(
         approximations(result.rule_set.stages[0], {"weighed": 2})

@@ -16,6 +16,7 @@ from engine.workflow.history.runs import load_result
 from engine.workflow.queue.decisions import limit_of
 from engine.workflow.queue.finding import Search, found_items, found_rows, rows_of_items
 from engine.workflow.queue.load import Queue, load_queue
+from engine.workflow.queue.parts import QueuePart
 from engine.workflow.queue.suggestions.why import RunnerUp, Why, whys
 from engine.workflow.setup.profile import profile_for
 
@@ -103,12 +104,13 @@ def doubts_in(rows: pl.DataFrame) -> str:
 def rows_of_runner_up(queue: Queue, stage: str, runner_up: RunnerUp) -> pl.DataFrame:
     """As the queue has them, ready for a `match`."""
     places = [(stage, row["side"], row["row"]) for row in runner_up.rows]
-    return queue.rows.join(
-        pl.DataFrame(places, queue.rows.select(ROW).schema, orient="row"), on=ROW, how="semi"
-    )
+    kinds = {"stage": pl.String, "side": pl.String, "row": pl.UInt32}
+    return queue.rows_like(pl.DataFrame(places, kinds, orient="row"), ROW)
 
 
 def _suggested(queue: Queue, search: Search) -> pl.DataFrame:
+    near = QueuePart(queue.lines.rows_about(pl.col("status") == "suggested"), queue.lines.is_scored)
+    queue = queue if search.items else replace(queue, lines=near)
     rows = rows_of_items(queue, found_items(queue, search)).filter(_SUGGESTED)
     return rows.filter(stage=search.stage) if search.stage else rows
 

@@ -94,15 +94,17 @@ def _select_all_key(worklist: Worklist, wanted: QueueFilter) -> str:
 
 
 def _filters(result: Result, worklist: Worklist, words: Wording) -> QueueFilter:
-    pick = partial(choice, label_visibility="collapsed", width=135)
+    pick = partial(choice, label_visibility="collapsed", width=125)
     text = search_box("Text or amount", "find")
     standing = pick("Show", "show", STANDING_WORDS, standing_shown(worklist), clears=["cause"])
     buckets = [*cast(pl.Enum, worklist.queue.lines.totals.schema["aging"]).categories, NO_DATE]
-    aging = pick("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}})
+    aging = pick("Age", "age", {"": "Any age", **{bucket: plain(bucket) for bucket in buckets}}, width=120)
     stages = {stage.name: words.stage(stage.name) for stage in result.rule_set.stages}
-    stage = pick("Stage", "stage", {"": "Every stage", **stages}, width=180) if len(stages) > 1 else ""
+    stage = pick("Stage", "stage", {"": "Every stage", **stages}, width=145) if len(stages) > 1 else ""
     codes = {code: code for code in sorted(queue.standing_total(worklist, "open").amounts) if code}
-    currency = pick("Currency", "currency", {"": "Any currency", **codes}) if len(codes) > 1 else ""
+    currency = (
+        pick("Currency", "currency", {"": "Any currency", **codes}, width=135) if len(codes) > 1 else ""
+    )
     return QueueFilter(standing, stage, aging, text, currency=currency)
 
 

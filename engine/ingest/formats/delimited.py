@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from engine.errors import UnreadableFileError
-from engine.ingest.formats.quotes import check_no_lines_swallowed, neighbours, soundly_quoted
+from engine.ingest.formats.quotes import check_no_lines_swallowed, overlapping_stretches, soundly_quoted
 from engine.ingest.grid import WIDTH, CellGrid, cell_key, check_cell_lengths, numbered
 from engine.ingest.limits import MAX_CELL_CHARS, MAX_COLUMNS, check_limit, check_shape
 from engine.ingest.values.dates import DATE_SHAPE, PACKED_ROW
@@ -24,7 +24,7 @@ _SAMPLE_LINES = 300
 _SNIFFED_LINES = 60
 _SNIFFED_CELLS = 40
 _QUOTED = r'"[^"]*"'
-_WRAPPED_LINE = re.compile(rb'^"((?:[^"\n]++|"")*+)"$', re.MULTILINE)
+_WRAPPED_LINE = re.compile(rb'^"((?:[^"\n]++|"")*+)"\r?$', re.MULTILINE)
 
 
 class Delimited(NamedTuple):
@@ -85,7 +85,7 @@ def _line_ends(text: bytes) -> int:
 
 
 def delimiter_of(name: str, text: bytes) -> str:
-    sample = _sample(_unwrapped(_with_plain_line_ends(text[:_SAMPLE_BYTES])))
+    sample = _sample(_unwrapped(_with_plain_line_ends(text[:_SAMPLE_BYTES]).replace(b"\r", b"")))
     delimiter = _declared(sample[0]) or _likeliest(sample)
     if delimiter == _NO_DELIMITER and any(re.search(rf"{DATE_SHAPE} .* [-(]?\d", line) for line in sample):
         raise UnreadableFileError(f"{name} has its columns lined up with spaces. Export it as CSV or Excel.")
@@ -95,16 +95,15 @@ def delimiter_of(name: str, text: bytes) -> str:
 def _with_plain_line_ends(text: bytes) -> bytes:
     text = text.rstrip(b"\0\x1a")  # Old systems pad a file, or end it with Ctrl-Z.
     text += b"" if text.endswith((b"\n", b"\r")) else b"\n"  # Polars is less strict with an unended line.
-    if b"\r" not in text:
+    if b"\r" not in text or not _has_a_lone_return(text):  # Polars reads CRLF.
         return text
-    if not _has_a_lone_return(text):
-        # Polars reads CRLF, but keeps it in quotes.
-        return text.replace(b"\r", b"") if b'"' in text else text
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _has_a_lone_return(text: bytes) -> bool:
-    return any(after.strip(b"\n") for _, after in neighbours(text, b"\r"))
+    return text.endswith(b"\r") or any(
+        ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any() for codes in overlapping_stretches(text)
+    )
 
 
 def _unwrapped(text: bytes) -> bytes:

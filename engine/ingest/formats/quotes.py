@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from engine.errors import UnreadableFileError
 from engine.ingest.values.dates import DATE_SHAPE
 
-_BYTES_AT_ONCE = 2**19
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_BYTES_AT_ONCE = 2**18
 
 
 def soundly_quoted(name: str, text: bytes, delimiter: str, first_line: int) -> bytes:
     """The same cells, with padding around quotes removed and stray quotes made part of their cell."""
     if b'"' not in text or _is_sound(text, delimiter):
         return text
+    if b"\r" in text:
+        return soundly_quoted(name, text.replace(b"\r", b""), delimiter, first_line)
     return _mended(name, text, _escaped(delimiter).encode(), first_line)
 
 
@@ -23,23 +30,51 @@ def _escaped(delimiter: str) -> str:
 
 
 def _is_sound(text: bytes, delimiter: str) -> bool:
-    """Quotes open and close by turns. Outside each is an edge of its cell, or the other of a doubled pair."""
-    edges, is_open = f'{delimiter}\n"'.encode(), 0
-    for before, after in neighbours(text, b'"'):
-        if (before[is_open::2] + after[1 - is_open :: 2]).translate(None, edges):
+    """Quotes open and close by turns, and touch no other text outside them. Polars would keep a CR inside.
+
+    It works on a bit for each byte. The text ends with a line end.
+    """
+    is_open = False
+    for codes in overlapping_stretches(text):
+        if not ((is_quote := codes == ord('"')).any() or is_open):
+            continue
+        quotes, returns = _bits(is_quote), _bits(codes == ord("\r"))
+        others = _bits((codes != ord("\n")) & (codes != ord(delimiter))) & ~(quotes | returns)
+        inside = ~_after_an_odd_number(quotes) if is_open else _after_an_odd_number(quotes)
+        bare = others & ~inside
+        if (bare & _moved_on(quotes) | _moved_on(bare) & quotes | returns & inside).any():
             return False
-        is_open = (is_open + len(before)) % 2
+        is_open = bool(inside[-1] >> 63) != is_quote[-1]  # The next stretch has that byte again.
     return not is_open
 
 
-def neighbours(text: bytes, byte: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """The bytes before and after each such byte, a stretch at a time. At either end it is its own."""
+def _bits(marks: "NDArray[np.bool_]") -> "NDArray[np.uint64]":
+    import numpy as np
+
+    packed = np.packbits(marks, bitorder="little")
+    return np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<u8")
+
+
+def _moved_on(bits: "NDArray[np.uint64]") -> "NDArray[np.uint64]":
+    moved = bits << 1
+    moved[1:] |= bits[:-1] >> 63
+    return moved
+
+
+def _after_an_odd_number(bits: "NDArray[np.uint64]") -> "NDArray[np.uint64]":
+    """Each place at which an odd number of bits have been set, its own included."""
+    for shift in (1, 2, 4, 8, 16, 32):
+        bits = bits ^ bits << shift
+    bits[1:] ^= -((bits[:-1] >> 63).cumsum() & 1)
+    return bits
+
+
+def overlapping_stretches(text: bytes) -> "Iterator[NDArray[np.uint8]]":
+    """The bytes, in stretches that stay in the processor's cache. Each starts on the last one's end."""
     import numpy as np
 
     codes = np.frombuffer(text, np.uint8)
-    for start in range(0, len(codes), _BYTES_AT_ONCE):
-        places = start + np.flatnonzero(codes[start : start + _BYTES_AT_ONCE] == ord(byte))
-        yield codes.take(places - 1, mode="clip").tobytes(), codes.take(places + 1, mode="clip").tobytes()
+    return (codes[start : start + _BYTES_AT_ONCE + 1] for start in range(0, len(codes), _BYTES_AT_ONCE))
 
 
 def _mended(name: str, text: bytes, mark: bytes, first_line: int) -> bytes:

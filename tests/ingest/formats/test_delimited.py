@@ -62,6 +62,15 @@ def test_text_that_starts_like_compressed_bytes_is_text():
     assert column(read("x^Date^Amount\n1^2026-03-02^5\n")) == ["5"]
 
 
+@pytest.mark.parametrize("stretch_bytes", [1, 63, 64, 65])
+def test_quotes_are_followed_from_one_stretch_of_bytes_to_the_next(monkeypatch, stretch_bytes):
+    monkeypatch.setattr("engine.ingest.formats.quotes._BYTES_AT_ONCE", stretch_bytes)
+    long = "a, " * 50 + "b"
+    sound = f'Date,Note,Amount\r\n2026-03-02,"{long}","1"\r\n'
+    for last, note in [('"x ""y"""', 'x "y"'), ('"x\r\ny"', "x\ny"), ('6" by 8" pipe', '6" by 8" pipe')]:
+        assert column(read(f"{sound}2026-03-03,{last},2\r\n".encode(), FIELDS), "note") == [long, note]
+
+
 def test_a_stray_quote_is_found_a_megabyte_into_a_quoted_file():
     lines = [f'2026-03-02,"{"a, b " * 200}{number}",1\r\n' for number in range(1_100)]
     text = "Date,Note,Amount\r\n" + "".join(lines) + '2026-03-03,12" pipe,2\r2026-03-04,6" pipe,3\r\n'

@@ -104,13 +104,12 @@ def placed(files, document):
 
 
 def scored(files, document):
-    rows = placed(files, document)
+    """Rows that are linked as a mismatch are put to a person as a pair, so they count as a suggestion."""
+    linked, is_outright = placed(files, document).drop_nulls("match"), pl.col("status") == "matched"
     outright, suggested = (
-        rows.filter(status=status).select("side", "place", "match").rows()
-        for status in ("matched", "suggested")
+        linked.filter(each).select("side", "place", "match").rows() for each in (is_outright, ~is_outright)
     )
-    offered = rows.filter(pl.col("status").is_in(["matched", "suggested"]))
-    return Truth(files).score(outright, suggested, _forecasts(offered))
+    return Truth(files).score(outright, suggested, _forecasts(linked))
 
 
 def _answer(question):

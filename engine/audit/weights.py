@@ -24,7 +24,7 @@ from engine.rules.ruleset import Stage
 from engine.rules.tier import Tier
 
 MOST_PARTS = 8
-MOST_IF_CONTRADICTED = 0.8
+MOST_IF_CONTRADICTED = 0.98
 # The least for a lag: of a set's part whose amount is repeated, and of a part or pair that can be no other.
 LATE_POINTS, LATE_DAYS = (-45, -15), 15
 ROUNDING = 0.0001  # of a probability
@@ -69,7 +69,7 @@ def recheck_scored(
     yield "reference points from the weights", _text_points_hold(matches, "reference", tier.weights.reference)
     yield (
         "no more probable than its points allow",
-        matches[PROBABILITY].between(0, _most_probable(matches, own, rows)),
+        matches[PROBABILITY].between(0, _most_probable(matches, own, rows) * float(tier.related) + ROUNDING),
     )
     yield "outright only if sure enough", (matches["status"] != "matched") | _is_sure(matches, tier)
 
@@ -190,9 +190,8 @@ def _lag_points_hold(matches: pd.DataFrame, lags: pd.Series, tier: Tier) -> "pd.
     is_set = (matches["parts"] > 1) | matches["amount_evidence"].str.startswith("month_")
     points = matches["lag_points"]
     is_late = is_named & matches["amount_evidence"].isin(["equal", "fee"]) & (points == sole)
-    fits = points.between(repeated, sole).where(is_set, (points == usual) | is_late)
-    holds: pd.Series[bool] = fits & (matches["lag_rarity"] == matches["lag_rarity"].median())
-    return holds
+    fits: pd.Series[bool] = points.between(repeated, sole).where(is_set, (points == usual) | is_late)
+    return fits
 
 
 def _text_points_hold(matches: pd.DataFrame, what: str, weights: Mapping[str, int]) -> "pd.Series[bool]":
@@ -210,7 +209,7 @@ def _most_probable(matches: pd.DataFrame, own: pd.DataFrame, rows: pd.DataFrame)
     copies = rows.groupby(["side", "amount", "day"], dropna=False)["row"].transform("size")
     doublings = matches[list(POINTS)].sum(axis=1) / evidence.POINTS_PER_DOUBLING
     doublings += np.log2(copies[own.index]).groupby(own["match"]).sum()
-    most = 1 / (1 + np.exp2(-doublings.clip(lower=-100))) + ROUNDING
+    most = 1 / (1 + np.exp2(-doublings.clip(lower=-100)))
     return most.clip(upper=np.where(matches[CONTRADICTED], MOST_IF_CONTRADICTED, 1))
 
 

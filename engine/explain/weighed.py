@@ -43,6 +43,7 @@ class Weight:
     """Ten points double the odds. `by_itself` is the probability that they give, if nothing competes.
 
     `probability` is what the run gave the rows, with their rivals. It is None unless it put them together.
+    It allows for the files being only so likely to be `related`.
     """
 
     points: int
@@ -53,10 +54,11 @@ class Weight:
     by_itself: float
     probability: float | None
     rows: int
+    related: float
 
 
-def weights_of(lines: pl.DataFrame, labels: Labels) -> list[Weight]:
-    """One for each line, which has a scored tier's evidence and its match's sizes."""
+def weights_of(lines: pl.DataFrame, stage: Stage, labels: Labels) -> list[Weight]:
+    """One for each line, which has a scored `tier`, its evidence and its match's sizes."""
     worded = lines.with_columns(
         **{f":{s}": words for s, words in findings(labels).items()}, why=reasons(labels)
     )
@@ -68,8 +70,8 @@ def weights_of(lines: pl.DataFrame, labels: Labels) -> list[Weight]:
             steps.append(WeightStep(step, line[f":{step}"], line[column], total))
         by_itself = round(float(1 / (1 + odds(-total))), 4)
         told = line["why"], line["amount_evidence"], line[CONTRADICTED]
-        rows = line["rows_a"] + line["rows_b"]
-        weights.append(Weight(total, tuple(steps), *told, by_itself, line[PROBABILITY], rows))
+        rows, related = line["rows_a"] + line["rows_b"], float(stage.tier(line["tier"]).related)
+        weights.append(Weight(total, tuple(steps), *told, by_itself, line[PROBABILITY], rows, related))
     return weights
 
 
@@ -106,7 +108,8 @@ def _as_matched(
     )
     if a["tier"] != tier.name or a["match"] != b["match"]:
         return None
-    return weights_of(with_sizes(result.outcomes[stage.name].filter(match=a["match"])).head(1), labels)[0]
+    lead = with_sizes(result.outcomes[stage.name].filter(match=a["match"])).head(1)
+    return weights_of(lead, stage, labels)[0]
 
 
 @cached_with_first
@@ -169,4 +172,5 @@ def _weighed(seen: _Seen, a: Ints, b: Ints, labels: Labels) -> list[Weight]:
         "difference": from_units(pairs.difference + found.fee, scale),
         "fee": from_units(found.fee, scale),
     }
-    return weights_of(lines.with_columns(pl.lit(None).alias(PROBABILITY), **money), labels)
+    lines = lines.with_columns(pl.lit(None).alias(PROBABILITY), tier=pl.lit(entries.tier.name), **money)
+    return weights_of(lines, entries.sides.stage, labels)

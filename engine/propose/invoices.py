@@ -74,6 +74,10 @@ def invoicing_in(relation: Relation) -> Invoicing | None:
     return Invoicing(owed, items, payments, _best(items, payments, numbered, _has_one_of), party, bool(exact))
 
 
+def holds_invoices(draft: Draft) -> bool:
+    return _invoice_likeness(draft) > 0
+
+
 def _invoice_likeness(draft: Draft) -> int:
     words = " ".join([draft.template["name"], *map(draft.header, draft.fields)]).replace("_", " ")
     numbered = (draft.sample[name].str.contains(r"(?i)^INV\W?\d+$").sum() for name in draft.texts)

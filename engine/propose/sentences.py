@@ -7,6 +7,7 @@ from engine.rules.document import Document
 from engine.rules.tier import Tier
 from engine.tuning.weights import Learned
 
+MOSTLY = 0.8  # of the matches
 UNFOUNDED = "Nothing pairs these rows better than chance would, so this tier is off."
 FEW_PAIRS = " It only suggests, since few rows pair, as they might if two businesses had one price list."
 ANOTHER_PERIOD = " It only suggests, since the lag is as long as a file: one may be of another period."
@@ -88,7 +89,10 @@ def _signs(relation: Relation) -> str:
 
 
 def _lag(relation: Relation, tier: Tier) -> str:
-    (earliest, latest), day = tier.weights.usual_lags, "business day" if tier.business_days else "day"
+    (earliest, latest), day = (
+        tier.weights.lags_holding(MOSTLY),
+        "business day" if tier.business_days else "day",
+    )
     first, second = relation.a.source, relation.b.source
     if -earliest > latest:
         first, second, earliest, latest = second, first, -latest, -earliest

@@ -8,13 +8,13 @@ import numpy as np
 
 from engine.match.sides import Sides
 from engine.match.tiers import match_tier
-from engine.match.vectors.arrays import EMPTY, Ints, Mask
+from engine.match.vectors.arrays import EMPTY, NONE, Ints, Mask, marked
 from engine.match.vectors.days import NO_DAY
 from engine.model.frames.columns import ROW
 from engine.model.frames.evidence import KNOWN_DIFFERENCES
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.propose import sentences
-from engine.propose.invoices import Invoicing, allocation_tiers
+from engine.propose.invoices import Invoicing, allocation_tiers, holds_invoices
 from engine.propose.relation.finding import Key, Relation
 from engine.propose.relation.seeds import are_batches
 from engine.propose.relation.texts import texts_of
@@ -34,6 +34,7 @@ LEAST_DAYS_OF_A_PERIOD = 19  # business days in a month
 LEAST_COVER = 0.3  # For amounts to match outright with no names, so much of the shorter file must pair.
 # How many more may pair by luck, and the most of a short file that is asked for.
 WITH_DATES, WITHOUT_DATES = (3, 0.6), (6, 0.85)
+RELATED_IF_IN_DOUBT = 0.5  # The rows cannot say whether their files are of the same money.
 LEAST_OF_A_PATTERN = 2.5  # differences of one kind, or named matches: two firms may share a supplier or two
 
 
@@ -46,6 +47,7 @@ class ProposedTiers:
     open: Mask
     documents: list[Document] = field(default_factory=list)
     matches: int = 0
+    doubt: str = ""
 
     @property
     def pair_rows(self) -> bool:
@@ -76,7 +78,7 @@ def proposed_tiers(relation: Relation, invoicing: Invoicing | None = None) -> Pr
             _add_batches(tiers, side, group_by)
         _add_scored(tiers, allocates=bool(invoicing))
     # Two businesses number their invoices alike, so files in which nothing pairs are not settled outright.
-    caution = {} if tiers.matches or relation.references else {"outcome": "suggested"}
+    caution = {} if (tiers.matches and not tiers.doubt) or relation.references else {"outcome": "suggested"}
     for tier, sentence in allocation_tiers(relation, invoicing) if invoicing else ():
         tiers.add(tier | relation.fx | caution, sentence)
     return tiers
@@ -104,23 +106,30 @@ def _entry(pair: FieldPair) -> str | list[str]:
 
 
 def _add_returns(tiers: ProposedTiers, key: Key) -> None:
-    """A payment that came back paid nothing. That goes first, unless both files have such reversals."""
+    """A payment that came back paid nothing. That goes first, unless both files have such reversals.
+
+    In a file of invoices it is a credit note, which leaves its invoice to be matched.
+    """
     sides = tiers.sides
     if key.many or not tiers.relation.amounts:
         return
     code = sides.key((key.fields,))
-    signs = {s: [code[sides.rows(s, tiers.open & (sides.amount * by > 0))] for by in (1, -1)] for s in SIDES}
-    reversed_keys = {side: np.intersect1d(paid, undone) for side, (paid, undone) in signs.items()}
-    for side in SIDES:
-        own = reversed_keys[side][reversed_keys[side] >= 0]
-        is_paid = np.isin(own, np.concatenate(signs[other(side)]))
-        is_mirrored = np.isin(own, reversed_keys[other(side)])
+    has_key = tiers.open & (code != NONE)
+    paid, undone = (
+        {s: marked(code[sides.rows(s, has_key & (sides.amount * by > 0))], sides.size) for s in SIDES}
+        for by in (1, -1)
+    )
+    for side in (side for side in SIDES if not holds_invoices(tiers.relation.draft(side))):
+        own, theirs = paid[side] & undone[side], other(side)
+        is_paid, is_mirrored = (paid[theirs] | undone[theirs])[own], (paid[theirs] & undone[theirs])[own]
         tier: Document = {
             "name": f"reversals in {sides.stage.side(side).source}",
             "match_mode": "offset",
             "side": side,
         }
         tier |= {"keys": [key.fields.of(side)], "on_ambiguous": "defer"}
+        if others := [each.fields.of(side) for each in tiers.relation.references if each is not key]:
+            tier["unless_different"] = others
         tier |= {"date_window_days": RETURN_DAYS} if tiers.relation.lag else {}
         if is_paid.sum() > 2 * is_mirrored.sum() and (made := tiers.run(tier)):
             tiers.add(tier, sentences.of_reversals(tiers.relation, key, side, made))
@@ -183,7 +192,7 @@ def _scored(tiers: ProposedTiers, name: str, **options: object) -> tuple[Documen
             kind for kind in KNOWN_DIFFERENCES if learned.matches[kind] >= LEAST_OF_A_PATTERN
         ]
     if _doubt(tiers, learned):
-        tier["outcome"] = "suggested"
+        tier |= {"outcome": "suggested", "related": RELATED_IF_IN_DOUBT}
     return tier | {"weights": learned.weights.document}, learned
 
 
@@ -222,11 +231,11 @@ def _add_scored(tiers: ProposedTiers, *, allocates: bool) -> None:
         tier["differences"] = [
             kind for kind in KNOWN_DIFFERENCES if kind in ("rounding", *tier["differences"])
         ]
-    doubt = _doubt(tiers, learned)
+    tiers.doubt = _doubt(tiers, learned)
     if learned.sure >= max(LEAST_SURE * learned.rows, 1):
         tiers.matches += learned.sure
     if tiers.matches or tiers.documents:
-        tiers.add(tier, sentences.of_scored(tiers.relation, tier_from(tier), learned) + doubt)
+        tiers.add(tier, sentences.of_scored(tiers.relation, tier_from(tier), learned) + tiers.doubt)
     else:
         plain = {key: tier[key] for key in ("name", "match_mode", "texts")} | tiers.relation.fx
         tiers.add(plain | {"enabled": False}, sentences.UNFOUNDED)

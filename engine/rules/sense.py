@@ -15,7 +15,17 @@ from engine.rules.tier import GROUPED_SIDES, MODES, FieldPair, Tier, plug_ins
 
 Problems = Iterator[str]
 
-SCORING_OPTIONS = ("texts", "references", "aliases", "fees", "differences", "threshold", "rarity", "weights")
+SCORING_OPTIONS = (
+    "texts",
+    "references",
+    "aliases",
+    "fees",
+    "differences",
+    "threshold",
+    "related",
+    "rarity",
+    "weights",
+)
 _UNSCORED = tuple(mode for mode in MODES if mode != "scored")
 # Each of these options means something in these modes alone.
 MODES_OF_OPTION = {

@@ -105,6 +105,7 @@ class Tier:
     fees: tuple[Fee, ...] = ()
     differences: tuple[str, ...] = KNOWN_DIFFERENCES
     threshold: Decimal = Decimal("0.995")
+    related: Decimal = Decimal(1)
     rarity: Literal["all_rows", "open_rows"] = "all_rows"
     weights: Weights = field(default_factory=Weights)
     fx: Fx | None = None
@@ -172,6 +173,10 @@ def _scoring_from(document: Document) -> Document:
         "fees": tuple(map(fee_from, document.get("fees", ()))),
         "differences": tuple(document.get("differences", Tier.differences)),
         "threshold": exact(document["threshold"]) if "threshold" in document else Tier.threshold,
+        # Whoever lets the tier match outright has settled that the files are of the same money.
+        "related": exact(document.get("related", 1))
+        if document.get("outcome") == "suggested"
+        else Tier.related,
         "rarity": document.get("rarity", Tier.rarity),
         "weights": weights_from(document.get("weights", {})),
     }

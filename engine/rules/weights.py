@@ -38,7 +38,7 @@ _LAG = {
     -400: -170, -90: -130, -30: -100, -14: -75, -7: -55, -3: -40, -1: -30, 0: -20,
     1: -28, 2: -36, 4: -50, 8: -70, 15: -90, 31: -120, 91: -165,
 }  # fmt: skip
-_NAME = {"same": -4, "alike": -32, "partly": -55, "different": -58}
+_NAME = {"same": -4, "alike": -32, "partly": -42, "different": -42}
 _REFERENCE = {"same": -12, "swapped_digits": -70, "different": -60, "unrelated": -9}
 
 

@@ -10,7 +10,7 @@ _STARTS = np.array([*range(1, 8), 8, 10, 12, 15, 19, 24, 29, 33, 40, 50, 62, 76,
 FIRST_DAYS = np.concatenate([[-FARTHEST_DAYS], 1 - _STARTS[:0:-1], [0], _STARTS])
 _SINGLE_DAYS = 6
 FEW = 10  # matches
-IMAGINED = 2  # matches
+IMAGINED, USUAL_WIDTH = 2, 3  # matches, half of which are within so many days of the middle
 STRAGGLERS = 0.003  # of all matches
 MOST_NEARBY = 0.5  # of a stretch's first match, which counts for the stretches near it
 ALIKE_POINTS = 3  # Neighbouring stretches that are this close are written as one.
@@ -32,8 +32,9 @@ def lag_weights(lags: Ints, share: Floats, stragglers: float = STRAGGLERS) -> di
     spread = np.diff(np.arctan((edges - middle) / width)) / np.pi
     far = np.diff(np.arctan((edges - middle) / 15)) / np.pi
     nearby = counts.clip(max=1) @ _neighbours(edges, middle)
-    spare = counts.sum() - repeated.sum() - nearby.sum() + IMAGINED
-    shares = repeated + nearby + spare * spread + stragglers * counts.sum() * far
+    spare = counts.sum() - repeated.sum() - nearby.sum()
+    usual = np.diff(np.arctan((edges - middle) / max(width, USUAL_WIDTH))) / np.pi
+    shares = repeated + nearby + spare * spread + IMAGINED * usual + stragglers * counts.sum() * far
     return _merged(points(shares / shares.sum() / np.diff(edges)))
 
 

@@ -35,7 +35,7 @@ MAX_ROUNDS, SETTLED_POINTS = 12, 3
 IMAGINED = 3  # matches
 LEAST_ALONE = 0.02  # of a side's rows, however clean this month is
 LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
-LEAST_FOR_REFERENCES = 0.01  # They go wrong far less often than names do.
+LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.4, 0.01  # In any business, some pay for others.
 MAX_KNOWN_LAGS = 50
 SURE = 0.9
 MOST_ON_ONE_DAY = 0.5
@@ -125,7 +125,7 @@ class _Lesson:
             lag=lag_weights(
                 np.concatenate([pairs.lag[dated], self.known_lags]), np.concatenate([share[dated], known])
             ),
-            name=_weights_of(usual.name, NameEvidence, pairs.name, share, LEAST_OF_USUAL),
+            name=_weights_of(usual.name, NameEvidence, pairs.name, share, LEAST_FOR_NAMES),
             reference=_weights_of(
                 usual.reference, ReferenceEvidence, pairs.reference, share, LEAST_FOR_REFERENCES
             ),
@@ -138,8 +138,9 @@ def _figures(weights: Weights) -> list[int]:
 
 
 def _alone_weights(entries: Entries, paired_share: Floats) -> dict[str, int]:
+    """No entry is evidence for its own being alone, so the first of each side is not counted."""
     alone = added(entries.side, (1 - paired_share).clip(min=0), 2)
-    shares = np.maximum((alone + 0.5) / (np.array(entries.counts) + 1), LEAST_ALONE)
+    shares = np.maximum(np.maximum(alone - 0.5, 0.5) / (np.array(entries.counts) + 1), LEAST_ALONE)
     return dict(zip(SIDES, points(shares).clip(max=0).tolist(), strict=True))
 
 

@@ -69,7 +69,7 @@ def lines(side, *rows):
         (
             ["11,Quill E2E95001,365"],
             ["12,QUILL E2E95001,365", "15,RETURN QUILL E2E95001,-365"],
-            ["MISSING_IN_B a1", "matched b1 b2"],
+            ["MISSING_IN_B a1", "suggested b1 b2"],
         ),
         (
             ["02,Rent cheque 1043,-800", "26,Rent cheque 1051,-800"],
@@ -127,16 +127,60 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             ["17,QUILL,240", "21,QUILL,240", "30,QUILL,240"],
             ["suggested a1 b1", "suggested a2 b2", "suggested a3 b3"],
         ),
+        (["11,Tansy Logistics,-752.93"], ["12,FASTER PAYMENT TANSY,-752.93"], ["matched a1 b1"]),
+        (["11,Tansy Logistics,-749.99"], ["12,FASTER PAYMENT TANSY,-749.99"], ["suggested a1 b1"]),
+        (["11,Tansy Electrical,-300"], ["12,FASTER PAYMENT TANSY ELE,-300"], ["matched a1 b1"]),
     ],
-    ids=["initials", "middle initial", "prefix", "shop's number", "next month's", "halves", "oldest first"],
+    ids=[
+        *("initials", "middle initial", "prefix", "shop's number", "next month's", "halves", "oldest first"),
+        *("one word and an odd amount", "one word and a price", "cut short"),
+    ],
 )
 def test_what_a_bookkeeper_knows_of_names_numbers_and_dates(books, bank, expected):
     assert outcomes(lines("a", *books), lines("b", *bank)) == expected
 
 
-def test_a_contradicted_pair_is_not_shown_as_nearly_certain():
+def test_a_contradicted_pair_is_never_sure_enough_to_confirm_unseen():
     result = run(ledgers(lines("a", "11,Quill Studio,-49.99"), lines("b", "12,CARD ROWAN FUEL,-49.99")))
-    assert result.outcomes["s"].filter("contradicted")["probability"].to_list() == [0.8, 0.8]
+    assert result.outcomes["s"].filter("contradicted")["probability"].to_list() == [0.98, 0.98]
+
+
+def test_a_credit_note_that_one_side_lacks_leaves_its_invoice_to_be_matched():
+    header = "id,txn_date,document,description,amount"
+    usual = [
+        f"2026-05-{n + 1:02},IN{20_000 + 37 * n},PO{4_000 + 9 * n},{101.17 * n + 20:.2f}" for n in range(12)
+    ]
+    files = {side: "\n".join([header, *(f"{side}{n},{row}" for n, row in enumerate(usual))]) for side in "ab"}
+    files["b"] += "\nb12,2026-05-20,CN21855,PO4000,-20.00"
+    assert {"matched a0 b0", "MISSING_IN_A b12"} <= set(in_words(run(files, references=["document"])))
+    # With no number of its own it could be a returned payment.
+    files["b"] = files["b"].replace("CN21855", "")
+    assert not [line for line in in_words(run(files)) if line.startswith("matched") and "b12" in line]
+
+
+def test_a_strangers_share_of_a_bill_is_only_suggested():
+    bank = lines("b", "12,MARIA ORTEGA,1112.37", "12,TOM QUILL,1112.37")
+    assert outcomes(lines("a", "11,Maria Ortega,2224.74"), bank) == ["suggested a1 b1 b2"]
+
+
+def test_a_late_payer_is_matched_where_all_is_due_on_one_day():
+    def month(side, days):
+        rows = zip(PARTIES, days, strict=True)
+        return "\n".join(
+            [HEADER, *(f"{side}{n},2026-05-{d:02},{party},900" for n, (party, d) in enumerate(rows))]
+        )
+
+    result = run({"a": month("a", [1] * 12), "b": month("b", [2] * 10 + [6, 9])})
+    usual, late = result.outcomes["s"].filter(side="b")["lag_rarity"].gather([0, 10])
+    assert late > usual + 15
+    assert not recheck_matches(result)["failing"].any()
+
+
+def test_a_doubt_that_the_files_are_related_lowers_every_probability_while_the_tier_only_suggests():
+    result = run(ledgers(), outcome="suggested", related=0.5)
+    assert result.outcomes["s"]["probability"].is_between(0.49, 0.5).all()
+    assert not recheck_matches(result)["failing"].any()
+    assert (run(ledgers(), related=0.5).outcomes["s"]["status"] == "matched").all()
 
 
 def test_a_months_charges_are_found_in_one_entry_and_the_audit_agrees():

@@ -165,13 +165,72 @@ def test_an_answer_is_pinned_and_reaches_only_the_file_that_asks():
     ]
 
 
+def test_an_id_that_one_payment_quotes_is_evidence_and_a_column_of_types_is_none():
+    books = table(
+        "id,date,amount,Payee,Kind", lambda n, x, day: f"{7_301 + 17 * n},{day},{x:.2f},Quill,Expense", 7
+    )
+    bank = table(
+        "id,date,amount,Text", lambda n, x, day: f"b{n},{day},{x:.2f},{'QUILL' if n else 'GIRO 7301'}", 7
+    )
+    texts = stage_of(books, bank)["tiers"][-1]["texts"]
+    assert "id" in texts["a"]
+    assert "kind" not in texts["a"]
+    assert "id" not in texts["b"]
+
+
+def test_a_few_quoted_invoice_numbers_are_a_reference_though_two_invoices_have_one_price():
+    invoices = file_of("""
+        id,date,customer,amount
+        INV-1001,2026-03-02,Acme Ltd,500.00
+        INV-1002,2026-03-03,Birch & Co,1200.00
+        INV-1003,2026-03-05,Cedar Cafe,500.00
+        INV-1004,2026-03-09,Acme Ltd,750.00
+        INV-1005,2026-03-12,Delta Print,320.00
+        INV-1006,2026-03-16,Birch & Co,500.00
+        INV-1007,2026-03-20,Elm Dental,980.00
+    """)
+    bank = file_of("""
+        id,date,text,amount
+        b1,2026-03-10,FPI J SMITH inv 1001,500.00
+        b2,2026-03-14,CARD STAPLES,-45.10
+        b3,2026-03-25,TRANSFER REF 1003,500.00
+        b4,2026-03-27,DD RENT,-900.00
+        b5,2026-03-30,BGC 1005,320.00
+        b6,2026-03-31,BANK FEE,-5.00
+        b7,2026-03-31,INTEREST,0.12
+    """)
+    assert {f"matched INV-100{n} b{n}" for n in (1, 3, 5)} <= set(outcomes(invoices, bank))
+
+
+def test_a_credit_note_under_its_invoices_number_is_no_returned_payment():
+    def line(side):
+        return lambda n, x, day: f"{side}{n},{day},{x:.2f},DOC{reference(n)}"
+
+    invoices, paid = table("id,date,amount,Invoice", line("a")), table("id,date,amount,Paid", line("b"))
+    credited = file_of(f"{invoices.content.decode().strip()}\na12,2026-03-20,-10.00,DOC1000")
+    assert set(all_matched()) <= set(outcomes(credited, paid))
+
+
+def test_three_days_takings_show_their_fee_though_it_is_rounded_on_a_small_one():
+    till = file_of("""
+        id,date,amount
+        a1,2026-07-20,10.00
+        a2,2026-07-21,183.07
+        a3,2026-07-21,249.45
+        a4,2026-07-23,30.00
+        a5,2026-07-23,38.90
+    """)
+    bank = file_of("id,date,amount\nb1,2026-07-21,9.77\nb2,2026-07-22,422.79\nb3,2026-07-24,67.35")
+    assert stage_of(till, bank)["tiers"][0]["fees"] == [{"pct": 2.25}]
+
+
 def test_each_tier_has_a_sentence_of_evidence():
     bank = table("id,date,amount,Text", lambda n, x, day: f"b{n},{day},{-x:.2f},{reference(n)}")
     key = "'Beleg' of a (digits only, without leading zeros) equals 'Text' of b"
     assert list(propose(LEDGER, bank).evidence.values()) == [
         f"12 matches where {key} and the amounts agree with opposite signs.",
         "Weighs amounts with opposite signs, dates and the names and numbers in both files. Its weights were "
-        "learned from about 12 likely matches, in which b is mostly from 1 day before a to 2 after.",
+        "learned from about 12 likely matches, in which b is mostly from 1 day before a to 1 after.",
     ]
 
 

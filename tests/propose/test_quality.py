@@ -32,12 +32,14 @@ def test_each_kind_meets_the_targets(kind):
         (labelled, later_kinds.two_shops, 219),
         (second.labelled, second.other_firm, 210),
         (labelled, kinds.unrelated, 225),
+        (labelled, kinds.unrelated, 23),
     ],
-    ids=["one price list", "one supplier", "invoices numbered alike"],
+    ids=["one price list", "one supplier", "invoices numbered alike", "numbers and amounts alike"],
 )
 def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind, seed):
     found = score(make(kind, 10, seed))
     assert found.offered > found.outright == 0
+    assert all(probability <= 0.5 for probability, _ in found.forecasts)
 
 
 def test_a_batch_counts_as_a_pair_for_each_of_its_rows():

@@ -11,12 +11,15 @@ from engine.model.frames.evidence import AmountEvidence
 MAX_ZEROS = 8
 # How many of a few more amounts would end in no zero, in one, and so on, counted from the cent.
 PRIOR_ZEROS = np.array([3.6, 0.6, 0.9, 0.45, 0.3, 0.1, 0.03, 0.01, 0.01])
+LEAST_TWICE = (0, 0.1)  # of other amounts, and of round ones, which recur even if none has yet
 SIZES_PER_DIGIT = 2
 MAX_ROUNDING = 1  # in whole money, as are charges
 MAX_FLAT_CHARGE = 60
 MAX_CHARGE_SHARE = 0.06
 DISCOUNTS_PCT = (1, 1.5, 2, 2.5, 3, 4, 5, 10)
 LEAST_TIP, MAX_TIP = 0.06, 0.35
+TIPS_PCT = (10, 12.5, 15, 18, 20, 22, 25, 30)  # as tills offer them
+PRICE_ENDINGS = (0, 25, 49, 50, 75, 90, 95, 99)
 MAX_SWAPPED_DIGITS = 12
 SLIPS = (-1, 10, 100)  # the wrong way round, or with the decimal mark in the wrong place
 
@@ -32,9 +35,17 @@ def amount_shares(entries: Entries) -> tuple[Floats, Mask]:
     zeros = _zeros(entries.amount)
     is_round = zeros >= max(entries.sides.scale, 1)
     once, twice = (np.bincount(is_round[count == n], minlength=2) for n in (1, 2))
-    listed = np.minimum(2 * np.maximum(twice - 0.5, 0) / (once + 1), 1)[is_round.astype(int)]
+    listed = np.minimum(2 * np.maximum(twice - 0.5, LEAST_TWICE) / (once + 1), 1)[is_round.astype(int)]
     others = np.where(count[code] > 1, count[code] - 1, listed) / max(*entries.counts, 1)
     return np.minimum(others + _by_size_and_zeros(entries, zeros), 1), count[code] == 1
+
+
+def look_like_prices(entries: Entries) -> Mask:
+    """Strangers share 40.00 and 49.99 far more often than 43.17."""
+    if entries.sides.scale < 2:
+        return np.ones(len(entries), bool)
+    cents = abs(entries.amount) // 10 ** (entries.sides.scale - 2) % 100
+    return np.isin(cents.astype(np.int64), PRICE_ENDINGS)
 
 
 def _zeros(amount: Ints) -> Ints:
@@ -78,6 +89,8 @@ def differences(one: Ints, other: Ints, scale: int, shares: tuple[Floats, Floats
     is_flat = (gap % whole == 0) & (gap <= np.minimum(MAX_FLAT_CHARGE * whole, small / 4))
     is_rounded = (small % whole == 0) | (large % whole == 0)
     is_tip = (gap > LEAST_TIP * small) & (gap <= MAX_TIP * small)
+    is_offered = np.any([abs(small * pct / 100 - gap) < cent for pct in TIPS_PCT], axis=0)
+    any_tip = cent / (2 * (MAX_TIP - LEAST_TIP) * np.maximum(small, cent))
     by_size = cent / (
         2 * np.maximum(gap, cent)
     )  # Either amount may be the larger, and small gaps are common.
@@ -93,7 +106,7 @@ def differences(one: Ints, other: Ints, scale: int, shares: tuple[Floats, Floats
             alike & (is_flat | (gap <= MAX_CHARGE_SHARE * large)),
             np.where(is_flat, 1 / MAX_FLAT_CHARGE, by_size / 8),
         ),
-        AmountEvidence.tip: (alike & is_tip, cent / (2 * (MAX_TIP - LEAST_TIP) * np.maximum(small, cent))),
+        AmountEvidence.tip: (alike & is_tip, np.maximum(any_tip, is_offered / (4 * len(TIPS_PCT)))),
     }
     found = [holds for holds, _ in kinds.values()]
     # A discount comes off the larger amount. Otherwise either may be the first, so the commoner one counts.

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from engine.match.items import Items, make_items
+from engine.match.scored.points import points
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask
@@ -89,18 +90,51 @@ class Entries:
         return pl.concat(parts).rechunk().str.to_uppercase()
 
     @cached_property
+    def _dates(self) -> list["_Dates"]:
+        dated = (self.of(side, self.day != NO_DAY) for side in SIDES)
+        return [
+            _Dates(own, np.unique(self.day[own], return_counts=True)[1], _span(self.day[own]))
+            for own in dated
+            if len(own)
+        ]
+
+    @cached_property
     def same_day_share(self) -> float:
         """How often two unrelated entries of one side have the same date."""
-        shares = []
-        for side in SIDES:
-            days = self.day[self.of(side, self.day != NO_DAY)]
-            if len(days):
-                low, high = np.quantile(days, [0.02, 0.98], method="nearest")
-                counts = np.unique(days, return_counts=True)[1]
-                alike = counts @ (counts - 1) + PRIOR_PAIRS_OF_DAYS / (high - low + 1)
-                share = alike / (len(days) * (len(days) - 1) + PRIOR_PAIRS_OF_DAYS)
-                shares.append(max(share, 1 / (high - low + 1)))
-        return float(min(shares, default=1))
+        return min((each.same_day_share for each in self._dates), default=1.0)
+
+    @cached_property
+    def day_rarity(self) -> Ints:
+        """The points for falling on each entry's date. Where most is due on the 1st, the 9th says more."""
+        rarity = np.full(len(self), -points(self.same_day_share))
+        for each in self._dates:
+            rarity[each.entries] = np.maximum(rarity[each.entries], each.rarity)
+        return rarity
+
+
+@dataclass(frozen=True)
+class _Dates:
+    """One side's dated entries, how many each of its days has, and how many days they are spread over."""
+
+    entries: Ints
+    counts: Ints
+    span: int
+
+    @property
+    def same_day_share(self) -> float:
+        alike = self.counts @ (self.counts - 1) + PRIOR_PAIRS_OF_DAYS / self.span
+        pairs = len(self.entries) * (len(self.entries) - 1) + PRIOR_PAIRS_OF_DAYS
+        return max(float(alike / pairs), 1 / self.span)
+
+    @property
+    def rarity(self) -> Ints:
+        share = np.maximum((self.counts - 1) / len(self.entries), 1 / self.span)
+        return np.repeat(-points(share), self.counts)
+
+
+def _span(days: Ints) -> int:
+    low, high = np.quantile(days, [0.02, 0.98], method="nearest")
+    return int(high - low + 1)
 
 
 def entries_of(sides: Sides, tier: Tier, open_rows: Mask) -> Entries:

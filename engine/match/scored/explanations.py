@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.match.scored.amounts import amount_shares
+from engine.match.scored.amounts import amount_shares, look_like_prices
 from engine.match.scored.entries import Entries
 from engine.match.scored.pieces import found_in
 from engine.match.scored.points import points
@@ -24,6 +24,7 @@ class Explanations:
 
     An explanation's lines stand together, and the first `leads`. Rarities are in points, and `lag` is B's
     day less A's. The two are `sole` holders of a reference, or of their party's amount near their dates.
+    An `odd` amount is no other entry's, and looks like no price.
     """
 
     leads: Mask
@@ -38,6 +39,7 @@ class Explanations:
     reference: Ints
     reference_rarity: Ints
     is_sole: Mask
+    is_odd: Mask
 
     def __len__(self) -> int:
         return len(self.first)
@@ -91,6 +93,7 @@ class Evidence:
             len(entries), lambda: Names(entries), lambda: (References(entries), amount_shares(entries))
         )
         self.references, (self.amount_share, self.is_sole_amount) = rest
+        self._is_odd = self.is_sole_amount & ~look_like_prices(entries)
 
     def of_pairs(self, anchor: Ints, part: Ints, amount: Ints | int) -> Explanations:
         """Each pair as an explanation by itself, as if its amounts agreed."""
@@ -102,7 +105,8 @@ class Evidence:
         )
         # A cheque's line has a word and its number, and seldom its payee. A shop's has a name and a number.
         may_be_a_shop = is_bare & self.names.have_several_words[anchor] & self.names.have_several_words[part]
-        name[is_sole & ~may_be_a_shop & (name == NameEvidence.different)] = NameEvidence.blank
+        is_excused = is_sole & ~may_be_a_shop & (name < NameEvidence.alike)
+        name[is_excused], name_rarity[is_excused] = NameEvidence.blank, 0
         reference[is_stale & (name >= NameEvidence.alike)] = ReferenceEvidence.unrelated
         is_sole |= (
             (entries.side[anchor] != entries.side[part])
@@ -124,6 +128,7 @@ class Evidence:
             reference=reference,
             reference_rarity=reference_rarity,
             is_sole=is_sole,
+            is_odd=self._is_odd[anchor] & self._is_odd[part],
         )
 
     def allowed(self, anchor: Ints, part: Ints) -> Mask:

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from engine.match.matches import TierResult, from_sets
-from engine.match.scored.choice import Chances, chances_of, chosen
+from engine.match.scored.choice import DIGITS, Chances, chances_of, chosen
 from engine.match.scored.entries import Entries, entries_of
 from engine.match.scored.explanations import Evidence, Explanations
 from engine.match.scored.listing import with_the_rest
-from engine.match.scored.points import Floats, points
+from engine.match.scored.points import Floats
 from engine.match.scored.search.equal import equal_amounts
-from engine.match.scored.weighing import Weighing, weigh
+from engine.match.scored.weighing import Weighing, lag_rarity, weigh
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
@@ -21,8 +21,7 @@ from engine.model.frames.columns import ROW
 from engine.model.frames.evidence import DIFFERENCES, KNOWN_DIFFERENCES, AmountEvidence, ReferenceEvidence
 from engine.rules.tier import Tier
 
-MOST_IF_ROUGH = 0.98
-MOST_IF_CONTRADICTED = 0.8  # The points take an equal amount for chance, but a price list repeats it too.
+MOST_IF_IN_DOUBT = 0.98  # for what is contradicted or only rough, which a person must look at
 LEAST_FOR_A_MISMATCH = 0.95
 MAX_RUNNERS_UP = 3
 LEAST_FOR_A_RUNNER_UP = 0.001
@@ -36,8 +35,7 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     chances = chances_of(entries, found, weighing.total, lag)
     taken, probability = chosen(entries, found, chances)
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
-    most = np.select([weighing.contradicted[taken], in_doubt], [MOST_IF_CONTRADICTED, MOST_IF_ROUGH], 1)
-    probability = np.minimum(probability, most)
+    probability = _if_related(tier, np.minimum(probability, np.where(in_doubt, MOST_IF_IN_DOUBT, 1)))
     kind = found.amount[found.first[taken]]
     is_quoted = found.reference[found.first[taken]] == ReferenceEvidence.same
     is_accepted = np.where(
@@ -70,6 +68,11 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     )
 
 
+def _if_related(tier: Tier, probability: Floats) -> Floats:
+    """No rows belong together unless their files do."""
+    return (probability * float(tier.related)).round(DIGITS)
+
+
 def _is_one_of(kind: Ints, names: set[str]) -> Mask:
     return np.isin(kind, [AmountEvidence[name] for name in names])
 
@@ -100,7 +103,7 @@ def _evidence(found: Explanations, weighing: Weighing, taken: Ints, probability:
 
 def _rarities(entries: Entries, found: Explanations, taken: Ints) -> list[pl.Series]:
     """With these, an auditor can work each match's points out from the rule set's weights."""
-    lag = np.full(len(found), -points(entries.same_day_share))
+    lag = lag_rarity(entries, found)
     texts = (
         arrays.total(found.which, each, len(found)) for each in (found.name_rarity, found.reference_rarity)
     )
@@ -130,7 +133,7 @@ def _runners_up(
             "which": which[is_asked],
             "other": 1 - entries.side[entry[is_asked]],
             "place": entries.row[entry[is_asked]],
-            "chance": chances.probability[which[is_asked]].round(4),
+            "chance": _if_related(entries.tier, chances.probability[which[is_asked]]),
         }
     )
     sided = members.group_by("which", "other").agg(pl.col("rows").sort())

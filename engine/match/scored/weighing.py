@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.match.scored.entries import Entries
 from engine.match.scored.explanations import Explanations
-from engine.match.scored.points import odds, points
+from engine.match.scored.points import points
 from engine.match.scored.search.sums import MAX_PARTS
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
@@ -20,14 +20,14 @@ from engine.model.frames.outcome import SIDES
 from engine.rules.weights import Weights
 
 RARE_POINTS = -40  # A disagreement that true matches show less often than this speaks against a match.
-RARE_NAME_POINTS = -45
 LEAST_ALONE = 0.5  # entries that a side is expected to have with no partner, however short it is
 LATE_POINTS, LATE_POINTS_IF_REPEATED, LATE_DAYS = -15, -45, 15
 THREE_WEEKS, THREE_WEEKS_OF_BUSINESS = 21, 15
 UNUSUAL_POINTS = -25  # for a lag
 MAX_LATE_DAYS = 190  # A cheque is stale after six months.
 LEAST_RARITY_OF_A_BATCH = 100  # Round amounts add up to round amounts by chance.
-RETURN_POINTS = 80  # by which a reversal that quotes its payment outweighs that payment's match
+RETURN_POINTS = 20  # by which a reversal that quotes its payment outweighs that payment's match
+WEEKEND_DAYS = 3
 # Each further part halves the chance of a set, and its parts can come in any order.
 _SIZE_POINTS = points([1, 1, *(factorial(n) / 2 ** (n - 1) for n in range(2, MAX_PARTS + 1))])
 
@@ -53,16 +53,15 @@ def weigh(entries: Entries, weights: Weights, found: Explanations) -> Weighing:
         return np.add.reduceat(values, found.first) if len(found) else values
 
     kind = found.amount[found.first]
-    name = _by_finding(weights.name, NameEvidence)[found.name]
-    reference = _by_finding(weights.reference, ReferenceEvidence)[found.reference]
+    name, reference = text_points(weights, found)
     amount = _by_finding(weights.amount, AmountEvidence)[kind] + found.amount_rarity[found.first]
     lag = _lag(entries, weights, found)
     weighing = Weighing(
         start=_start(entries, weights, found),
         amount=amount - (kind == AmountEvidence.fee) * points(max(len(entries.tier.fees), 1)),
         lag=summed(lag),
-        name=summed(name + found.name_rarity),
-        reference=summed(reference + found.reference_rarity),
+        name=summed(name),
+        reference=summed(reference),
         contradicted=arrays.marked(
             found.which[_against(weights, found, lag) | _may_be_next_months(entries, weights, found)],
             len(found),
@@ -70,6 +69,14 @@ def weigh(entries: Entries, weights: Weights, found: Explanations) -> Weighing:
     )
     weighing.reference[:] += _for_returns(entries, found, weighing)
     return weighing
+
+
+def text_points(weights: Weights, found: Explanations) -> tuple[Ints, Ints]:
+    """Each line's points for its name, and for its reference."""
+    return (
+        _by_finding(weights.name, NameEvidence)[found.name] + found.name_rarity,
+        _by_finding(weights.reference, ReferenceEvidence)[found.reference] + found.reference_rarity,
+    )
 
 
 def _among(findings: Ints, first: IntEnum, last: IntEnum) -> Mask:
@@ -97,6 +104,11 @@ def lag_points(weights: Weights, lag: Ints) -> Ints:
     return np.take(list(weights.lag.values()), place, mode="clip")
 
 
+def lag_rarity(entries: Entries, found: Explanations) -> Ints:
+    """For each explanation, that of the rarer of its first two entries' dates."""
+    return np.maximum(*(entries.day_rarity[each[found.first]] for each in (found.anchor, found.part)))
+
+
 def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
     """A reversal mostly follows at once. A set's parts may be old, and so may a pair that can be no other."""
     days = abs(found.lag).astype(float)
@@ -105,7 +117,7 @@ def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
         points(0.5 / (days + 1) / (days / 3 + 1) ** 1.5),
         lag_points(weights, found.lag),
     )
-    line = np.where(found.lag == NO_DAY, 0, own - points(entries.same_day_share))
+    line = np.where(found.lag == NO_DAY, 0, own + lag_rarity(entries, found)[found.which])
     is_set = _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.batch_of_b)
     is_set |= _among(found.amount, AmountEvidence.month_of_a, AmountEvidence.month_of_b)
     is_overdue = found.is_sole & (found.amount <= AmountEvidence.fee) & _is_late(weights, found.lag)
@@ -123,17 +135,20 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     """What an equal amount cannot outweigh."""
     is_quoted = found.reference == ReferenceEvidence.same
     is_unnamed = (found.name < NameEvidence.alike) & ~is_quoted
-    are_rare = points(odds(weights.name["different"]) + odds(weights.name["partly"])) <= RARE_NAME_POINTS
-    is_another = (found.name == NameEvidence.different) | ((found.name == NameEvidence.partly) & ~is_quoted)
-    names_differ = is_another & are_rare
+    is_vague = (found.name == NameEvidence.partly) & ~is_quoted & ~found.is_odd
+    is_rare = _by_finding(weights.name, NameEvidence)[found.name] <= RARE_POINTS
+    names_differ = is_rare & ((found.name == NameEvidence.different) | is_vague)
     mostly_agree = weights.reference["same"] > weights.reference["different"]
     is_usual = (weights.reference["different"] > RARE_POINTS) & ~is_unnamed  # Customers quote old invoices.
     references_differ = (found.reference == ReferenceEvidence.different) & mostly_agree & ~is_usual
     is_pair = found.amount <= AmountEvidence.fee
-    is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & ~_is_late(weights, found.lag)))
+    is_early = ~_is_late(weights, found.lag) & (abs(found.lag) > WEEKEND_DAYS)
+    is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & is_early))
     is_batch = _among(found.amount, AmountEvidence.batch_of_a, AmountEvidence.month_of_b)
     is_round_sum = is_batch & (found.amount_rarity < LEAST_RARITY_OF_A_BATCH)
-    return np.asarray(names_differ | references_differ | is_untimely | is_round_sum)
+    # Whoever pays the rest of a party's bill, nothing but the amount says that it is for that party.
+    is_a_stranger = is_batch & is_unnamed & arrays.marked(found.which[~is_unnamed], len(found))[found.which]
+    return np.asarray(names_differ | references_differ | is_untimely | is_round_sum | is_a_stranger)
 
 
 def _may_be_next_months(entries: Entries, weights: Weights, found: Explanations) -> Mask:
@@ -146,7 +161,10 @@ def _may_be_next_months(entries: Entries, weights: Weights, found: Explanations)
 
 
 def _for_returns(entries: Entries, found: Explanations, weighing: Weighing) -> Ints:
-    """A payment that came back under its own reference paid nothing, however well it fits its invoice."""
+    """A payment that came back under its own reference paid nothing, however well it fits its invoice.
+
+    But a credit note that one side lacks can look the same, so it wins by too little to be a match.
+    """
     kind, first = found.amount[found.first], found.first
     is_reversal = kind >= AmountEvidence.reversal_in_a
     is_return = is_reversal & found.is_sole[first] & ~weighing.contradicted

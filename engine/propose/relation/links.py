@@ -213,6 +213,7 @@ def _amounts_confirm(overlap: _Overlap, rows: int) -> bool:
         or near >= SURE * (overlap.near_by_chance + 1) ** 0.5
     )
     is_all = equal >= max(0.8 * overlap.shared, 2) or (equal > 0 and near == overlap.shared > 1)
+    is_all |= overlap.equal == overlap.shared and equal >= 2  # Some of them may be of one price.
     are_all_near = overlap.near == overlap.shared and near >= max(SURE, overlap.near_by_chance)
     return is_sure or is_all or are_all_near or (equal >= LEAST_COVER * rows and 2 * equal >= overlap.shared)
 

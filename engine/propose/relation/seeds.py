@@ -15,6 +15,7 @@ from engine.match.scored.search.sums import MAX_PARTS
 from engine.match.vectors.arrays import Ints
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.propose.drafts import Draft
+from engine.propose.relation.fees import HALF_A_CENT
 from engine.propose.relation.links import NEAR
 
 MAX_SEEDS = 3_000
@@ -167,13 +168,17 @@ def on_a_common_ratio(left: pl.DataFrame, right: pl.DataFrame, amounts: tuple[st
         for rows in _sized(left, right, amounts)
     )
     pairs = left.join(right, how="cross").with_columns(ratio=(pl.col("size") / pl.col("size_right")).log())
-    pairs = pairs.filter(pl.col("ratio").abs() < NEAR).sort("ratio")
-    ratios = pairs["ratio"].to_numpy()
-    in_band = np.searchsorted(ratios, ratios + RATIO_BAND, "right") - np.arange(len(ratios))
-    by_chance = len(ratios) * RATIO_BAND / (2 * NEAR)
+    pairs = pairs.filter(pl.col("ratio").abs() < NEAR)
+    # A fee is rounded to the cent, which moves a small amount's ratio further.
+    slack = np.maximum(RATIO_BAND / 2, HALF_A_CENT / pairs["size"].to_numpy())
+    low, high = (pairs["ratio"].to_numpy() + way * slack for way in (-1, 1))
+    starts = np.sort(low)
+    in_band = np.arange(1, len(low) + 1) - np.searchsorted(np.sort(high), starts)
+    by_chance = slack.sum() / NEAR
     if in_band.max(initial=0) < max(4 * by_chance + 2, 0.3 * min(left.height, right.height)):
         return pairs.clear()
-    return _some(pairs.slice(int(in_band.argmax()), int(in_band.max())))
+    ratio = starts[in_band.argmax()]
+    return _some(pairs.filter((low <= ratio) & (ratio <= high)))
 
 
 def _groupings(draft: Draft) -> list[tuple[str, ...]]:

@@ -1,12 +1,16 @@
 """The columns in which a scored tier should look for names and numbers."""
 
-from engine.model.frames.outcome import SIDES, other
+import polars as pl
+
+from engine.match.scored.text.words import LONG_WORD, words_of
+from engine.model.frames.outcome import SIDES, SideName, other
 from engine.propose.drafts import Draft
 from engine.propose.relation.finding import Relation
 from engine.propose.relation.links import is_counter, serial_numbers
 from engine.rules.document import Document
 
 MAX_TEXTS = 6
+MAX_CATEGORIES = 12
 _FIRST = ("counterparty", "description", "reference")
 
 
@@ -32,11 +36,53 @@ def texts_of(relation: Relation) -> Document:
         written = [
             name for name, each in draft.fields.items() if _is_text(draft, name) and "steps" not in each
         ]
-        names = sorted(set(written) - own - {"id", "currency", "original_currency"}, key=written.index)
+        own |= _categories(draft, relation.draft(other(side))) | {"currency", "original_currency"}
+        own |= set() if _are_ids_quoted(relation, side) else {"id"}
+        names = sorted(set(written) - own, key=written.index)
         texts[side] = sorted(names, key=lambda name: (name not in _FIRST, name not in draft.texts))[
             :MAX_TEXTS
         ]
     return texts
+
+
+def _categories(draft: Draft, theirs: Draft) -> set[str]:
+    """Columns such as a type or an account, whose few values have no number and no word of the other file.
+
+    They name nobody, so two rows that have them are not two parties'.
+    """
+    values = {name: draft.sample[name].drop_nulls().unique() for name in draft.texts if name not in _FIRST}
+    most = min(MAX_CATEGORIES, draft.sample.height / 2)
+    few = {
+        name: own for name, own in values.items() if len(own) <= most and not own.str.contains(r"\d").any()
+    }
+    if not (few and theirs.texts):
+        return set()
+    said = words_of(pl.concat(theirs.sample[name].drop_nulls().unique() for name in theirs.texts))
+
+    def is_echoed(own: pl.Series) -> bool:
+        words = words_of(own).str.extract_all(rf"\pL{{{LONG_WORD}}}\pL*").explode().drop_nulls()
+        return bool(pl.select(pl.lit(said).str.contains_any(pl.lit(words).implode()).any()).item())
+
+    return {name for name, own in few.items() if not is_echoed(own)}
+
+
+def _are_ids_quoted(relation: Relation, side: SideName) -> bool:
+    """An id may be an invoice's number. Then rows of the other file with the same amounts have it."""
+    draft, theirs = relation.draft(side), relation.draft(other(side))
+    texts = [name for name in theirs.texts if name != "id" and name not in _counters(theirs)]
+    if not (relation.amounts and "id" in draft.texts and texts):
+        return False
+    own, their = relation.amounts[:: 1 if side == "a" else -1]
+    ids, quoted = _numbers(draft.sample, ["id"], own), _numbers(theirs.sample, texts, their)
+    return not ids.join(quoted, on=["amount", "number"], how="semi").is_empty()
+
+
+def _numbers(rows: pl.DataFrame, texts: list[str], amount: str) -> pl.DataFrame:
+    text = pl.concat_str(texts, separator=" ", ignore_nulls=True)
+    numbers = rows.select(
+        amount=pl.col(amount).abs().cast(pl.Float64), number=text.str.extract_all(r"\d{3,}")
+    )
+    return numbers.explode("number").with_columns(pl.col("number").str.strip_chars_start("0"))
 
 
 def _is_text(draft: Draft, name: str) -> bool:

@@ -53,6 +53,7 @@ def how_sure(weight: "Weight") -> str:
     told = f"{alone}."
     if weight.by_itself - weight.probability > NOTICEABLE:
         cause = "what speaks against it and any rivals" if weight.contradicted else "its rivals"
+        cause = "the doubt that these files are related, and any rivals," if weight.related < 1 else cause
         told = f"{alone} by itself, and {cause} leave {likelihood(weight.probability)}."
     return told + " Only a person can accept a difference." * (weight.amounts in DIFFERENCES)
 

@@ -139,6 +139,8 @@ def _scored_sentence(stage: Stage, tier: Tier, words: Wording) -> str:
         weighed.append(f"the names and numbers in {listed(fields)}")
     outcome = f"Matches what is at least {percent(100 * tier.threshold)} likely, and suggests the next best."
     outcome = "Only suggests." if tier.outcome == "suggested" else outcome
+    if tier.related < 1:
+        outcome += f" Takes the files to be {percent(100 * tier.related)} likely to be of the same money."
     aliases = f" Knows {counted(len(tier.aliases), 'alias', 'aliases')}." if tier.aliases else ""
     where = f" Compares only rows where {keys}." if (keys := listed(_conditions(stage, tier, words))) else ""
     return f"Weighs {a} against {b} on {listed(weighed)}.{where}{aliases} {outcome}"

@@ -53,7 +53,7 @@ def test_every_match_gives_its_reasons_and_its_steps_add_up(ann):
     recorded = result.outcomes["s"].select(r"^.*_points$").row(0)
     assert tuple(step.points for step in told["a1"].weight.steps) == recorded
     assert told["a1"].weight.points == told["a1"].weight.steps[-1].so_far == sum(recorded)
-    assert "what speaks against it and any rivals leave 80.0%" in told["a5"].how_sure
+    assert "what speaks against it and any rivals leave 98.0%" in told["a5"].how_sure
     (mismatch,) = exceptions_table(result).filter(exception_type="AMOUNT_MISMATCH")["reason"]
     assert mismatch.endswith("What ties them: the same date; the same name.")
     assert "2 groups of look-alike rows too large" in next(

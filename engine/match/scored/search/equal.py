@@ -16,6 +16,7 @@ from engine.match.scored.search.nearest import (
     nearest_across,
     permitted,
 )
+from engine.match.scored.weighing import text_points
 from engine.match.vectors import arrays
 from engine.match.vectors.amounts import charge
 from engine.match.vectors.arrays import Ints, Mask
@@ -110,7 +111,7 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
 
     But such payments mostly come by the week or the month, so one that is much the nearest has few rivals.
     """
-    said = found.name_rarity + found.reference_rarity
+    said = np.add(*text_points(weights, found)).clip(min=0)
     earliest, latest = weights.lags_holding(0.5)
     away, slack = abs(found.lag - weights.usual_lag) * (found.lag != NO_DAY), NEAR_DAYS + latest - earliest
     excess, is_clear = np.zeros(len(said), np.int64), said > 0

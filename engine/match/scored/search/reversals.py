@@ -46,7 +46,9 @@ def reversals(evidence: Evidence, loose: Mask) -> Explanations:
     quoted = found.reference_rarity * (reference != 0)
     # Within one file a number goes with its name, so the two are one piece of evidence.
     named = (found.name_rarity - quoted).clip(min=0)
-    return replace(found, reference=reference, reference_rarity=quoted, name_rarity=named)
+    # A credit note may quote its invoice's order, but has its own number. A return has its payment's.
+    is_return = found.is_sole & ~evidence.references.are_two_documents(*pairs)
+    return replace(found, reference=reference, reference_rarity=quoted, name_rarity=named, is_sole=is_return)
 
 
 def _by_own_text(evidence: Evidence, seekers: Filed, sought: Filed) -> tuple[Filed, Filed]:

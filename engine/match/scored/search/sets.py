@@ -18,7 +18,7 @@ from engine.model.frames.evidence import AmountEvidence, NameEvidence, Reference
 PARTY_POOL, DAY_POOL = 12, 16  # entries that one entry's sets are drawn from
 MAX_IN_WINDOW = 80  # Among more loose entries, some set adds up to anything.
 GATHERING_DAYS = 3  # Takings wait a few days to be banked.
-NEAREST_RESTS = 3
+NEAREST_RESTS = 8
 EQUAL_SHARES_POINTS = -10  # Half of all splits are into equal shares.
 
 

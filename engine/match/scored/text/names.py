@@ -33,12 +33,14 @@ class _Overlap:
     """For pairs of wordings, shares of the first one's name.
 
     Of the words that are not `found` in the second, some are `abbreviated` there, and some are `missed`
-    names: the second's file knows them, or they stand before an initial.
+    names: the second's file knows them, or they stand before an initial. It `names_another` if that
+    file knows one which is not even abbreviated.
     """
 
     found: Floats
     abbreviated: Floats
     missed: Floats
+    names_another: Mask
     rarity: Ints
 
 
@@ -67,10 +69,10 @@ class Names:
         return arrays.marked(self._owner[wanted], len(self.wordings))
 
     def _echo(self, holders: Floats) -> Floats:
-        """Up to 1, as the other file uses each word as often as its own does."""
+        """Up to 1, as the other file uses each word half as often as its own does."""
         side, sizes = self._side, self._sizes
         there = holders[1 - side, self._word] * np.maximum(sizes[side] / sizes[1 - side], 1)
-        return np.asarray(np.minimum((there + 1) / holders[side, self._word], 1) ** 1.5)
+        return np.asarray(np.minimum((2 * there + 1) / holders[side, self._word], 1) ** 1.5)
 
     def _less_noise(self) -> Floats:
         """Where known names often come with a word that is seen nowhere else, such words count for less.
@@ -131,6 +133,8 @@ class Names:
         for overlap, short in ((own, other), (theirs, one)):  # R SMITH is not quite Mary Smith.
             lacks_a_word = (overlap.found < LEAST_SHARES[2]) & (overlap.abbreviated == 0)
             level -= (level == NameEvidence.same) & lacks_a_word & (self.wordings.initials[short] != 0)
+        are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
+        level[are_namesakes & (level > NameEvidence.partly)] = NameEvidence.partly
         is_unsaid = self._is_blank[one] | self._is_blank[other]
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
         rarity = np.maximum(own.rarity, theirs.rarity) + INITIAL_POINTS * (np.maximum(*spelt_out) > 0)
@@ -149,13 +153,14 @@ class Names:
         rarest = arrays.greatest(pair, each, len(own)).clip(min=0)
         rarity = rarest + (arrays.total(pair, each, len(own)) - rarest) * 2 // 3  # Words go together.
         lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING) & (rarest > 0)[pair])
-        abbreviated = lost[self.wordings.abbreviate(other[lost], word[lost])]
+        is_short, is_known = self.wordings.abbreviate(other[lost], word[lost]), self._is_known[place[lost]]
         is_a_forename = self.wordings.precede_an_initial(own[pair[lost]], word[lost])
-        missed = lost[self._is_known[place[lost]] | is_a_forename]
+        abbreviated, missed = lost[is_short], lost[is_known | is_a_forename]
         return _Overlap(
             added(pair, credit * weight, len(own)) * ~self._is_blank[own],
             added(pair[abbreviated], weight[abbreviated], len(own)),
             added(pair[missed], weight[missed], len(own)),
+            arrays.marked(pair[lost[is_known & ~is_short]], len(own)),
             rarity,
         )
 

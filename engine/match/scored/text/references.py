@@ -175,6 +175,10 @@ class References:
             is_stale=is_stale & (level == ReferenceEvidence.different),
         )
 
+    def are_two_documents(self, left: Ints, right: Ints) -> Mask:
+        """Whether each entry has its own value of one of the tier's references."""
+        return self._compare_keys(left, right, np.zeros(len(left), np.int64))[2]
+
     def _compare_keys(self, left: Ints, right: Ints, own: Ints) -> tuple[Ints, Mask, Mask, Mask]:
         """The points for a shared key, and whether one is these two's `own` alone, differs, or is stale."""
         shared, (is_sole, at_odds, is_stale) = np.full(len(left), NONE), np.zeros((3, len(left)), bool)

@@ -13,7 +13,7 @@ from engine.match.scored.pieces import Pieces, distinct, found_in
 from engine.match.scored.points import Floats, added
 from engine.match.scored.text.words import LONG_WORD, with_aliases, words_of
 from engine.match.vectors import arrays
-from engine.match.vectors.arrays import Ints, Mask, as_ints
+from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
 
 _LETTERS = 1_024  # Code points are taken modulo this, which tells apart the letters of any one alphabet.
 
@@ -38,6 +38,9 @@ class Wordings:
         )
         self.words = written.filter(pl.col("size") > 1)["word"].unique().sort()
         self.length, self._first_letter = as_ints(self.words.str.len_chars()), _first_letters(self.words)
+        self._cut = as_ints(
+            self.words.str.head(3).replace_strict(self.words, np.arange(len(self.words)), default=NONE)
+        )
         self.own = Pieces(*distinct(*self._coded(written)))
         self.initials, self._short_words = _initials(written, len(text))
         is_followed = (pl.col("size").shift(-1) <= 2) & (pl.col("wording").shift(-1) == pl.col("wording"))
@@ -89,8 +92,11 @@ class Wordings:
         return found_in(self._before_initials, wordings * len(self.words) + words)
 
     def abbreviate(self, wordings: Ints, words: Ints) -> Mask:
-        """Whether each wording has the word's initial, alone or before a second one, as in SMITH JR."""
-        return np.asarray((self.initials | self._short_words)[wordings] & self._first_letter[words] != 0)
+        """Whether each wording has the word's first three letters, or its initial, as in SMITH J or JR."""
+        is_cut = (self._cut[words] != NONE) & self.hold(wordings, self._cut[words])
+        return np.asarray(
+            is_cut | ((self.initials | self._short_words)[wordings] & self._first_letter[words] != 0)
+        )
 
 
 def _exploded(words: pl.Series) -> pl.DataFrame:

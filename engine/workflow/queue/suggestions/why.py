@@ -142,7 +142,7 @@ def _weights(leads: pl.DataFrame, stage: Stage, words: Wording) -> dict[int, Wei
     if not stage.scores:
         return {}
     scored = leads.drop_nulls(PROBABILITY)
-    return dict(zip(scored["match"], weights_of(scored, words.sides(stage.name)), strict=True))
+    return dict(zip(scored["match"], weights_of(scored, stage, words.sides(stage.name)), strict=True))
 
 
 def _runners_up(

@@ -106,7 +106,7 @@ def _left_out(
 
 def _taken(cells: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
     """Rows that follow each other need not be copied."""
-    is_run = rows.equals(pl.int_range(rows[0], rows[0] + len(rows), dtype=rows.dtype, eager=True))
+    is_run = rows.equals(pl.int_range(rows[0], rows[0] + len(rows), dtype=pl.UInt32, eager=True))
     return cells.slice(rows[0], len(rows)) if is_run else cells[rows]
 
 

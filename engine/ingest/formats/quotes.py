@@ -56,15 +56,16 @@ def _bits(marks: "NDArray[np.bool_]") -> "NDArray[np.uint64]":
 
 
 def _moved_on(bits: "NDArray[np.uint64]") -> "NDArray[np.uint64]":
-    moved = bits << 1
+    moved = bits + bits
     moved[1:] |= bits[:-1] >> 63
     return moved
 
 
 def _after_an_odd_number(bits: "NDArray[np.uint64]") -> "NDArray[np.uint64]":
     """Each place at which an odd number of bits have been set, its own included."""
+    bits = bits.copy()
     for shift in (1, 2, 4, 8, 16, 32):
-        bits = bits ^ bits << shift
+        bits ^= bits << shift
     bits[1:] ^= -((bits[:-1] >> 63).cumsum() & 1)
     return bits
 

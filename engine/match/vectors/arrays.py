@@ -62,7 +62,7 @@ def first_equal(*columns: pl.Series | NDArray[Any]) -> Ints:
         followers = np.flatnonzero(first[part] != np.arange(part.start, part.stop)) + part.start
         own, leaders = frame[followers], frame[first[followers]]
         differ = reduce(or_, (column.ne_missing(leaders[column.name]) for column in own))
-        return followers.take(as_ints(differ.arg_true()))
+        return np.asarray(followers[differ.to_numpy()])
 
     if len(again := np.concatenate(in_parts(len(first), strangers))):
         first[again] = again[first_equal(*frame[again])]

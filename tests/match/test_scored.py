@@ -158,6 +158,13 @@ def test_a_credit_note_that_one_side_lacks_leaves_its_invoice_to_be_matched():
     assert not [line for line in in_words(run(files)) if line.startswith("matched") and "b12" in line]
 
 
+def test_a_reversal_is_only_suggested_where_it_leaves_over_a_row_that_fits():
+    bank = lines("b", "12,QUILL 4471 PO95001,-365", "12,QUILL 4480 PO95001,365")
+    weights = {"amount": {"reversal_in_b": -10}}
+    assert outcomes([], bank, weights=weights) == ["matched b1 b2"]
+    assert outcomes(lines("a", "07,,-365"), bank, weights=weights) == ["MISSING_IN_B a1", "suggested b1 b2"]
+
+
 def test_a_strangers_share_of_a_bill_is_only_suggested():
     bank = lines("b", "12,MARIA ORTEGA,1112.37", "12,TOM QUILL,1112.37")
     assert outcomes(lines("a", "11,Maria Ortega,2224.74"), bank) == ["suggested a1 b1 b2"]

@@ -21,7 +21,7 @@ from engine.model.frames.columns import ROW
 from engine.model.frames.evidence import DIFFERENCES, KNOWN_DIFFERENCES, AmountEvidence, ReferenceEvidence
 from engine.rules.tier import Tier
 
-MOST_IF_IN_DOUBT = 0.98  # for what is contradicted or only rough, which a person must look at
+MOST_IF_IN_DOUBT = 0.98  # for what a person must look at, whatever its points
 LEAST_FOR_A_MISMATCH = 0.95
 MAX_RUNNERS_UP = 3
 LEAST_FOR_A_RUNNER_UP = 0.001
@@ -35,6 +35,7 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     chances = chances_of(entries, found, weighing.total, lag)
     taken, probability = chosen(entries, found, chances)
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
+    in_doubt |= _strands_a_partner(entries, found, weighing, taken)
     probability = _if_related(tier, np.minimum(probability, np.where(in_doubt, MOST_IF_IN_DOUBT, 1)))
     kind = found.amount[found.first[taken]]
     is_quoted = found.reference[found.first[taken]] == ReferenceEvidence.same
@@ -66,6 +67,21 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
         mismatched=rows[is_mismatch[matches.which]],
         evidence=lines.join(_runners_up(entries, found, chances, taken, asked), on="place", how="left"),
     )
+
+
+def _strands_a_partner(entries: Entries, found: Explanations, weighing: Weighing, taken: Ints) -> Mask:
+    """Reversals of an entry that fits one which the other side has left over.
+
+    A credit note is as like its invoice whether or not the other side has that invoice too.
+    """
+    which, entry = found.members
+    is_used = arrays.marked(entry[arrays.marked(taken, len(found))[which]], len(entries))
+    fitting = found.first[(found.amount[found.first] <= AmountEvidence.fee) & (weighing.total > 0)]
+    a, b = found.anchor[fitting], found.part[fitting]
+    is_wanted = arrays.marked(np.append(a[~is_used[b]], b[~is_used[a]]), len(entries))
+    line = found.first[taken]
+    is_reversal = found.amount[line] >= AmountEvidence.reversal_in_a
+    return np.asarray(is_reversal & (is_wanted[found.anchor[line]] | is_wanted[found.part[line]]))
 
 
 def _if_related(tier: Tier, probability: Floats) -> Floats:

@@ -111,19 +111,17 @@ def lag_rarity(entries: Entries, found: Explanations) -> Ints:
 
 def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
     """A reversal mostly follows at once. A set's parts may be old, and so may a pair that can be no other."""
-    days = abs(found.lag).astype(float)
-    own = np.where(
-        found.amount >= AmountEvidence.reversal_in_a,
-        points(0.5 / (days + 1) / (days / 3 + 1) ** 1.5),
-        lag_points(weights, found.lag),
-    )
+    own, is_reversal = lag_points(weights, found.lag), found.amount >= AmountEvidence.reversal_in_a
+    days = abs(found.lag[is_reversal]).astype(float)
+    own[is_reversal] = points(0.5 / (days + 1) / (days / 3 + 1) ** 1.5)
     line = np.where(found.lag == NO_DAY, 0, own + lag_rarity(entries, found)[found.which])
     is_set = _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.batch_of_b)
     is_set |= _among(found.amount, AmountEvidence.month_of_a, AmountEvidence.month_of_b)
     is_overdue = found.is_sole & (found.amount <= AmountEvidence.fee) & _is_late(weights, found.lag)
-    may_be_late = (is_set | is_overdue) & (found.lag != NO_DAY)
-    late = np.where(found.is_sole, LATE_POINTS, LATE_POINTS_IF_REPEATED) - points(1 + days / LATE_DAYS)
-    return np.where(may_be_late, np.maximum(line, late), line)
+    late = np.flatnonzero((is_set | is_overdue) & (found.lag != NO_DAY))
+    least = np.where(found.is_sole[late], LATE_POINTS, LATE_POINTS_IF_REPEATED)
+    line[late] = np.maximum(line[late], least - points(1 + abs(found.lag[late]) / LATE_DAYS))
+    return line
 
 
 def _is_late(weights: Weights, lag: Ints) -> Mask:
@@ -168,9 +166,9 @@ def _for_returns(entries: Entries, found: Explanations, weighing: Weighing) -> I
     kind, first = found.amount[found.first], found.first
     is_reversal = kind >= AmountEvidence.reversal_in_a
     is_return = is_reversal & found.is_sole[first] & ~weighing.contradicted
-    weight = weighing.start + weighing.amount + weighing.lag + weighing.name + weighing.reference
     if not is_return.any():
         return np.zeros(len(found), np.int64)
+    weight = weighing.start + weighing.amount + weighing.lag + weighing.name + weighing.reference
     which, entry = found.members
     paired = (kind <= AmountEvidence.fee)[which]
     best = arrays.greatest(entry[paired], weight[which[paired]], len(entries)).clip(min=0)

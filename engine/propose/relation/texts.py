@@ -11,6 +11,7 @@ from engine.rules.document import Document
 
 MAX_TEXTS = 6
 MAX_CATEGORIES = 12
+MAX_ROWS_OF_AN_AMOUNT, LEAST_QUOTED = 3, 0.005  # for a quoted id to count, and the share of ids that must be
 _FIRST = ("counterparty", "description", "reference")
 
 
@@ -37,7 +38,7 @@ def texts_of(relation: Relation) -> Document:
             name for name, each in draft.fields.items() if _is_text(draft, name) and "steps" not in each
         ]
         own |= _categories(draft, relation.draft(other(side))) | {"currency", "original_currency"}
-        own |= set() if _are_ids_quoted(relation, side) else {"id"}
+        own |= set() if _are_ids_quoted(relation, side, {"id", *counters[other(side)]}) else {"id"}
         names = sorted(set(written) - own, key=written.index)
         texts[side] = sorted(names, key=lambda name: (name not in _FIRST, name not in draft.texts))[
             :MAX_TEXTS
@@ -66,15 +67,19 @@ def _categories(draft: Draft, theirs: Draft) -> set[str]:
     return {name for name, own in few.items() if not is_echoed(own)}
 
 
-def _are_ids_quoted(relation: Relation, side: SideName) -> bool:
-    """An id may be an invoice's number. Then rows of the other file with the same amounts have it."""
+def _are_ids_quoted(relation: Relation, side: SideName, their_serials: set[str]) -> bool:
+    """An id may be an invoice's number. Then rows of the other file with the same amounts have it.
+
+    Among many rows, or rows of one price, some do by chance.
+    """
     draft, theirs = relation.draft(side), relation.draft(other(side))
-    texts = [name for name in theirs.texts if name != "id" and name not in _counters(theirs)]
+    texts = [name for name in theirs.texts if name not in their_serials]
     if not (relation.amounts and "id" in draft.texts and texts):
         return False
     own, their = relation.amounts[:: 1 if side == "a" else -1]
-    ids, quoted = _numbers(draft.sample, ["id"], own), _numbers(theirs.sample, texts, their)
-    return not ids.join(quoted, on=["amount", "number"], how="semi").is_empty()
+    rare = draft.sample.filter(pl.len().over(own) <= MAX_ROWS_OF_AN_AMOUNT)
+    ids, quoted = _numbers(rare, ["id"], own), _numbers(theirs.sample, texts, their)
+    return ids.join(quoted, on=["amount", "number"], how="semi").height > LEAST_QUOTED * draft.sample.height
 
 
 def _numbers(rows: pl.DataFrame, texts: list[str], amount: str) -> pl.DataFrame:

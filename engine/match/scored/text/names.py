@@ -24,7 +24,7 @@ MISSPELT_SHARE = 1 / 128  # Of two strangers, so many have a word that is nearly
 CHANCE_OF_A_WORD = 0.3  # that a stranger has a word which no other entry has
 INITIAL_POINTS, WHOLE_NAME_POINTS = 30, 15
 PRIOR_NAMES, MAX_NOISE = 5, 0.3
-SOUGHT_WORDS, FEW_HOLDERS = 2, 40
+SOUGHT_WORDS, FEW_HOLDERS, MANY_HOLDERS = 2, 40, 1_000
 LEAST_WORTH_SPELLING = 0.1  # A word with less of its name's weight is looked for only whole.
 
 
@@ -101,8 +101,12 @@ class Names:
 
     @cached_property
     def sought(self) -> Pieces:
-        """Each wording's rarest words that the other file has. A far commoner one finds strangers."""
-        shared = self.wordings.own.where(self._is_known)
+        """Each wording's rarest words that the other file has. A far commoner one finds strangers.
+
+        So does one that most entries of two long files have.
+        """
+        is_everyones = (self._holders > np.maximum(self._sizes[:, None] / 2, MANY_HOLDERS)).all(axis=0)
+        shared = self.wordings.own.where(self._is_known & ~is_everyones[self._word])
         shared = shared.least(self._share[shared.piece], SOUGHT_WORDS)
         holders = self._holders.max(axis=0)[shared.piece].astype(np.int64)
         fewest = arrays.least(shared.owner, holders, len(self.wordings))[shared.owner]

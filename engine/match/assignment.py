@@ -3,6 +3,7 @@
 A competition is a set of rows that candidate pairs link to each other.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,8 +91,6 @@ def _best(a: Party, b: Party, edges: Edges) -> list[Pairs]:
 
 def _best_of_batch(a: Party, b: Party, competitions: Ints, edges: Edges) -> Pairs:
     """Lay every competition's cost matrix in one array, so that the loop does nothing but solve."""
-    from scipy.optimize import linear_sum_assignment
-
     height, width = a.count[competitions], b.count[competitions]
     top, side = offsets(a.count)[competitions], offsets(b.count)[competitions]
     corner = offsets(height * width)
@@ -104,13 +103,22 @@ def _best_of_batch(a: Party, b: Party, competitions: Ints, edges: Edges) -> Pair
         edges, local, np.minimum(height, width)
     )[edge]
     solved = [
-        linear_sum_assignment(costs[start : start + rows * columns].reshape(rows, columns))
+        _cheapest(costs[start : start + rows * columns].reshape(rows, columns))
         for start, rows, columns in zip(corner.tolist(), height.tolist(), width.tolist(), strict=True)
     ]
     row, column = (np.concatenate([EMPTY, *places]) for places in zip(*solved, strict=True))
     owner = np.repeat(np.arange(len(competitions)), np.minimum(height, width))
     real = costs[corner[owner] + row * width[owner] + column] < 0
     return (top[owner] + row)[real], (side[owner] + column)[real]
+
+
+def _cheapest(costs: Floats) -> Sequence[Ints]:
+    """The rows and columns of the best pairing. A lone row needs no solver, which is slow to load."""
+    if 1 in costs.shape:
+        return divmod(costs.ravel().argmin(keepdims=True), costs.shape[1])
+    from scipy.optimize import linear_sum_assignment
+
+    return tuple(linear_sum_assignment(costs))
 
 
 def _gains(edges: Edges, competition: Ints, most_pairs: Ints) -> Floats:

@@ -3,7 +3,12 @@ import sys
 
 import numpy as np
 import polars as pl
+import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
+from engine.match import assignment
 from engine.match.vectors import arrays
 
 
@@ -12,6 +17,18 @@ def test_values_that_share_a_hash_are_still_told_apart(monkeypatch):
     monkeypatch.setattr(arrays, "_first_with_hash", lambda frame: by_hash(pl.DataFrame([[0] * frame.height])))
     words, numbers = pl.Series(["x", "y", None, "y", "x", None, "x"]), np.array([1, 1, 1, 1, 2, 1, 1])
     assert arrays.first_equal(words, numbers).tolist() == [0, 1, 2, 1, 4, 2, 0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_components_and_a_lone_rows_choice_are_those_of_scipy(seed):
+    random = np.random.default_rng(seed)
+    chain = random.permutation(300)
+    for left, right in (random.integers(300, size=(2, 50 * seed)), (chain[1:], chain[:-1])):
+        graph = coo_array((np.ones(len(left)), (left, right)), shape=(300, 300))
+        assert arrays.components(left, right, 300).tolist() == connected_components(graph, False)[1].tolist()
+    costs = -random.integers(3, size=(1, 9)).astype(float)
+    for each in (costs, costs.T):
+        assert np.array_equal(assignment._cheapest(each), linear_sum_assignment(each))
 
 
 FIRST_ARRAYS_AT_ONCE = """
@@ -23,7 +40,12 @@ def slowly(name, package=None, load=importlib.import_module):
 
 importlib.import_module = slowly
 import polars as pl
+import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 import numpy as np
+from engine.match import assignment
 from engine.match.vectors.arrays import WORTH_A_THREAD, map_at_once
 
 frame = pl.DataFrame({"number": [7, 8]})

@@ -273,10 +273,17 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
 
 
 def components(left: Ints, right: Ints, size: int) -> Ints:
-    """A label for each of `size` nodes, shared by those that the edges connect."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    """A label for each of `size` nodes, shared by those that the edges connect, in order of their first.
 
-    graph = coo_array((np.ones(len(left), bool), (left, right)), shape=(size, size))
-    labels: Ints = connected_components(graph, directed=False)[1].astype(np.int64)
-    return labels
+    SciPy has this, and takes longer to load than a month's files take to match. In each round, every
+    leader that has a lower neighbour follows the lowest, so their number soon halves.
+    """
+    leader, ends = np.arange(size), np.flatnonzero(marked(np.concatenate([left, right]), size))
+    while (apart := left != right).any():
+        left, right = left[apart], right[apart]
+        np.minimum.at(leader, np.maximum(left, right), np.minimum(left, right))
+        moving = ends
+        while len(moving := moving[leader[moving] != leader[leader[moving]]]):
+            leader[moving] = leader[leader[moving]]
+        left, right = leader[left], leader[right]
+    return renumber(leader)[0]

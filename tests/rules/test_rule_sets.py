@@ -21,6 +21,13 @@ def test_the_published_schema_is_a_valid_one():
     assert meta.is_valid(schema("ruleset"))
 
 
+def test_names_that_were_stored_with_a_closing_line_break_can_still_be_run():
+    calendar = {"weekend": ["Sat\n"]}
+    rules = rule_set_from(document_of(LEDGERS, stage({"keys": ["reference"]}, name="s\n"), calendar=calendar))
+    assert rules.stages[0].name == "s\n"
+    assert "is not allowed" in problems(stage({"keys": ["reference"]}, name="s\nt"))[0]
+
+
 def test_every_problem_comes_at_once_with_its_path():
     assert problems(
         stage({"keys": ["refrence"], "enabld": True}), stage({}, name="next", a="stage:x:matched")

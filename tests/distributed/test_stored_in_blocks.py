@@ -18,6 +18,7 @@ from engine.render.excel import statement as statement_sheets
 from engine.render.masking import _passes_luhn
 from engine.rules.load import load_rule_set
 from engine.workflow import close, history, local_caller
+from engine.workflow.close import reports
 from engine.workflow.history import parts
 from engine.workflow.queue.decisions import Request, decide
 from engine.workflow.queue.load import load_queue
@@ -52,6 +53,12 @@ def as_large(rows=12, block_bytes=1_000):
 def stored_example(caller, name, **options):
     files = {path.stem: [path] for path in (RULE_SETS / "examples" / name).iterdir()}
     return start_run(caller, RunRequest(load_rule_set(RULE_SETS / f"{name}.json"), files, **options)).run
+
+
+def journal_of(caller, run):
+    """As a pack has it."""
+    with reports.opened_report(caller, run.id) as report:
+        return reports.whole_journal(caller, report)
 
 
 def contents(folder):
@@ -94,7 +101,7 @@ def test_its_workbook_and_its_journal(caller, tmp_path, name):
     assert_same_workbook(caller, run, tmp_path, rows=25)
     journal = close.journal_csv(caller, run.id)
     with as_large(rows=25):
-        assert close.journal_csv(caller, run.id) == journal
+        assert journal_of(caller, run) == journal
 
 
 @pytest.mark.slow
@@ -142,7 +149,7 @@ def test_the_evidence_of_a_second_month_with_card_numbers(caller, tmp_path, monk
         listed = [*audit.matches("within a tolerance"), *audit.sample(2, 1)]
         return (
             files,
-            close.journal_csv(caller, run.id),
+            journal_of(caller, run),
             [table.values.tolist() for table in tables],
             [(each.table.row(0), each.lines) for _, each in listed],
         )

@@ -2,8 +2,8 @@
 
 import io
 import json
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,7 +27,7 @@ from engine.version import __version__
 from engine.workflow.access import Caller, Role, reading, writing
 from engine.workflow.accounts.itemised import item_blocks, itemised
 from engine.workflow.close.integrity import check_store, key_notes
-from engine.workflow.close.reports import journal_csv, opened_report, write_workbook
+from engine.workflow.close.reports import Statements, opened_report, whole_journal, workbook, write_unsaved
 from engine.workflow.history.large import opened_manifest, stored_outcomes
 from engine.workflow.history.parts import manifest_as_stored
 from engine.workflow.history.series import run_record, series_of
@@ -57,28 +57,37 @@ def verify_run(caller: Caller, run_id: str) -> Verification:
 
 def gather(caller: Caller, run_id: str, folder: Path, full_card_numbers: bool = False) -> RunReport:
     """A pack's records, which are what the audit notebook reads."""
+    with _gathered(caller, run_id, folder, full_card_numbers) as (report, _):
+        return report
+
+
+@contextmanager
+def _gathered(
+    caller: Caller, run_id: str, folder: Path, full_card_numbers: bool
+) -> Iterator[tuple[RunReport, Statements]]:
+    """The report stays open, since putting a large run in blocks takes a while."""
     if changes := check_store(caller, run_id):
         raise VerificationError(
             "\n  ".join(["The store does not pass its check, so it is no evidence:", *changes])
         )
     with reading(caller) as tx:
         run = run_record(tx, run_id)
-    with opened_report(caller, run.id) as report, opened_manifest(caller, run) as (manifest, runner):
+    with opened_report(caller, run.id) as report:
+        statements = list(itemised(caller, report))
         attached = [each.number for each in report.decisions if each.attachment]
-        evidence = pack.Evidence(
-            report=report,
-            stored=_stored(caller, run.id),
-            manifest=manifest,
-            runner=runner,
-            statements=[
-                (each, item_blocks(caller, report, each.figures)) for each, _ in itemised(caller, report)
-            ],
-            log=_log_of_run(caller, report, full_card_numbers),
-            log_end=_log_end(caller),
-            attachments=((number, load_attachment(caller, number)) for number in attached),
-        )
-        pack.write_records(folder, evidence, full_card_numbers)
-    return report
+        with opened_manifest(caller, run) as (manifest, runner):
+            evidence = pack.Evidence(
+                report=report,
+                stored=_stored(caller, run.id),
+                manifest=manifest,
+                runner=runner,
+                statements=[(each, item_blocks(caller, report, each.figures)) for each, _ in statements],
+                log=_log_of_run(caller, report, full_card_numbers),
+                log_end=_log_end(caller),
+                attachments=((number, load_attachment(caller, number)) for number in attached),
+            )
+            pack.write_records(folder, evidence, full_card_numbers)
+        yield report, statements
 
 
 def write_pack(
@@ -94,8 +103,8 @@ def write_pack(
         raise OutputError(f"{folder} is not an empty folder. A pack needs one to itself.")
     with drafted(folder) as draft:
         draft.mkdir()
-        report = gather(caller, run_id, draft, full_card_numbers)
-        _add_reports(caller, report, draft, full_card_numbers)
+        with _gathered(caller, run_id, draft, full_card_numbers) as (report, statements):
+            _add_reports(caller, report, statements, draft, full_card_numbers)
         _add_checks(report, draft, {"seed": seed, "sample_size": sample_size})
         seal = pack.seal(draft)
     with writing(caller, Role.VIEWER) as tx:
@@ -125,11 +134,16 @@ def run_notebook(caller: Caller, name: str, parameters: Mapping[str, object], ou
             draft.write_bytes(page_of(draft, name))
 
 
-def _add_reports(caller: Caller, report: RunReport, folder: Path, full_card_numbers: bool) -> None:
-    run_id = report.run.id
-    write_workbook(caller, run_id, folder / pack.WORKBOOK, full_card_numbers)
+def _add_reports(
+    caller: Caller, report: RunReport, statements: Statements, folder: Path, full_card_numbers: bool
+) -> None:
+    with (folder / pack.WORKBOOK).open("w+b") as file:
+        if report.result.is_in_blocks:
+            write_unsaved(caller, report, statements, file, full_card_numbers)
+        else:
+            file.write(workbook(caller, report.run.id, full_card_numbers))
     if report.run.state == "current":
-        (folder / pack.JOURNAL).write_bytes(journal_csv(caller, run_id))
+        (folder / pack.JOURNAL).write_bytes(whole_journal(caller, report))
 
 
 def _add_checks(report: RunReport, folder: Path, sample: Mapping[str, int]) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,7 @@ from engine.distributed.room import is_large
 from engine.errors import UsageError
 from engine.model.frames.columns import stacked
 from engine.model.run import Run
+from engine.model.statement import RunStatement
 from engine.pipeline.result import Result
 from engine.render.exports import csv_bytes
 from engine.render.files import drafted
@@ -24,7 +25,7 @@ from engine.render.masking import masked
 from engine.render.report import RunReport
 from engine.render.text.wording import Wording
 from engine.version import __version__
-from engine.workflow.access import Caller, Role, reading, writing
+from engine.workflow.access import Caller, Role, reading, require, writing
 from engine.workflow.accounts.itemised import itemised
 from engine.workflow.close.periods import period_of
 from engine.workflow.history.large import is_kept_in_blocks, opened_result
@@ -40,6 +41,8 @@ from engine.workflow.setup.roll_ups import load_roll_ups
 
 _WORKBOOK = f"workbook {__version__}"
 
+Statements = Iterable[tuple[RunStatement, pl.DataFrame]]
+
 
 def load_report(caller: Caller, run_id: str) -> RunReport:
     """With the whole run at hand, however large it is."""
@@ -49,9 +52,9 @@ def load_report(caller: Caller, run_id: str) -> RunReport:
 
 
 def report_in_parts(caller: Caller, run_id: str) -> AbstractContextManager[RunReport]:
-    """As `opened_report`, for work that takes no more memory than the run did."""
+    """For the journal, which takes no more memory than the run did, and needs nothing added up."""
     if is_kept_in_blocks(caller, run_id):
-        return opened_report(caller, run_id)
+        return _in_blocks(caller, find_run(caller, run_id))
     return nullcontext(load_report(caller, run_id))
 
 
@@ -61,15 +64,20 @@ def opened_report(caller: Caller, run_id: str) -> Iterator[RunReport]:
     if not is_large((run := find_run(caller, run_id)).summary):
         yield load_report(caller, run.id)
         return
+    with _in_blocks(caller, run) as report:
+        items, closed = map(stacked, zip(*report.each_part(partial(_of_queue, caller)), strict=True))
+        yield replace(report, gather=lambda: items, closed=closed)
+
+
+@contextmanager
+def _in_blocks(caller: Caller, run: Run) -> Iterator[RunReport]:
     with reading(caller) as tx:
         series = series_of(tx, record := run_record(tx, run.id))
         overlay, seen = overlay_of(caller, series, record), last_seen(series, record)
     with opened_result(caller, run.id, overlay.ties) as result:
         # Rows that were unmatched join the queue by their keys, which are not stored.
         result = result.keyed if "unmatch" in overlay.waiting["kind"] else result
-        report = replace(_bare(caller, run, seen, result), of_part=partial(_of_part, caller, overlay))
-        items, closed = map(stacked, zip(*report.each_part(partial(_of_queue, caller)), strict=True))
-        yield replace(report, gather=lambda: items, closed=closed)
+        yield replace(_bare(caller, run, seen, result), of_part=partial(_of_part, caller, overlay))
 
 
 def _bare(caller: Caller, run: Run, seen: int, result: Result) -> RunReport:
@@ -120,10 +128,11 @@ def workbook(caller: Caller, run_id: str, full_card_numbers: bool = False) -> by
     """The run's report. One with full card numbers is never saved, and the log says who asked for it."""
 
     def made() -> bytes:
-        _write(caller, run_id, content := io.BytesIO(), full_card_numbers)
+        with opened_report(caller, run_id) as report:
+            _write(caller, report, itemised(caller, report), content := io.BytesIO(), full_card_numbers)
         return content.getvalue()
 
-    run_id = find_run(caller, run_id).id
+    run_id = _asked_for(caller, run_id, full_card_numbers).id
     return made() if full_card_numbers else saved_or_made(caller, run_id, _WORKBOOK, made)
 
 
@@ -135,32 +144,49 @@ def write_workbook(caller: Caller, run_id: str, path: Path, full_card_numbers: b
 
 def workbook_into(caller: Caller, run_id: str, file: IO[bytes], full_card_numbers: bool = False) -> None:
     """Writes it to an empty file. A large run's goes straight there, and is not saved in the store."""
-    if not is_large((run := find_run(caller, run_id)).summary):
+    if not is_large((run := _asked_for(caller, run_id, full_card_numbers)).summary):
         file.write(workbook(caller, run.id, full_card_numbers))
         return
-    _write(caller, run.id, file, full_card_numbers)
+    with opened_report(caller, run.id) as report:
+        write_unsaved(caller, report, itemised(caller, report), file, full_card_numbers)
+
+
+def write_unsaved(
+    caller: Caller, report: RunReport, statements: Statements, file: IO[bytes], full_card_numbers: bool
+) -> None:
+    _write(caller, report, statements, file, full_card_numbers)
     file.seek(0)
     sha256 = hashlib.file_digest(cast(io.BufferedRandom, file), "sha256").hexdigest()
     with writing(caller, Role.VIEWER) as tx:
-        tx.log("report.made", run.id, name=_WORKBOOK, sha256=sha256)
+        tx.log("report.made", report.run.id, name=_WORKBOOK, sha256=sha256)
 
 
-def _write(caller: Caller, run_id: str, file: IO[bytes], full_card_numbers: bool) -> None:
+def _asked_for(caller: Caller, run_id: str, full_card_numbers: bool) -> Run:
+    require(caller, Role.FINANCE_ADMIN if full_card_numbers else Role.VIEWER)
+    return find_run(caller, run_id)
+
+
+def _write(
+    caller: Caller, report: RunReport, statements: Statements, file: IO[bytes], full_card_numbers: bool
+) -> None:
     from engine.render.excel.workbook import write_report
 
     if full_card_numbers:
         with writing(caller, Role.FINANCE_ADMIN) as tx:
-            tx.log("cards.revealed", run_id)
-    with opened_report(caller, run_id) as report:
-        write_report(report, itemised(caller, report), file, full_card_numbers)
+            tx.log("cards.revealed", report.run.id)
+    write_report(report, statements, file, full_card_numbers)
 
 
 def journal_csv(caller: Caller, run_id: str) -> bytes:
     """The run's whole journal, for the record. What goes into the ledger is an export."""
     run = find_run(caller, run_id)
     refuse_if_out_of_date(run.id, run.state)
-    with opened_report(caller, run.id) as report:
-        return csv_bytes(masked(journal_table(report, load_chart(caller))))
+    with report_in_parts(caller, run.id) as report:
+        return whole_journal(caller, report)
+
+
+def whole_journal(caller: Caller, report: RunReport) -> bytes:
+    return csv_bytes(masked(journal_table(report, load_chart(caller))))
 
 
 def refuse_if_out_of_date(run_id: str, state: str) -> None:

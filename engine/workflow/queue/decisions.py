@@ -172,14 +172,15 @@ def _cover(
     series.refuse_if_replaced(run)
     series.refuse_if_locked(run.day)
     queue, picks = queue_of(caller, series, run), picks_from(request.rows)
+    near = queue.about(pl.col("row").is_in(picks["row"].implode()))
     if request.seen is not None and request.kind not in ("comment", "attach"):
-        rows = queue.rows_like(picks, ROW)
+        rows = near.rows.join(picks, on=ROW, how="semi")
         if other := _since(tx, series, _record(run, request.kind, ""), request.seen, rows):
             raise ConflictError(
                 f"{other.actor} decided on these rows while you were looking at them "
                 f"({other.kind.replace('_', ' ')}, decision {other.number}). Look again."
             )
-    rows = _in_parts(caller, run, queue, request, selected(caller, run, queue, request.kind, picks))
+    rows = _in_parts(caller, run, queue, request, selected(caller, run, near, request.kind, picks))
     if request.kind in (*CLOSES, "reject"):
         refuse_if_closed_later(caller, series, run, rows)
     if request.kind in ("write_off", "post"):

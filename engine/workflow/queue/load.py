@@ -51,6 +51,10 @@ class Queue:
     def items(self) -> pl.DataFrame:
         return self.lines.items
 
+    def about(self, which: pl.Expr) -> "Queue":
+        """Just the items that `rows_about` gives."""
+        return replace(self, lines=QueuePart(self.lines.rows_about(which)))
+
     def rows_like(self, others: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         """The rows that equal one of the others in those columns, of which the last says most."""
         near = self.lines.rows_about(pl.col(by[-1]).is_in(others[by[-1]].implode()))
@@ -91,7 +95,7 @@ def queue_to_carry(caller: Caller, run: RunRecord, keys: Collection[str] = ()) -
         queue = queue_of(caller, series_of(tx, run), run, _LASTING_STATES)
     closed = queue.lines.rows_about(BY_A_RULE).filter(pl.col("state") != "open")["key"]
     wanted = pl.concat([closed, pl.Series(list(keys), dtype=pl.String)])
-    return replace(queue, lines=QueuePart(queue.lines.rows_about(pl.col("key").is_in(wanted.implode()))))
+    return queue.about(pl.col("key").is_in(wanted.implode()))
 
 
 def queue_of(

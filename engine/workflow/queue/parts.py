@@ -151,7 +151,7 @@ class StoredQueue(QueuePart):
 
     def rows_about(self, which: pl.Expr) -> pl.DataFrame:
         rows = self._stored.items_with(which).filter(self._is_untouched)
-        return stacked([with_no_decision(rows), self._decided])
+        return stacked([with_no_decision(rows), self._decided]) if rows.height else self._decided
 
     def _is_in(self, number: int) -> pl.Expr:
         first, *later = self._stored.first_items[number : number + 2]

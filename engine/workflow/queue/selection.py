@@ -33,7 +33,7 @@ def picks_from(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def selected(caller: Caller, run: RunRecord, queue: Queue, kind: Kind, picks: pl.DataFrame) -> pl.DataFrame:
-    """Described rows, with the `group` that each holds or lapses with."""
+    """Described rows, with the `group` that each holds or lapses with. `queue` has the picks' items."""
     if kind == KEEP:
         repeats = _each_of(
             picks, set_aside_in(stored_result(caller, run), run.day), "was not set aside as a repeat"
@@ -41,19 +41,18 @@ def selected(caller: Caller, run: RunRecord, queue: Queue, kind: Kind, picks: pl
         return repeats.with_row_index("group")
     if kind == "unmatch":
         return _grouped(_whole_matches(caller, run, queue, picks), MATCH)
-    near = queue.lines.rows_about(pl.col("row").is_in(picks["row"].implode()))
-    rows = _each_of(picks, near, "is not open in this run")
+    rows = _each_of(picks, queue.rows, "is not open in this run")
     if kind in ("match", "never_pair", "allocate"):
         return _grouped(_pairable(undecided(rows), kind), ["stage"])
     if kind in ("confirm", "reject"):
-        return _grouped(_whole(_proposals(undecided(rows), kind), near, MATCH), MATCH)
+        return _grouped(_whole(_proposals(undecided(rows), kind), queue.rows, MATCH), MATCH)
     if kind == "reopen":
         refuse_any(
             rows.filter(~pl.col("state").is_in(RESOLVED)), "is not resolved, ignored, written off or posted"
         )
     elif kind not in NOTES:
         undecided(rows)
-    return _grouped(_whole(rows, near, ["item"]), ["item"])
+    return _grouped(_whole(rows, queue.rows, ["item"]), ["item"])
 
 
 def difference(rows: pl.DataFrame) -> Decimal | None:
@@ -166,9 +165,9 @@ def _pairable(rows: pl.DataFrame, kind: Kind) -> pl.DataFrame:
 
 def _whole_matches(caller: Caller, run: RunRecord, queue: Queue, picks: pl.DataFrame) -> pl.DataFrame:
     """Matches that people have made since the run are in the queue. The run's own are not."""
-    queued = queue.rows_like(picks, ROW)
+    queued = _whole(picks, queue.rows, ROW)
     refuse_any(queued.filter(pl.col("state") != "matched"), "is not matched")
-    frames = [queue.rows_like(queued, MATCH)]
+    frames = [_whole(queued, queue.rows, MATCH)]
     result = stored_result(caller, run)
     for (stage,), rest in picks.join(queued, on=ROW, how="anti").group_by("stage", maintain_order=True):
         if stage not in list(result.outcomes):

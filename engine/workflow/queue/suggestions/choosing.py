@@ -16,7 +16,6 @@ from engine.workflow.history.runs import load_result
 from engine.workflow.queue.decisions import limit_of
 from engine.workflow.queue.finding import Search, found_items, found_rows, rows_of_items
 from engine.workflow.queue.load import Queue, load_queue
-from engine.workflow.queue.parts import QueuePart
 from engine.workflow.queue.suggestions.why import RunnerUp, Why, whys
 from engine.workflow.setup.profile import profile_for
 
@@ -109,8 +108,7 @@ def rows_of_runner_up(queue: Queue, stage: str, runner_up: RunnerUp) -> pl.DataF
 
 
 def _suggested(queue: Queue, search: Search) -> pl.DataFrame:
-    near = QueuePart(queue.lines.rows_about(pl.col("status") == "suggested"), queue.lines.is_scored)
-    queue = queue if search.items else replace(queue, lines=near)
+    queue = queue if search.items else queue.about(pl.col("status") == "suggested")
     rows = rows_of_items(queue, found_items(queue, search)).filter(_SUGGESTED)
     return rows.filter(stage=search.stage) if search.stage else rows
 

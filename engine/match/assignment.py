@@ -115,7 +115,7 @@ def _best_of_batch(a: Party, b: Party, competitions: Ints, edges: Edges) -> Pair
 def _cheapest(costs: Floats) -> Sequence[Ints]:
     """The rows and columns of the best pairing. A lone row needs no solver, which is slow to load."""
     if 1 in costs.shape:
-        return divmod(costs.ravel().argmin(keepdims=True), costs.shape[1])
+        return np.unravel_index([costs.argmin()], costs.shape)
     from scipy.optimize import linear_sum_assignment
 
     return tuple(linear_sum_assignment(costs))

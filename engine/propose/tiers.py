@@ -198,11 +198,12 @@ def _scored(tiers: ProposedTiers, name: str, **options: object) -> tuple[Documen
 
 def _doubt(tiers: ProposedTiers, learned: Learned) -> str:
     """Why files that share no reference may pair well and still not be of the same money."""
-    if tiers.matches:
+    if tiers.matches or any(key.link.is_proven for key in tiers.relation.references):
         return ""
     luck, most = WITH_DATES if learned.do_dates_tell else WITHOUT_DATES
     enough = min(LEAST_COVER * learned.rows + luck, most * learned.rows)
-    are_named = 2 * learned.named > learned.sure and learned.named >= LEAST_OF_A_PATTERN
+    # A further match at the same price counts for half: two firms with one price list may share customers.
+    are_named = 2 * learned.named > learned.sure and learned.named + learned.prices >= 2 * LEAST_OF_A_PATTERN
     # Two businesses number their invoices alike, so rows that share only a number are no sign.
     if sum(learned.matches.values()) - learned.matches["other"] < enough and not are_named:
         return sentences.FEW_PAIRS

@@ -46,14 +46,15 @@ _AGAINST = ("partly", "different")
 class Learned:
     """`matches` is how many of each kind the rows seem to hold, and `sure` how many are likely ones.
 
-    `rows` counts the shorter side, and `named` the matches that a name or a reference speaks for. Dates
-    tell nothing where there are none, or where all rows have one.
+    `rows` counts the shorter side, and `named` the matches that a name or a reference speaks for, which
+    have so many `prices` between them. Dates tell nothing where there are none, or where all rows have one.
     """
 
     weights: Weights
     matches: Mapping[str, float]
     sure: int
     named: float
+    prices: float
     rows: int
     do_dates_tell: bool
 
@@ -174,11 +175,14 @@ def _report(
     is_named = (found.name[first] >= NameEvidence.alike) | (found.reference[first] == ReferenceEvidence.same)
     is_sure = (probability >= SURE) & (kind < AmountEvidence.reversal_in_a)
     is_plain = is_sure & (is_pair | is_named)  # Among strangers, some amounts are close and some add up.
+    named = probability * ((is_pair | is_a_partys) & is_named)
+    price = arrays.first_equal(entries.amount[found.anchor[first]])
     return Learned(
         weights,
         dict(zip(AmountEvidence.__members__, counts.tolist(), strict=True)),
         sure=round(scale * int(is_sure.sum() if 2 * is_sure.sum() > min(entries.counts) else is_plain.sum())),
-        named=scale * float(probability[(is_pair | is_a_partys) & is_named].sum()),
+        named=scale * float(named.sum()),
+        prices=scale * float(added(price, named, len(price)).clip(max=1).sum()),
         rows=round(scale * min(entries.counts)),
         do_dates_tell=entries.same_day_share < MOST_ON_ONE_DAY and bool((found.lag != NO_DAY).any()),
     )

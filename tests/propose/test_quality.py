@@ -33,8 +33,15 @@ def test_each_kind_meets_the_targets(kind):
         (second.labelled, second.other_firm, 210),
         (labelled, kinds.unrelated, 225),
         (labelled, kinds.unrelated, 23),
+        (labelled, kinds.unrelated, 107),
     ],
-    ids=["one price list", "one supplier", "invoices numbered alike", "numbers and amounts alike"],
+    ids=[
+        "one price list",
+        "one supplier",
+        "invoices numbered alike",
+        "numbers and amounts alike",
+        "customers at one price",
+    ],
 )
 def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind, seed):
     found = score(make(kind, 10, seed))

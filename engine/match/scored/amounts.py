@@ -11,7 +11,7 @@ from engine.model.frames.evidence import AmountEvidence
 MAX_ZEROS = 8
 # How many of a few more amounts would end in no zero, in one, and so on, counted from the cent.
 PRIOR_ZEROS = np.array([3.6, 0.6, 0.9, 0.45, 0.3, 0.1, 0.03, 0.01, 0.01])
-LEAST_TWICE = (0, 0.1)  # of other amounts, and of round ones, which recur even if none has yet
+LEAST_TWICE = (0, 0.2)  # entries of other amounts, and of round ones, which recur even if none has yet
 SIZES_PER_DIGIT = 2
 MAX_ROUNDING = 1  # in whole money, as are charges
 MAX_FLAT_CHARGE = 60
@@ -35,7 +35,7 @@ def amount_shares(entries: Entries) -> tuple[Floats, Mask]:
     zeros = _zeros(entries.amount)
     is_round = zeros >= max(entries.sides.scale, 1)
     once, twice = (np.bincount(is_round[count == n], minlength=2) for n in (1, 2))
-    listed = np.minimum(2 * np.maximum(twice - 0.5, LEAST_TWICE) / (once + 1), 1)[is_round.astype(int)]
+    listed = np.minimum(np.maximum(twice - 1, LEAST_TWICE) / (once + 1), 1)[is_round.astype(int)]
     others = np.where(count[code] > 1, count[code] - 1, listed) / max(*entries.counts, 1)
     return np.minimum(others + _by_size_and_zeros(entries, zeros), 1), count[code] == 1
 

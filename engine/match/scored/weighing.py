@@ -20,10 +20,11 @@ from engine.model.frames.outcome import SIDES
 from engine.rules.weights import Weights
 
 RARE_POINTS = -40  # A disagreement that true matches show less often than this speaks against a match.
+COMMON_POINTS = 50  # An amount with less rarity is on one row in thirty, or more.
 LEAST_ALONE = 0.5  # entries that a side is expected to have with no partner, however short it is
 LATE_POINTS, LATE_POINTS_IF_REPEATED, LATE_DAYS = -15, -45, 15
 THREE_WEEKS, THREE_WEEKS_OF_BUSINESS = 21, 15
-UNUSUAL_POINTS = -25  # for a lag
+UNUSUAL_POINTS = -25
 MAX_LATE_DAYS = 190  # A cheque is stale after six months.
 LEAST_RARITY_OF_A_BATCH = 100  # Round amounts add up to round amounts by chance.
 RETURN_POINTS = 20  # by which a reversal that quotes its payment outweighs that payment's match
@@ -133,9 +134,6 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     """What an equal amount cannot outweigh."""
     is_quoted = found.reference == ReferenceEvidence.same
     is_unnamed = (found.name < NameEvidence.alike) & ~is_quoted
-    is_vague = (found.name == NameEvidence.partly) & ~is_quoted & ~found.is_odd
-    is_rare = _by_finding(weights.name, NameEvidence)[found.name] <= RARE_POINTS
-    names_differ = is_rare & ((found.name == NameEvidence.different) | is_vague)
     mostly_agree = weights.reference["same"] > weights.reference["different"]
     is_usual = (weights.reference["different"] > RARE_POINTS) & ~is_unnamed  # Customers quote old invoices.
     references_differ = (found.reference == ReferenceEvidence.different) & mostly_agree & ~is_usual
@@ -146,7 +144,19 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     is_round_sum = is_batch & (found.amount_rarity < LEAST_RARITY_OF_A_BATCH)
     # Whoever pays the rest of a party's bill, nothing but the amount says that it is for that party.
     is_a_stranger = is_batch & is_unnamed & arrays.marked(found.which[~is_unnamed], len(found))[found.which]
-    return np.asarray(names_differ | references_differ | is_untimely | is_round_sum | is_a_stranger)
+    is_unsafe = is_untimely | is_round_sum | is_a_stranger
+    return np.asarray(_names_differ(weights, found) | references_differ | is_unsafe)
+
+
+def _names_differ(weights: Weights, found: Explanations) -> Mask:
+    """Part of a name is enough beside an odd amount. Beside a common one it may be a namesake's."""
+    is_vague = (
+        (found.name == NameEvidence.partly) & (found.reference != ReferenceEvidence.same) & ~found.is_odd
+    )
+    weight = _by_finding(weights.name, NameEvidence)[found.name]
+    may_be_a_namesake = is_vague & (found.amount_rarity < COMMON_POINTS) & (weight <= UNUSUAL_POINTS)
+    is_rare = (is_vague | (found.name == NameEvidence.different)) & (weight <= RARE_POINTS)
+    return np.asarray(is_rare | may_be_a_namesake)
 
 
 def _may_be_next_months(entries: Entries, weights: Weights, found: Explanations) -> Mask:

@@ -113,10 +113,11 @@ def _all(template: Template, value_maps: ValueMaps, path: Path) -> tuple[list[Fi
 
 
 def _guessed(spans: Sequence[ByteRange]) -> tuple[str | None, tuple[str, ...]]:
-    """The encoding of the first block that is more than ASCII, and any warning about it."""
-    for file in (InputFile(span.path.name, span.read()) for span in spans if not span.is_ascii):
-        return (encoding := encoding_of(file)), guess_warnings(file, encoding)
-    return None, ()
+    """The encoding of the first block that is more than ASCII, and any warning about how all of them read."""
+    if not (beyond := [span for span in spans if not span.is_ascii]):
+        return None, ()
+    encoding = encoding_of(InputFile(name := beyond[0].path.name, beyond[0].read()))
+    return encoding, guess_warnings(name, (span.read() for span in beyond), encoding)
 
 
 def _plan(template: Template, value_maps: ValueMaps, text: _Text, spans: list[ByteRange]) -> _Plan | None:

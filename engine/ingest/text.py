@@ -3,7 +3,8 @@
 import re
 import sys
 from codecs import BOM_UTF8
-from itertools import islice
+from collections.abc import Iterable
+from itertools import chain, islice
 from threading import RLock
 
 from engine.errors import UnreadableFileError
@@ -43,18 +44,20 @@ def guessed_text(file: InputFile) -> tuple[bytes, tuple[str, ...]]:
     # chardet has checked every character but a last one that is cut short.
     if encoding.lower() in _WITHIN_UTF8 and file.content[-1:].isascii():
         return file.content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8), ()  # Some programs add a second.
-    return as_utf8(file, encoding), guess_warnings(file, encoding)
+    return as_utf8(file, encoding), guess_warnings(file.name, [file.content], encoding)
 
 
-def guess_warnings(file: InputFile, encoding: str) -> tuple[str, ...]:
+def guess_warnings(name: str, blocks: Iterable[bytes], encoding: str) -> tuple[str, ...]:
     """A table has too few words to prove an old encoding. Most are Western, so any other reading is shown."""
     if encoding.lower().startswith("utf"):
         return ()
-    for found in islice(_WORD_BEYOND_ASCII.finditer(file.content), _WORDS_COMPARED):
+    for found in islice(chain.from_iterable(map(_WORD_BEYOND_ASCII.finditer, blocks)), _WORDS_COMPARED):
         if (word := found[0].decode(encoding, "ignore")) != found[0].decode("cp1252", "ignore"):
+            # In EBCDIC the digits are beyond ASCII too, and a card number that is cut short escapes masking.
+            shown = re.sub(r"\d", "", word)[:_SHOWN_CHARS]
             return (
-                f"{file.name} does not say how its text is encoded. It was read as {encoding}, which gives "
-                f"{word[:_SHOWN_CHARS]!r}. If that is garbled, save the file as UTF-8, or name its encoding "
+                f"{name} does not say how its text is encoded. It was read as {encoding}, which gives "
+                f"{shown!r}. If that is garbled, save the file as UTF-8, or name its encoding "
                 "in the template's file.encoding.",
             )
     return ()

@@ -80,6 +80,14 @@ def test_the_last_line_settles_the_first_block(in_blocks):
     assert in_blocks(text.encode("cp1252"), template_of(LEDGER | {"note": {}}), 4000) == 3
 
 
+def test_a_guessed_encoding_is_shown_though_only_a_later_block_reads_otherwise(in_blocks, monkeypatch):
+    monkeypatch.setattr("chardet.detect", lambda *_, **__: {"encoding": "Windows-1250"})
+    text = HEADER + "2026-03-02;1;Kraków\n" * 600 + "2026-03-02;1;Łódź\n"
+    content, template = text.encode("cp1250"), template_of(LEDGER | {"note": {}})
+    assert "Łódź" in read_source(template, [file_of(content)]).proofs[0].warnings[0]
+    assert in_blocks(content, template, 4000) > 1
+
+
 def test_no_cut_parts_a_narration_or_a_quoted_cell(in_blocks):
     text = (
         HEADER

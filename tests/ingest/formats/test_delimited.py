@@ -2,6 +2,7 @@ import pytest
 
 from engine.errors import LimitError, UnreadableFileError
 from engine.ingest.limits import MAX_CELL_CHARS
+from engine.ingest.text import guessed_text
 from engine.model.frames.reading import own_column
 from tests.reading import LEDGER, column, file_of, read
 
@@ -51,6 +52,12 @@ def test_a_guess_at_an_old_encoding_is_shown_unless_it_reads_as_western_text():
     assert "read as Windows-1251, which gives 'Оплата'" in warning
     assert warnings("Оплата товаров по договору", "utf-16") == ()
     assert warnings("Bäckerei Müller in Köln", "cp1252") == ()
+
+
+def test_the_warning_about_an_encoding_quotes_no_part_of_a_card_number():
+    text = "Statement card 4111111111111111\nDate,Amount\n" + "2026-03-02,1,Payment to the shop\n" * 30
+    (warning,) = guessed_text(file_of(text.encode("cp500")))[1]
+    assert "Statement card" in warning and "111" not in warning
 
 
 def test_a_named_encoding_is_held_to():

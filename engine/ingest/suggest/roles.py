@@ -148,7 +148,7 @@ def _is_codes(profile: ColumnProfile) -> bool:
 def _reference(free: list[ColumnProfile]) -> ColumnProfile | None:
     named = [p for p in free if p.says(words.REFERENCE)]
     plainest = [p for p in named if folded(p.name) in ("reference", "ref")] or named
-    return max(plainest, key=lambda p: len(plainest) > 1 and p.distinct, default=None)
+    return max(plainest, key=lambda p: p.distinct) if plainest[1:] else next(iter(plainest), None)
 
 
 def _description(free: list[ColumnProfile]) -> ColumnProfile | None:

@@ -27,7 +27,7 @@ from engine.workflow.history.parts import any_viewer
 from engine.workflow.history.runs import load_result
 from engine.workflow.history.series import run_record
 from engine.workflow.queue.load import CACHED_QUEUES, Queue, load_queue
-from engine.workflow.queue.open_rows import among, rows_where
+from engine.workflow.queue.open_rows import among, described_where
 
 NO_PARTIES = (
     "This run names no parties. Give the template of what is owed a field `counterparty`, "
@@ -149,7 +149,7 @@ def _rows_of(result: Result, queue: Queue, stage: Stage, name: SideName, party: 
     side = stage.side(name)
     read = rows_picked(result, side.source, of_the_party)
     own = read.select(row=ROW).with_columns(stage=pl.lit(stage.name), side=pl.lit(name))
-    rows = rows_where(result, stage.name, among(own) & (pl.col("status") != "filtered"), queue.run.day)
+    rows = described_where(result, stage.name, among(own) & (pl.col("status") != "filtered"), queue.run.day)
     cells, sign = read[read[ROW].search_sorted(rows["row"])], 1 if name == stage.owed else -1
     whole = (
         cells[side.amount] * (-1 if side.negate else 1) if side.amount in cells.columns else rows["amount"]
@@ -198,7 +198,7 @@ def _paid(result: Result, queue: Queue, stage: Stage, rows: pl.DataFrame) -> pl.
     )
     for role, side in (("item", stage.owed), ("payment", other(stage.owed))):
         ends = lines.select(row=side).drop_nulls().with_columns(side=pl.lit(side))
-        shown = rows_where(result, stage.name, among(ends), queue.run.day).select(
+        shown = described_where(result, stage.name, among(ends), queue.run.day).select(
             pl.col("row").alias(side),
             pl.coalesce("id", place_in_words()).alias(role),
             pl.coalesce("reference", "description").alias(f"{role}_reference"),

@@ -34,9 +34,9 @@ class PagedTable:
         with needing_room(Path(gettempdir(), "table")), TemporaryFile() as file:
             for block in blocks:
                 for piece in block.iter_slices(PIECE_LINES) if block.height else [block]:
-                    content = piece.write_ipc(None, compression="lz4").getvalue()
-                    place = slice(file.tell(), file.tell() + file.write(content))
-                    self._pieces.append((self.height, self.height + piece.height, place))
+                    start = file.tell()
+                    file.write(piece.write_ipc(None, compression="lz4").getvalue())
+                    self._pieces.append((self.height, self.height + piece.height, slice(start, file.tell())))
                     self.height += piece.height
             file.flush()
             self._content = mmap(file.fileno(), 0, access=ACCESS_READ)

@@ -21,7 +21,7 @@ from engine.model.frames.outcome import BY_HAND, SideName
 from engine.model.money import converted, money
 from engine.pipeline.result import Result
 from engine.workflow.queue.load import Queue
-from engine.workflow.queue.open_rows import among, rows_where
+from engine.workflow.queue.open_rows import among, described_where
 from engine.workflow.queue.selection import NO_RATE, DecisionError, named, refuse_any, undecided
 
 ZERO = Decimal(0)
@@ -218,6 +218,8 @@ def _unallocated(result: Result, queue: Queue, picks: pl.DataFrame) -> pl.DataFr
         undecided(queue.rows_like(ends, ROW)).drop_nulls("decision"),
         "has been decided on since the run. Revise the run first",
     )
-    rows = rows_where(result, stage, among(ends), queue.run.day).join(ends, on=ROW, maintain_order="right")
+    rows = described_where(result, stage, among(ends), queue.run.day).join(
+        ends, on=ROW, maintain_order="right"
+    )
     refuse_any(rows.filter(made_by=BY_HAND), _BY_HAND)
     return rows.drop("made_by").with_columns(-pl.col("part"))

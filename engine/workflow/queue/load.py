@@ -22,7 +22,7 @@ from engine.workflow.history.parts import any_viewer, stored_result
 from engine.workflow.history.runs import run_from
 from engine.workflow.history.series import Series, in_force, run_record, series_of
 from engine.workflow.queue.marks import lapses_from, marks_of
-from engine.workflow.queue.open_rows import among, as_stored, rows_where
+from engine.workflow.queue.open_rows import among, as_stored, described_where
 from engine.workflow.queue.overlay import BY_A_RULE, laid_over, with_pairings
 from engine.workflow.queue.parts import OpenRows, QueuePart, StoredQueue
 
@@ -82,7 +82,7 @@ def set_aside_in(result: Result, day: date) -> pl.DataFrame:
     frames = []
     for stage in result.rule_set.stages:
         sides = [repeats[stage.side(name).source].with_columns(side=pl.lit(name)) for name in SIDES]
-        frames.append(rows_where(result, stage.name, among(pl.concat(sides)), day))
+        frames.append(described_where(result, stage.name, among(pl.concat(sides)), day))
     return stacked(frames).unique(["source", "row"], keep="first", maintain_order=True)
 
 
@@ -210,7 +210,7 @@ def _unmatched(
     """The run's matched rows are read only between an unmatch and the revision that takes it in."""
     for (stage,), marks in waiting.filter(kind="unmatch").group_by("stage", maintain_order=True):
         if (matched := marks.join(rows, on=ROW, how="anti")).height:
-            yield rows_where(result(), str(stage), among(matched), day)
+            yield described_where(result(), str(stage), among(matched), day)
 
 
 def _still_about(earlier: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

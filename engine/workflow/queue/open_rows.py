@@ -87,7 +87,7 @@ def outcome_rows(result: Result, stage_name: str, which: pl.Expr, day: date) -> 
     return _described_outcomes(result, stage_name, result.outcomes[stage_name].filter(which), day)
 
 
-def rows_where(result: Result, stage_name: str, which: pl.Expr, day: date) -> pl.DataFrame:
+def described_where(result: Result, stage_name: str, which: pl.Expr, day: date) -> pl.DataFrame:
     """The same with no table loaded whole, where `which` judges each outcome by itself."""
     return _described_outcomes(result, stage_name, outcomes_where(result, stage_name, which), day)
 

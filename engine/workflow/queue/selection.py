@@ -15,7 +15,7 @@ from engine.store.tables import RunRecord
 from engine.workflow.access import Caller, ConflictError
 from engine.workflow.history.parts import stored_result
 from engine.workflow.queue.load import Queue, set_aside_in
-from engine.workflow.queue.open_rows import among, rows_where
+from engine.workflow.queue.open_rows import among, described_where
 
 MAX_FORBIDDEN_PAIRS = 1_000_000
 NO_RATE = "is in another currency, and has no exchange rate for its date. Add one, and revise the run"
@@ -174,6 +174,6 @@ def _whole_matches(caller: Caller, run: RunRecord, queue: Queue, picks: pl.DataF
             raise NotFoundError(f"This run has no stage {stage!r}.")
         matches = outcomes_where(result, str(stage), among(rest))["match"]
         whole = (pl.col("status") == "matched") & pl.col("match").is_in(matches.implode())
-        frames.append(rows_where(result, str(stage), whole, run.day))
+        frames.append(described_where(result, str(stage), whole, run.day))
         _each_of(rest, frames[-1], "is not matched")
     return pl.concat(frames, how="diagonal_relaxed")

@@ -37,7 +37,7 @@ def scored(ledgers, *earlier, **options):
 
 
 def mixed_month():
-    """With a fee, swapped digits, a set, a reversal, a late payment, copies and a stranger."""
+    """With a fee, swapped digits, a set, a reversal, a late payment, copies, a stranger and a round sum."""
     books = [
         "fee,4,Tamarind Kitchens,1200.00",
         "swap,6,Umber Paints,-548.10",
@@ -47,6 +47,7 @@ def mixed_month():
         "copy1,12,Zephyr Parking,-14.35",
         "copy2,12,Zephyr Parking,-14.35",
         "wages,25,Wages January,-8412.77",
+        "cash,20,,-60.00",
     ]
     bank = [
         "fee',5,TAMARIND KITCHENS,1176.00",
@@ -58,5 +59,6 @@ def mixed_month():
         "out,15,RETURNED 773401,-66.61",
         "back,16,RETURNED 773401,66.61",
         "wages',26,ELECTRONIC GUSTO PAYROLL 48213,-8412.77",
+        "cash',20,,-60.00",
     ]
     return month(1, books, bank)

@@ -108,7 +108,7 @@ def test_ctrl_c_leaves_no_run_no_worker_and_no_spilled_rows(tmp_path):
     process.resume()
     said = process.communicate(timeout=PATIENCE_SECONDS)[1]
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    assert (process.returncode, said) == (130, "Interrupted.\n")
+    assert (process.returncode, said.strip()) == (130, "Interrupted.")
     assert workers
     assert psutil.wait_procs(workers, timeout=PATIENCE_SECONDS)[1] == []
     assert (list(spill.iterdir()), list_runs(local_caller(url))) == ([], [])

@@ -17,6 +17,8 @@ from engine.match.vectors.arrays import NONE, Ints, Mask
 from engine.match.vectors.days import days_between
 from engine.model.frames.evidence import NameEvidence, ReferenceEvidence
 
+MAX_PARTS = 8  # of a set
+
 
 @dataclass(frozen=True)
 class Explanations:

@@ -9,9 +9,8 @@ from math import factorial
 import numpy as np
 
 from engine.match.scored.entries import Entries
-from engine.match.scored.explanations import Explanations
+from engine.match.scored.explanations import MAX_PARTS, Explanations
 from engine.match.scored.points import points
-from engine.match.scored.search.sums import MAX_PARTS
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
 from engine.match.vectors.days import NO_DAY

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from engine.match.scored.search.sums import MAX_PARTS
+from engine.match.scored.explanations import MAX_PARTS
 from engine.match.vectors.arrays import Ints
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.propose.drafts import Draft

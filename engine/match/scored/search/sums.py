@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine.match.scored.explanations import MAX_PARTS
 from engine.match.scored.pieces import nth
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import EMPTY, Ints
 
-MAX_PARTS = 8
 MAX_SETS_KEPT = 12  # for one entry, the smallest first
 TRIES_AT_ONCE = 2**22
 

@@ -105,7 +105,7 @@ class Names:
 
         So does one that most entries of two long files have.
         """
-        is_everyones = (self._holders > np.maximum(self._sizes[:, None] / 2, MANY_HOLDERS)).all(axis=0)
+        is_everyones = np.logical_and(*(self._holders > np.maximum(self._sizes[:, None] / 2, MANY_HOLDERS)))
         shared = self.wordings.own.where(self._is_known & ~is_everyones[self._word])
         shared = shared.least(self._share[shared.piece], SOUGHT_WORDS)
         holders = self._holders.max(axis=0)[shared.piece].astype(np.int64)

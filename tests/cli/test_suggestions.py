@@ -21,7 +21,7 @@ def test_each_front_gives_the_same_reasons_and_can_act_on_them(capsys):
 
     weighed(caller := local_caller(), outcome="suggested")
     api = TestClient(api_for(caller, 1_000), "http://127.0.0.1", client=("127.0.0.1", 50_000))
-    assert "Open 80.0%" in said("queue latest")
+    assert "Open 98.0%" in said("queue latest")
     assert "likely: a=a4 b=b8 2026-03-11 500.00 FENWICK SCHOOL" in said("suggestions latest")
     assert "No reference to compare 0 Weight of the evidence" in said("why latest a:2")
     assert re.search(r"Different names -\d+ --", said("why-not latest a=a9"))

@@ -211,6 +211,21 @@ def test_a_credit_note_under_its_invoices_number_is_no_returned_payment():
     assert set(all_matched()) <= set(outcomes(credited, paid))
 
 
+def test_two_systems_serial_numbers_are_no_key_where_the_members_numbers_contradict_them():
+    def member(n):
+        return 20_000 + n * 7_321 % 9_000
+
+    dues = table(
+        "id,date,amount,Entry,Member", lambda n, x, day: f"a{n},{day},25.00,TX{1_001 + n},M-{member(n)}"
+    )
+    bank = table(
+        "id,date,amount,Trace,Text", lambda n, x, day: f"b{n},{day},25.00,TX{1_012 - n},DD {member(n % 11)}"
+    )
+    found = [line.split() for line in outcomes(dues, bank) if line.startswith("matched")]
+    assert len(found) >= 10
+    assert all(a[1:] == b[1:] for _, a, b in found)
+
+
 def test_three_days_takings_show_their_fee_though_it_is_rounded_on_a_small_one():
     till = file_of("""
         id,date,amount

@@ -104,19 +104,26 @@ def relation_of(a: Draft, b: Draft) -> Relation:
 
 def _trusted(a: Draft, b: Draft, links: list[Link]) -> list[Link]:
     """A count of rows is a key only where the files have no reference to go by."""
-    links = [link for link in links if link.is_proven or not _is_doubtful(a, b, link)]
+    links = [link for link in links if link.is_proven or not _is_doubtful(a, b, link, links)]
     if any(link.is_reference and not link.counts_rows for link in links) or _have_like_references(a, b):
         links = [link for link in links if not link.counts_rows or link.a.field == link.b.field == REFERENCE]
     return sorted(links, key=lambda link: link.is_category)
 
 
-def _is_doubtful(a: Draft, b: Draft, link: Link) -> bool:
-    return (link.counts_rows and bool(link.amounts)) or _names_contradict(a, b, link)
+def _is_doubtful(a: Draft, b: Draft, link: Link, links: list[Link]) -> bool:
+    """Where amounts prove nothing, rows that share a key must at least not be different people's.
+
+    Two systems may count their rows alike, so any other link, such as a member's number, can tell that too.
+    """
+    if link.counts_rows and link.amounts:
+        return True
+    others = [each for each in links if link.is_serial and not each.is_serial]
+    parties = [(each.a.values(a.sample), each.b.values(b.sample)) for each in others]
+    parties.append(telling_words(a.sample.select(a.texts), b.sample.select(b.texts)))
+    return any(_contradict(a, b, link, words) for words in parties)
 
 
-def _names_contradict(a: Draft, b: Draft, link: Link) -> bool:
-    """Where amounts prove nothing, rows that share a key must at least not be different people's."""
-    words = telling_words(a.sample.select(a.texts), b.sample.select(b.texts))
+def _contradict(a: Draft, b: Draft, link: Link, words: tuple[pl.Series, pl.Series]) -> bool:
     left, right = (
         pl.DataFrame({"key": key.values(draft.sample), "word": word}).drop_nulls().unique()
         for draft, key, word in zip((a, b), (link.a, link.b), words, strict=True)

@@ -34,6 +34,8 @@ def test_each_kind_meets_the_targets(kind):
         (labelled, kinds.unrelated, 225),
         (labelled, kinds.unrelated, 23),
         (labelled, kinds.unrelated, 107),
+        (second.labelled, second.other_building, 48),
+        (second.labelled, second.other_building, 417),
     ],
     ids=[
         "one price list",
@@ -41,6 +43,8 @@ def test_each_kind_meets_the_targets(kind):
         "invoices numbered alike",
         "numbers and amounts alike",
         "customers at one price",
+        "two flats' rents alike",
+        "one flat at one rent",
     ],
 )
 def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind, seed):

@@ -187,7 +187,8 @@ def _is_confirmed(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, va
     if overlap.shared < max(LEAST_OVERLAP * fewest * seen, 2):
         return False
     is_serial = is_counter(a, values_a) and is_counter(b, values_b)
-    if overlap.amounts and overlap.near_by_chance < ALL_ONE_PRICE * (overlap.shared - 1):
+    is_one_price = min(overlap.near - 1, overlap.near_by_chance) >= ALL_ONE_PRICE * (overlap.shared - 1)
+    if overlap.amounts and not is_one_price:
         return not (is_serial or overlap.a.steps or overlap.b.steps) and _are_codes(values_a, values_b)
     return not is_serial or _is_shared_serial(overlap, a, b)
 
@@ -212,7 +213,9 @@ def _amounts_confirm(overlap: _Overlap, rows: int) -> bool:
         equal >= SURE * (overlap.equal_by_chance + 1) ** 0.5
         or near >= SURE * (overlap.near_by_chance + 1) ** 0.5
     )
-    is_all = equal >= max(0.8 * overlap.shared, 2) or (equal > 0 and near == overlap.shared > 1)
+    is_all = equal >= max(0.8 * overlap.shared, 2)
+    # One equal amount can be chance, as two buildings' flat 101 may have one rent.
+    is_all |= equal > 0 and near == overlap.shared > max(1, LEAST_COVER * rows)
     is_all |= overlap.equal == overlap.shared and equal >= 2  # Some of them may be of one price.
     are_all_near = overlap.near == overlap.shared and near >= max(SURE, overlap.near_by_chance)
     return is_sure or is_all or are_all_near or (equal >= LEAST_COVER * rows and 2 * equal >= overlap.shared)

@@ -1,5 +1,6 @@
 """One server for the whole suite, since starting one takes longer than most journeys."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
@@ -9,6 +10,9 @@ import pytest
 from engine.workflow.access import local_caller
 from engine.workflow.demo import load_demo
 from tests.browsing import browsing, new_page, serving
+
+# A notebook's kernel that is asked to stop may close a socket before its last flush.
+KERNEL_STOPPING = r"(?s)Uncaught exception in ZMQStream callback.*?Socket operation on non-socket"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -61,7 +65,7 @@ def _no_fault_logged(folder):
     with (folder / "server.log").open() as log:
         log.read()
         yield
-        assert "Traceback" not in (logged := log.read()), logged
+        assert "Traceback" not in (logged := re.sub(KERNEL_STOPPING, "", log.read())), logged
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from engine.model.frames.outcome import SIDES, SideName, other
 from engine.propose import sentences
 from engine.propose.invoices import Invoicing, allocation_tiers, holds_invoices
 from engine.propose.relation.finding import Key, Relation
-from engine.propose.relation.seeds import are_batches
+from engine.propose.relation.seeds import LEAST_BATCHES, are_batches
 from engine.propose.relation.texts import texts_of
 from engine.rules.document import Document
 from engine.rules.rates import NO_RATES
@@ -216,7 +216,9 @@ def _add_batches(tiers: ProposedTiers, side: SideName, group_by: tuple[str, ...]
     by = " and ".join(tiers.relation.draft(side).header(name).lower() for name in group_by)
     tier, learned = _scored(tiers, f"batches by {by}", many=side, group_by=list(group_by), rarity="open_rows")
     made = match_tier(tiers.sides, tier_from(tier), tiers.open).matches
-    if are_batches(np.bincount(made.which) - 1) and learned.sure >= max(LEAST_SURE * learned.rows, 1):
+    sizes = np.bincount(made.which) - 1
+    is_by_chance = _doubt(tiers, learned) and (sizes > 1).sum() < LEAST_BATCHES
+    if are_batches(sizes) and not is_by_chance and learned.sure >= max(LEAST_SURE * learned.rows, 1):
         tiers.open[made.rows] = False
         tiers.matches += len(made)
         tiers.add(tier, sentences.of_scored(tiers.relation, tier_from(tier), learned))

@@ -130,10 +130,12 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Tansy Logistics,-752.93"], ["12,FASTER PAYMENT TANSY,-752.93"], ["matched a1 b1"]),
         (["11,Tansy Logistics,-749.99"], ["12,FASTER PAYMENT TANSY,-749.99"], ["suggested a1 b1"]),
         (["11,Tansy Electrical,-300"], ["12,FASTER PAYMENT TANSY ELE,-300"], ["matched a1 b1"]),
+        (["11,Microsoft,-50"], ["12,CARD MSFT,-50"], ["matched a1 b1"]),
+        (["11,Mayflower,-50"], ["12,CARD MSFT,-50"], ["suggested a1 b1"]),
     ],
     ids=[
         *("initials", "middle initial", "prefix", "shop's number", "next month's", "halves", "oldest first"),
-        *("one word and an odd amount", "one word and a price", "cut short"),
+        *("one word and an odd amount", "one word and a price", "cut short", "no vowels", "other consonants"),
     ],
 )
 def test_what_a_bookkeeper_knows_of_names_numbers_and_dates(books, bank, expected):
@@ -156,6 +158,20 @@ def test_a_credit_note_that_one_side_lacks_leaves_its_invoice_to_be_matched():
     # With no number of its own it could be a returned payment.
     files["b"] = files["b"].replace("CN21855", "")
     assert not [line for line in in_words(run(files)) if line.startswith("matched") and "b12" in line]
+
+
+def test_a_voided_cheques_number_still_tells_it_from_another_cheque():
+    cheques = {
+        "a": "a1,2026-05-11,Cheque,-950,5268\na2,2026-05-15,Cheque,950,5268",
+        "b": "b1,2026-05-12,CHEQUE,-950,5212",
+    }
+    files = {
+        side: f"{HEADER},reference\n"
+        + "".join(f"{line},{n}00\n" for n, line in enumerate(text.split("\n")[1:], 1))
+        + cheques[side]
+        for side, text in ledgers().items()
+    }
+    assert {"MISSING_IN_A b1", "suggested a1 a2"} <= set(in_words(run(files, references=["reference"])))
 
 
 def test_a_reversal_is_only_suggested_where_it_leaves_over_a_row_that_fits():

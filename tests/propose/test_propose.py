@@ -281,6 +281,30 @@ def test_ids_that_only_count_rows_match_nothing_outright_at_one_price():
     assert not any(line.startswith("matched") for line in outcomes(a, b))
 
 
+def test_ids_that_two_systems_count_alike_give_way_to_a_members_number():
+    def paying(n):
+        return (n + (n > 3)) % 5
+
+    books = table(
+        "id,date,amount,member,entry", lambda n, _, day: f"a{n},{day},25,M-7{n % 5}0{n % 5}1,TX10{n:02}"
+    )
+    bank = table(
+        "id,date,amount,text,entry",
+        lambda n, _, day: f"b{n},{day},25,DD 7{paying(n)}0{paying(n)}1,TX10{n:02}",
+    )
+    assert not {f"matched a{n} b{n}" for n in range(4, 12)} & set(outcomes(books, bank))
+
+
+@pytest.mark.parametrize(("cents", "is_a_key"), [({3: CENTS[4], 4: CENTS[3]}, False), ({3: 17, 4: 19}, True)])
+def test_a_count_of_rows_is_told_from_a_reference_by_where_its_odd_amounts_are(cents, is_a_key):
+    books = table("id,date,amount,entry", lambda n, x, day: f"a{n},{day},{x:.2f},TX10{n:02}")
+    bank = table(
+        "id,date,amount,entry", lambda n, _, day: f"b{n},{day},{cents.get(n, CENTS[n]) / 100:.2f},TX10{n:02}"
+    )
+    assert ("keys" in stage_of(books, bank)["tiers"][0]) == is_a_key
+    assert ("AMOUNT_MISMATCH a3 b3" in outcomes(books, bank)) == is_a_key
+
+
 def test_shared_references_whose_amounts_all_differ_are_mismatches():
     bank = table("id,date,amount,Doc", lambda n, x, day: f"b{n},{day},{x * 100:.2f},DOC-00{reference(n)}")
     assert outcomes(LEDGER, bank) == sorted(f"AMOUNT_MISMATCH a{n} b{n}" for n in range(12))

@@ -55,6 +55,17 @@ def test_one_flat_at_one_rent_in_two_buildings_is_no_match():
     assert score(second.labelled(second.other_building, 10, 417)).offered == 0
 
 
+def test_rows_of_one_type_that_add_up_in_a_short_month_found_no_tier_of_batches():
+    found = score(second.labelled(second.checking, 10, 649))
+    assert found.offered == found.offered_right == found.true
+    assert found.outright_share > 0.8
+
+
+def test_one_shared_word_does_not_make_two_amounts_a_mismatch():
+    found = score(second.labelled(second.checking, 10, 629))  # US Postal Service, and a service fee
+    assert found.offered == found.offered_right == found.true
+
+
 def test_a_batch_counts_as_a_pair_for_each_of_its_rows():
     assert len(pairs_of([("a", 0, 1), ("a", 1, 1), ("b", 0, 1), ("b", 1, 2), ("a", 2, 3), ("a", 3, 3)])) == 3
 

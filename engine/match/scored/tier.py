@@ -18,7 +18,13 @@ from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
 from engine.model.frames import evidence as columns
 from engine.model.frames.columns import ROW
-from engine.model.frames.evidence import DIFFERENCES, KNOWN_DIFFERENCES, AmountEvidence, ReferenceEvidence
+from engine.model.frames.evidence import (
+    DIFFERENCES,
+    KNOWN_DIFFERENCES,
+    AmountEvidence,
+    NameEvidence,
+    ReferenceEvidence,
+)
 from engine.rules.tier import Tier
 
 MOST_IF_IN_DOUBT = 0.98  # for what a person must look at, whatever its points
@@ -43,8 +49,10 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
         is_quoted, *(_is_one_of(kind, set(each)) for each in (tier.differences, KNOWN_DIFFERENCES))
     )
     is_mismatch = _is_one_of(kind, set(DIFFERENCES)) & ~is_accepted
+    is_named = is_quoted | (found.name[found.first[taken]] >= NameEvidence.alike)
+    is_sure = (probability >= LEAST_FOR_A_MISMATCH) & (is_named | (kind != AmountEvidence.other))
     # Where the stage allocates, rows that belong together and differ in amount are a part payment.
-    wanted = ~is_mismatch | ((probability >= LEAST_FOR_A_MISMATCH) & (not sides.stage.allocates))
+    wanted = ~is_mismatch | (is_sure & (not sides.stage.allocates))
     taken, probability, kind, is_mismatch = (
         taken[wanted],
         probability[wanted],

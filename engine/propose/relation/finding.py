@@ -9,7 +9,7 @@ from engine.model.frames.outcome import SideName
 from engine.propose.drafts import Draft
 from engine.propose.relation.dates import Lag, lag_of
 from engine.propose.relation.fees import fees_of
-from engine.propose.relation.links import Link, find_links
+from engine.propose.relation.links import LEAST_AGREEMENT_OF_COUNTERS, Link, find_links
 from engine.propose.relation.names import telling_words
 from engine.propose.relation.seeds import (
     MAX_SEEDS,
@@ -118,12 +118,13 @@ def _is_doubtful(a: Draft, b: Draft, link: Link, links: list[Link]) -> bool:
     if link.counts_rows and link.amounts:
         return True
     others = [each for each in links if link.is_serial and not each.is_serial]
-    parties = [(each.a.values(a.sample), each.b.values(b.sample)) for each in others]
-    parties.append(telling_words(a.sample.select(a.texts), b.sample.select(b.texts)))
-    return any(_contradict(a, b, link, words) for words in parties)
+    least = LEAST_AGREEMENT_OF_COUNTERS if link.amounts else LEAST_SHARE_OF_NAMES
+    parties = [((each.a.values(a.sample), each.b.values(b.sample)), least) for each in others]
+    parties.append((telling_words(a.sample.select(a.texts), b.sample.select(b.texts)), LEAST_SHARE_OF_NAMES))
+    return any(_contradict(a, b, link, *each) for each in parties)
 
 
-def _contradict(a: Draft, b: Draft, link: Link, words: tuple[pl.Series, pl.Series]) -> bool:
+def _contradict(a: Draft, b: Draft, link: Link, words: tuple[pl.Series, pl.Series], least: float) -> bool:
     left, right = (
         pl.DataFrame({"key": key.values(draft.sample), "word": word}).drop_nulls().unique()
         for draft, key, word in zip((a, b), (link.a, link.b), words, strict=True)
@@ -131,7 +132,7 @@ def _contradict(a: Draft, b: Draft, link: Link, words: tuple[pl.Series, pl.Serie
     by_key, by_name, by_both = (
         left.join(right, on=on, how="semi").height for on in ("key", "word", ["key", "word"])
     )
-    return by_both < LEAST_SHARE_OF_NAMES * min(by_key, by_name)
+    return by_both < least * min(by_key, by_name)
 
 
 def _seeded(a: Draft, b: Draft, links: Sequence[Link]) -> tuple[Relation, Seeds]:

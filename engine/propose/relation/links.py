@@ -99,7 +99,8 @@ def _link(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, values_b: 
         rows_per_value=(_rows_per_value(a, values_a), _rows_per_value(b, values_b)),
         is_proven=_amounts_confirm(overlap, min(a.rows.height, b.rows.height)),
         is_serial=is_serial,
-        counts_rows=is_serial and _counts_rows(overlap, values_a, values_b),
+        counts_rows=is_serial
+        and (_counts_rows(overlap, values_a, values_b) or _falls_out_of_step(overlap, a, b)),
     )
 
 
@@ -109,6 +110,19 @@ def _counts_rows(overlap: _Overlap, *columns: pl.Series) -> bool:
     start_at_one = all(serial_numbers(values).to_numpy().min() <= 1 for values in columns)
     are_own_ids = all(form.field == "id" and form.steps for form in (overlap.a, overlap.b))
     return (are_bare and start_at_one) or are_own_ids
+
+
+def _falls_out_of_step(overlap: _Overlap, a: Draft, b: Draft) -> bool:
+    """Under a reference, an amount that differs is an error. Under a count, it is beside another number."""
+    if not overlap.amounts or _has_gaps(overlap, a, b):
+        return False
+    left, right = (
+        pl.DataFrame({"value": form.values(draft.rows), "amount": draft.rows[amount].cast(pl.Float64).abs()})
+        for form, draft, amount in zip((overlap.a, overlap.b), (a, b), overlap.amounts, strict=True)
+    )
+    left, right = (x.join(y, on=x.columns, how="anti") for x, y in ((left, right), (right, left)))
+    odd = left.join(right, on="value", how="semi")
+    return 2 * odd.join(right, on="amount", how="semi").height > max(odd.height, 2)
 
 
 def _rank(overlap: _Overlap) -> tuple[int, int]:
@@ -237,10 +251,14 @@ def is_counter(draft: Draft, values: pl.Series) -> bool:
     return _span(numbers) <= 2 * len(numbers) * draft.rows.height / draft.sample.height
 
 
-def _is_shared_serial(overlap: _Overlap, a: Draft, b: Draft) -> bool:
+def _has_gaps(overlap: _Overlap, a: Draft, b: Draft) -> bool:
     """A system numbers its own rows without a gap, but quotes another's numbers with gaps."""
-    columns = [form.values(draft.rows) for form, draft in ((overlap.a, a), (overlap.b, b))]
-    has_gaps = any(numbers.n_unique() < _span(numbers) for numbers in map(serial_numbers, columns))
-    is_lettered = not (overlap.a.steps or overlap.b.steps) and columns[0].str.contains(r"\pL").any()
+    columns = (form.values(draft.rows) for form, draft in ((overlap.a, a), (overlap.b, b)))
+    return any(numbers.n_unique() < _span(numbers) for numbers in map(serial_numbers, columns))
+
+
+def _is_shared_serial(overlap: _Overlap, a: Draft, b: Draft) -> bool:
+    has_gaps = _has_gaps(overlap, a, b)
+    is_lettered = not overlap.steps and overlap.a.values(a.rows).str.contains(r"\pL").any()
     is_cut = any(step.op in ("first", "last") for step in overlap.a.steps + overlap.b.steps)
     return (has_gaps and not is_cut) or (is_lettered and (overlap.a.field, overlap.b.field) != ("id", "id"))

@@ -95,10 +95,11 @@ class References:
         stated = np.flatnonzero(code != NONE)
         holders = self._count(Pieces(stated, code[stated]), entries.sides.size + 1).max(axis=0)[code]
         rarity = points(max(*entries.counts, 1) / (np.maximum(holders - 1, 0) + CHANCE_OF_A_KEY))
-        first = arrays.first_equal(*(each[stated] for each in (code, entries.day, entries.side)))
+        signed = 2 * code + (entries.amount > 0)  # A voided cheque has not used its number twice.
+        first = arrays.first_equal(*(each[stated] for each in (signed, entries.day, entries.side)))
         dated = stated[first == np.arange(len(stated))]
-        days = self._count(Pieces(dated, code[dated]), entries.sides.size + 1)
-        surplus = days[entries.side, code] - days[1 - entries.side, code]
+        days = self._count(Pieces(dated, signed[dated]), 2 * entries.sides.size + 2)
+        surplus = days[entries.side, signed] - days[1 - entries.side, signed]
         return _Key(code, rarity, holders, surplus >= LEAST_STALE)
 
     def _count(self, pieces: Pieces, size: int) -> Ints:

@@ -1,7 +1,7 @@
 """The distinct wordings of each side, and the words of either file that each has in it.
 
 A word is looked for in a wording with its spaces taken out, whole and then three letters at a time. So it is
-found where a bank has cut a name short, run it together or mistyped it.
+found where a bank has cut a name short, run it together, left out its vowels or mistyped it.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from engine.match.scored.entries import Entries
 from engine.match.scored.pieces import Pieces, distinct, found_in
 from engine.match.scored.points import Floats, added
-from engine.match.scored.text.words import LONG_WORD, with_aliases, words_of
+from engine.match.scored.text.words import LONG_WORD, contractions, with_aliases, words_of
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
 
@@ -21,7 +21,7 @@ _LETTERS = 1_024  # Code points are taken modulo this, which tells apart the let
 class Wordings:
     """Entry `e` has the wording `of_entry[e]`, which is on one `side`.
 
-    A wording has its `own` words, and also `holds` those that are inside it.
+    A wording has its `own` words, and also `holds` those that are inside it or spelt in another way.
     """
 
     def __init__(self, entries: Entries) -> None:
@@ -48,7 +48,7 @@ class Wordings:
         self._before_initials = np.sort(owner * len(self.words) + word)
         self.holds, trigrams = arrays.at_once(
             len(entries),
-            lambda: self._with_those_inside(letters),
+            lambda: self._with_others(letters, written),
             lambda: (_trigrams(self.words), _trigrams(letters)),
         )
         self._word_trigrams, self._trigrams = trigrams
@@ -62,10 +62,12 @@ class Wordings:
         codes = found.join(self.words.to_frame("word").with_row_index("code"), on="word")
         return as_ints(codes["wording"]), as_ints(codes["code"])
 
-    def _with_those_inside(self, letters: pl.Series) -> Pieces:
+    def _with_others(self, letters: pl.Series, written: pl.DataFrame) -> Pieces:
         if (long := self.words.filter(self.length >= LONG_WORD)).is_empty():
             return self.own
-        owner, word = self._coded(_exploded(letters.str.extract_many(long.implode(), overlapping=True)))
+        inside = _exploded(letters.str.extract_many(long.implode(), overlapping=True))
+        respelt = written.join(contractions(long), on="word").select("wording", word="other")
+        owner, word = self._coded(pl.concat([inside, respelt]))
         return Pieces(
             *distinct(np.concatenate([owner, self.own.owner]), np.concatenate([word, self.own.piece]))
         )

@@ -8,6 +8,8 @@ LONG_WORD = 4  # A shorter word is found only where it stands by itself.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}]"
 # Banks write an umlaut or a stroke as two letters, or drop it.
 _SPELT_OUT = {"AE": "A", "OE": "O", "UE": "U", "Æ": "A", "Ø": "O", "Œ": "O", "Ł": "L", "Đ": "D"}
+MAX_CONTRACTIONS = 200
+_NO_VOWELS = "^[A-Z][B-DF-HJ-NP-TV-XZ]{3,7}$"
 _CODES = r"[\pL\d]*(?:\d\pL+\d|\pL\d+\pL)[\pL\d]*|\b\pL{0,3}\d+(?:\pL{1,3}\b)?"
 
 
@@ -19,6 +21,19 @@ def words_of(text: pl.Series) -> pl.Series:
     plain = plain.str.replace_many(_SPELT_OUT).str.replace_all(UNSPACED, "$0 $0")
     words = plain.str.extract_all(r"\pL+").list.join(" ").str.head(MAX_LETTERS)
     return without_codes.replace_strict(written, words, return_dtype=pl.String)
+
+
+def contractions(words: pl.Series) -> pl.DataFrame:
+    """Each `word` with the `other` that it stands for, or that stands for it, as MSFT does for MICROSOFT."""
+    short = words.filter(words.str.contains(_NO_VOWELS)).head(MAX_CONTRACTIONS)
+    left, right = (
+        pl.DataFrame({name: each, "first": each.str.head(1)})
+        for name, each in (("word", short), ("other", words))
+    )
+    word, other = pl.col("word"), pl.col("other")
+    pairs = left.join(right, on="first", maintain_order="left").filter(word != other)
+    pairs = pairs.filter(other.str.contains("^" + word.str.replace_all(".", "$0.{0,4}"))).drop("first")
+    return pl.concat([pairs, pairs.select(word=other, other=word)])
 
 
 def with_aliases(text: pl.Series, aliases: tuple[tuple[str, str], ...]) -> pl.Series:

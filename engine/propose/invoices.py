@@ -23,6 +23,7 @@ SHORTEST_NUMBER = 4
 DAYS_PAID_EARLY, DAYS_PAID_LATE = 3, 3650  # the most, for a payment that names no invoice
 _DUE = re.compile(r"(?i)\bdue|f[aä]llig|[ée]ch[ée]ance|verval|vencimiento|scadenza")
 _INVOICE = re.compile(r"(?i)invoice|\bbills?\b|rechnung|fa[ck]tur|fattur|debtor|creditor|receivable|payable")
+_AN_INVOICE = r"(?i)^(?:purchase |sales )?(?:invoice|inv|bill|rechnung|fa[ck]tu+r[ae]?|fattura)$"
 _PAYMENT = re.compile(r"(?i)paid|pay(?:ment|er|out)|receipt|remit|bank|statement|\bfees?\b|zahlung")
 _PARTY = re.compile(r"(?i)customer|client|contact|supplier|vendor|party|debtor|creditor|tenant|kunde|^name$")
 
@@ -63,7 +64,7 @@ def invoicing_in(relation: Relation) -> Invoicing | None:
     """One file must look more like invoices than the other, since a payment often has a column for one."""
     likeness = {side: _invoice_likeness(relation.draft(side)) for side in SIDES}
     owed = next((side for side in SIDES if likeness[side] > max(likeness[other(side)], 0)), None)
-    if owed is None or not relation.amounts:
+    if owed is None or not relation.amounts or _lists_invoices(relation.draft(other(owed))):
         return None
     items, payments = relation.draft(owed), relation.draft(other(owed))
     numbered = [name for name in _as_read(items) if _numbers_invoices(items, name)]
@@ -78,8 +79,18 @@ def holds_invoices(draft: Draft) -> bool:
     return _invoice_likeness(draft) > 0
 
 
+def _lists_invoices(draft: Draft) -> bool:
+    """A ledger that is set against a supplier's statement has the same invoices, and not their payments."""
+    typed = (draft.sample[name].str.contains(_AN_INVOICE).sum() for name in draft.texts)
+    return 2 * max(typed, default=0) >= draft.sample.height and not _PAYMENT.search(_wording(draft))
+
+
+def _wording(draft: Draft) -> str:
+    return " ".join([draft.template["name"], *map(draft.header, draft.fields)]).replace("_", " ")
+
+
 def _invoice_likeness(draft: Draft) -> int:
-    words = " ".join([draft.template["name"], *map(draft.header, draft.fields)]).replace("_", " ")
+    words = _wording(draft)
     numbered = (draft.sample[name].str.contains(r"(?i)^INV\W?\d+$").sum() for name in draft.texts)
     signs = [_due_field(draft), _INVOICE.search(words), 2 * max(numbered, default=0) > draft.sample.height]
     return sum(map(bool, signs)) - bool(_PAYMENT.search(words)) - (draft.bank_likeness > 1)

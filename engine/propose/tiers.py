@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from engine.match.scored.explanations import MAX_PARTS
 from engine.match.sides import Sides
 from engine.match.tiers import match_tier
 from engine.match.vectors.arrays import EMPTY, NONE, Ints, Mask, marked
@@ -217,7 +218,10 @@ def _add_batches(tiers: ProposedTiers, side: SideName, group_by: tuple[str, ...]
     tier, learned = _scored(tiers, f"batches by {by}", many=side, group_by=list(group_by), rarity="open_rows")
     made = match_tier(tiers.sides, tier_from(tier), tiers.open).matches
     sizes = np.bincount(made.which) - 1
-    is_by_chance = _doubt(tiers, learned) and (sizes > 1).sum() < LEAST_BATCHES
+    is_daily = group_by[0] in tiers.relation.draft(side).dates
+    is_by_chance = (sizes > 1).sum() < LEAST_BATCHES and (
+        _doubt(tiers, learned) or not (is_daily or tiers.relation.fees or sizes.max(initial=0) > MAX_PARTS)
+    )
     if are_batches(sizes) and not is_by_chance and learned.sure >= max(LEAST_SURE * learned.rows, 1):
         tiers.open[made.rows] = False
         tiers.matches += len(made)

@@ -160,18 +160,35 @@ def test_a_credit_note_that_one_side_lacks_leaves_its_invoice_to_be_matched():
     assert not [line for line in in_words(run(files)) if line.startswith("matched") and "b12" in line]
 
 
+def with_references(books, bank):
+    """The ordinary pairs share theirs."""
+    files = {}
+    for (side, text), own in zip(ledgers().items(), (books, bank), strict=True):
+        usual = (f"{line},{n * 7_321}" for n, line in enumerate(text.split("\n")[1:], 1))
+        files[side] = "\n".join([f"{HEADER},reference", *usual, *lines(side, *own)])
+    return run(files, references=["reference"])
+
+
 def test_a_voided_cheques_number_still_tells_it_from_another_cheque():
-    cheques = {
-        "a": "a1,2026-05-11,Cheque,-950,5268\na2,2026-05-15,Cheque,950,5268",
-        "b": "b1,2026-05-12,CHEQUE,-950,5212",
-    }
-    files = {
-        side: f"{HEADER},reference\n"
-        + "".join(f"{line},{n}00\n" for n, line in enumerate(text.split("\n")[1:], 1))
-        + cheques[side]
-        for side, text in ledgers().items()
-    }
-    assert {"MISSING_IN_A b1", "suggested a1 a2"} <= set(in_words(run(files, references=["reference"])))
+    result = with_references(["11,Cheque Quill,-950,5268", "29,Void,950,5268"], ["12,CHEQUE QUILL,-950,5212"])
+    assert rows_table(result).filter(id="b1")["status"].item() != "matched"
+
+
+def test_a_reminder_that_quotes_the_number_is_only_suggested_beside_the_invoices_own_entry():
+    result = with_references(
+        ["02,,-646.23,", "30,Quill Market,-646.23,900029204"], ["03,QUILL MARKET,-646.23,900029204"]
+    )
+    assert {"MISSING_IN_B a1", "suggested a2 b1"} <= set(in_words(result))
+
+
+def test_an_odd_amount_does_not_join_two_known_people():
+    books = ["11,Wang Northern Airways,-488.73", "20,McDonald Taxi,-31.10", "21,Wang Hotel,-212.45"]
+    bank = ["12,MCDONALD NORTHERN AIRWAYS,-488.73", "21,MCDONALD TAXI,-31.10", "22,WANG HOTEL,-212.45"]
+    assert outcomes(lines("a", *books), lines("b", *bank)) == [
+        "matched a2 b2",
+        "matched a3 b3",
+        "suggested a1 b1",
+    ]
 
 
 def test_a_reversal_is_only_suggested_where_it_leaves_over_a_row_that_fits():

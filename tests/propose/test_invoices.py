@@ -86,3 +86,11 @@ def test_two_lists_of_invoices_are_not_allocated():
     theirs = file_of(INVOICES.replace("1000.00", "400.00"), "theirs.csv")
     (stage,) = propose(file_of(INVOICES, "ours.csv"), theirs).document["stages"]
     assert "allocate" not in {tier.get("match_mode") for tier in stage["tiers"]}
+
+
+def test_a_ledger_of_the_same_invoices_is_no_file_of_payments():
+    booked = (line.split(",") for line in INVOICES.split("\n")[2:-1])
+    ledger = "\n".join(f"Invoice,{number.strip()},{day},{total}" for number, _, day, _, total in booked)
+    books = file_of("Type,Ref,Date,Amount\n" + ledger.replace("417.35", "317.35"), "books.csv")
+    reasons = rows_table(proposed_run(file_of(INVOICES, "supplier.csv"), books))["reason"]
+    assert reasons.drop_nulls().to_list() == ["AMOUNT_MISMATCH"] * 2

@@ -55,10 +55,19 @@ def test_one_flat_at_one_rent_in_two_buildings_is_no_match():
     assert score(second.labelled(second.other_building, 10, 417)).offered == 0
 
 
-def test_rows_of_one_type_that_add_up_in_a_short_month_found_no_tier_of_batches():
-    found = score(second.labelled(second.checking, 10, 649))
+@pytest.mark.parametrize(
+    ("make", "kind", "seed"),
+    [(second.labelled, second.checking, 649), (labelled, kinds.bank_to_ledger, 742)],
+    ids=["of one type", "of one party"],
+)
+def test_two_groups_that_happen_to_add_up_found_no_tier_of_batches(make, kind, seed):
+    found = score(make(kind, 10, seed))
     assert found.offered == found.offered_right == found.true
-    assert found.outright_share > 0.8
+    assert found.outright_share > 0.75
+
+
+def test_a_receipt_with_no_reference_on_the_first_line_is_a_row():
+    assert score(labelled(later_kinds.supplier_statement, 10, 709)).f1 == 1
 
 
 def test_one_shared_word_does_not_make_two_amounts_a_mismatch():

@@ -26,7 +26,7 @@ class Explanations:
 
     An explanation's lines stand together, and the first `leads`. Rarities are in points, and `lag` is B's
     day less A's. The two are `sole` holders of a reference, or of their party's amount near their dates.
-    An `odd` amount is no other entry's, and looks like no price.
+    An `odd` amount is no other entry's, looks like no price, and is not on two known parties' entries.
     """
 
     leads: Mask
@@ -100,10 +100,12 @@ class Evidence:
     def of_pairs(self, anchor: Ints, part: Ints, amount: Ints | int) -> Explanations:
         """Each pair as an explanation by itself, as if its amounts agreed."""
         entries = self.entries
-        (name, name_rarity), (reference, reference_rarity, is_sole, is_bare, is_stale) = arrays.at_once(
-            len(anchor),
-            lambda: self.names.compare(anchor, part),
-            lambda: self.references.compare(anchor, part),
+        (name, name_rarity, are_namesakes), (reference, reference_rarity, is_sole, is_bare, is_stale) = (
+            arrays.at_once(
+                len(anchor),
+                lambda: self.names.compare(anchor, part),
+                lambda: self.references.compare(anchor, part),
+            )
         )
         # A cheque's line has a word and its number, and seldom its payee. A shop's has a name and a number.
         may_be_a_shop = is_bare & self.names.have_several_words[anchor] & self.names.have_several_words[part]
@@ -130,7 +132,7 @@ class Evidence:
             reference=reference,
             reference_rarity=reference_rarity,
             is_sole=is_sole,
-            is_odd=self._is_odd[anchor] & self._is_odd[part],
+            is_odd=self._is_odd[anchor] & self._is_odd[part] & ~are_namesakes,
         )
 
     def allowed(self, anchor: Ints, part: Ints) -> Mask:

@@ -12,7 +12,7 @@ from engine.match.scored.explanations import Evidence, Explanations
 from engine.match.scored.listing import with_the_rest
 from engine.match.scored.points import Floats
 from engine.match.scored.search.equal import equal_amounts
-from engine.match.scored.weighing import Weighing, lag_rarity, weigh
+from engine.match.scored.weighing import UNUSUAL_POINTS, Weighing, lag_rarity, weigh
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
@@ -78,18 +78,24 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
 
 
 def _strands_a_partner(entries: Entries, found: Explanations, weighing: Weighing, taken: Ints) -> Mask:
-    """Reversals of an entry that fits one which the other side has left over.
+    """Reversals and untimely pairs, of an entry that fits one which the other side has left over.
 
-    A credit note is as like its invoice whether or not the other side has that invoice too.
+    A credit note is as like its invoice whether or not the other side has that invoice too. And a reminder
+    that is booked as an invoice may quote the number which the invoice's own entry lacks.
     """
     which, entry = found.members
     is_used = arrays.marked(entry[arrays.marked(taken, len(found))[which]], len(entries))
-    fitting = found.first[(found.amount[found.first] <= AmountEvidence.fee) & (weighing.total > 0)]
-    a, b = found.anchor[fitting], found.part[fitting]
-    is_wanted = arrays.marked(np.append(a[~is_used[b]], b[~is_used[a]]), len(entries))
-    line = found.first[taken]
-    is_reversal = found.amount[line] >= AmountEvidence.reversal_in_a
-    return np.asarray(is_reversal & (is_wanted[found.anchor[line]] | is_wanted[found.part[line]]))
+    kind, line = found.amount[found.first], found.first[taken]
+    fits = (kind <= AmountEvidence.fee) & (weighing.total > 0)
+
+    def strands(fitting: Mask) -> Mask:
+        a, b = (each[found.first[fitting]] for each in (found.anchor, found.part))
+        is_wanted = arrays.marked(np.append(a[~is_used[b]], b[~is_used[a]]), len(entries))
+        return np.asarray(is_wanted[found.anchor[line]] | is_wanted[found.part[line]])
+
+    is_reversal = kind[taken] >= AmountEvidence.reversal_in_a
+    is_untimely = fits[taken] & (weighing.lag[taken] <= UNUSUAL_POINTS)
+    return np.asarray((is_reversal & strands(fits)) | (is_untimely & strands(fits & ~weighing.contradicted)))
 
 
 def _if_related(tier: Tier, probability: Floats) -> Floats:

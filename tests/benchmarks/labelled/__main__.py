@@ -14,7 +14,7 @@ GENERATORS = {
     "second": (second.KINDS, second.labelled),
 }
 KINDS = [kind.__name__ for own, _ in GENERATORS.values() for kind in own]
-SEEDS = {10: 50, 300: 9}
+SEEDS = {10: 100, 300: 18}
 HEADERS = (
     *("kind", "true pairs", "outright", "wrong", "precision", "F1", "found outright"),
     *("told: F1", "told: outright", "missed"),
@@ -27,7 +27,7 @@ def options():
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--rows", type=int, nargs="+", default=list(SEEDS), help="sizes (10 300)")
     parser.add_argument(
-        "--seeds", type=int, help="pairs of files for each kind (50 at ten rows, 9 at 300, or else 3)"
+        "--seeds", type=int, help="pairs of files for each kind (100 of 10 rows, 18 of 300, or 3)"
     )
     parser.add_argument("--first-seed", type=int, default=100, help="develop on those below it (100)")
     parser.add_argument("--no-told", action="store_true", help="save time, and ask for the full figures")

@@ -123,8 +123,8 @@ class Names:
         )
         return np.asarray(np.logical_or(*has))
 
-    def compare(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
-        """For pairs of entries: how their names agree, and the points for the words that they share."""
+    def compare(self, left: Ints, right: Ints) -> tuple[Ints, Ints, Mask]:
+        """For pairs of entries: how their names agree, its points, and whether each names another party."""
         wording, span = self.wordings.of_entry, max(len(self.wordings), 1)
         pairs, which = np.unique(wording[left] * span + wording[right], return_inverse=True)
         one, other = np.divmod(pairs, span)
@@ -143,7 +143,7 @@ class Names:
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
         rarity = np.maximum(own.rarity, theirs.rarity) + INITIAL_POINTS * (np.maximum(*spelt_out) > 0)
         rarity = np.minimum(rarity, np.minimum(self._most[one], self._most[other]))
-        return level[which], (rarity * (level > NameEvidence.different))[which]
+        return level[which], (rarity * (level > NameEvidence.different))[which], are_namesakes[which]
 
     def _overlap(self, own: Ints, others: Ints) -> _Overlap:
         pair, place = self.wordings.own.of(own)

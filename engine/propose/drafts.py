@@ -147,6 +147,9 @@ def _other_figures(table: Table, fields: Document) -> Iterator[tuple[str, Docume
     amount = fields.get("amount", {})
     if "columns" in amount:
         yield from _other_money(plain, amount, profiles[amount["columns"][0]])
+    elif amount:  # Beside debits and credits, only an amount in another currency is one.
+        foreign = {name: p for name, p in plain.items() if p.says(words.FOREIGN) and p.says(words.AMOUNT)}
+        yield from ((name, money_field(p)) for name, p in foreign.items() if p.mark and p.numbers is not None)
 
 
 def _other_money(

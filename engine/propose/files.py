@@ -12,6 +12,7 @@ from engine.ingest.suggest.template import Answers
 from engine.model.input_file import InputFile
 from engine.propose.accounts import with_account_chosen
 from engine.propose.currencies import RatesAtHand, relation_across, with_payments_abroad
+from engine.propose.dates import order_shown_by
 from engine.propose.drafts import NET, Draft
 from engine.propose.invoices import aging_fields, invoicing_in, with_payments_signed
 from engine.propose.names import MAX_NAME_CHARS
@@ -69,6 +70,10 @@ def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Pr
         if question.option == "only_account":
             chosen = with_account_chosen(theirs.result(), source, files[source][0], question, answers)
             return propose_pair(files, chosen, rates)
+        if question.option == "order" and (
+            order := order_shown_by(theirs.result(), source, files[source], question, answers)
+        ):
+            return propose_pair(files, {**answers, f"{source}:order": order}, rates)
         if question.option == "amount" or asks_which_way(question):
             return _answered_by(theirs.result(), source, files, question, answers, rates)
         if headers := doubted_columns(question):
@@ -92,7 +97,12 @@ def _answered_by(
     Debits and credits pair alike whichever is money in, so they are read in the other file's sense.
     """
     for answer in question.answers if theirs.amounts else ():
-        own = draft_of_files(source, files[source], {**answers, f"{source}:{question.option}": answer})
+        try:
+            own = draft_of_files(source, files[source], {**answers, f"{source}:{question.option}": answer})
+        except OpenQuestionError as further:
+            if further.option == "sign" and answer != question.answers[-1]:
+                continue  # It may be a count of shares, beside a signed amount.
+            raise
         a, b = (own if each == source else theirs for each in files)
         proposal = propose_between(a, b, rates)
         (stage,) = proposal.document["stages"]

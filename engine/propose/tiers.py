@@ -36,6 +36,7 @@ LEAST_COVER = 0.3  # For amounts to match outright with no names, so much of the
 # How many more may pair by luck, and the most of a short file that is asked for.
 WITH_DATES, WITHOUT_DATES = (3, 0.6), (6, 0.85)
 RELATED_IF_IN_DOUBT = 0.5  # The rows cannot say whether their files are of the same money.
+LEAST_ONE_WAY = 0.85
 LEAST_OF_A_PATTERN = 2.5  # differences of one kind, or named matches: two firms may share a supplier or two
 
 
@@ -188,13 +189,16 @@ def _scored(tiers: ProposedTiers, name: str, **options: object) -> tuple[Documen
         tiers.sides, start, tiers.open, seen if tiers.matches and not start.counts_all_rows else EMPTY
     )
     if relation.references:
-        # A lone difference under one reference is a finding, and no pattern to be accepted.
-        tier["differences"] = [
-            kind for kind in KNOWN_DIFFERENCES if learned.matches[kind] >= LEAST_OF_A_PATTERN
-        ]
+        tier["differences"] = [kind for kind in KNOWN_DIFFERENCES if _is_a_pattern(learned, kind)]
     if _doubt(tiers, learned):
         tier |= {"outcome": "suggested", "related": RELATED_IF_IN_DOUBT}
     return tier | {"weights": learned.weights.document}, learned
+
+
+def _is_a_pattern(learned: Learned, kind: str) -> bool:
+    """Under one reference, a lone difference is a finding. So are slips, and those that go either way."""
+    is_regular = kind == "rounding" or learned.one_way[kind] >= LEAST_ONE_WAY * learned.matches[kind]
+    return learned.matches[kind] >= LEAST_OF_A_PATTERN and is_regular and kind != "swapped_digits"
 
 
 def _doubt(tiers: ProposedTiers, learned: Learned) -> str:

@@ -46,12 +46,14 @@ _AGAINST = ("partly", "different")
 class Learned:
     """`matches` is how many of each kind the rows seem to hold, and `sure` how many are likely ones.
 
+    `one_way` is how many of them differ in the same direction, as charges do and slips do not.
     `rows` counts the shorter side, and `named` the matches that a name or a reference speaks for, which
     have so many `prices` between them. Dates tell nothing where there are none, or where all rows have one.
     """
 
     weights: Weights
     matches: Mapping[str, float]
+    one_way: Mapping[str, float]
     sure: int
     named: float
     prices: float
@@ -150,6 +152,8 @@ def _amount_weights(entries: Entries, counts: Floats) -> dict[str, int]:
     is_rare = np.arange(len(usual)) > AmountEvidence.fee
     imagined = usual * np.where(is_rare, IMAGINED + LEAST_OF_USUAL * counts.sum(), 1)
     shares = (counts + imagined) / (min(entries.counts) + 1)
+    # Or a pair that differs by anything would outweigh one that differs by little.
+    shares[AmountEvidence.charge] = shares[[AmountEvidence.charge, AmountEvidence.other]].max()
     return dict(zip(AmountEvidence.__members__, points(shares).clip(max=0).tolist(), strict=True))
 
 
@@ -177,9 +181,12 @@ def _report(
     is_plain = is_sure & (is_pair | is_named)  # Among strangers, some amounts are close and some add up.
     named = probability * ((is_pair | is_a_partys) & is_named)
     price = arrays.first_equal(entries.amount[found.anchor[first]])
+    a, b = (entries.amount[each[first]] for each in (found.anchor, found.part))
+    ways = a < b, a > b, abs(a) < abs(b), abs(a) > abs(b)
+    one_way = scale * np.max([added(kind, probability * way, len(counts)) for way in ways], axis=0)
     return Learned(
         weights,
-        dict(zip(AmountEvidence.__members__, counts.tolist(), strict=True)),
+        *(dict(zip(AmountEvidence.__members__, each.tolist(), strict=True)) for each in (counts, one_way)),
         sure=round(scale * int(is_sure.sum() if 2 * is_sure.sum() > min(entries.counts) else is_plain.sum())),
         named=scale * float(named.sum()),
         prices=scale * float(added(price, named, len(price)).clip(max=1).sum()),

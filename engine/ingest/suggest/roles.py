@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
+import polars as pl
+
+from engine.ingest.questions import UndecidedError
 from engine.ingest.suggest.profiles import ColumnProfile
 from engine.ingest.table.currencies import CODES_OF_SIGNS, MARK, codes_in
 from engine.ingest.values import words
@@ -50,6 +54,18 @@ def date_field(profile: ColumnProfile, order: str | None) -> Document:
     order = decide_order(days, order)
     pattern = format_of(days, order) if order else None
     return {"type": "date", "columns": [profile.name]} | ({"format": pattern} if pattern else {})
+
+
+def shared_order(profiles: Sequence[ColumnProfile], dates: ColumnProfile) -> str | None:
+    """Where a column of dates leaves its order open, a due date beside it may show the file's."""
+    if len(columns := [p.text for p in profiles if p.is_dates]) < 2:
+        return None
+    with suppress(UndecidedError):
+        decide_order(days_in(dates.text))
+        return None
+    with suppress(UndecidedError):
+        return decide_order(days_in(pl.concat(columns)))
+    return None
 
 
 def currency_field(profiles: Sequence[ColumnProfile], amounts: Sequence[ColumnProfile]) -> Document | None:

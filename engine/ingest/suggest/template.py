@@ -149,7 +149,8 @@ def _fields_of(
 ) -> Document:
     dates = roles.date_column(profiles)
     parts = {} if dates else roles.date_parts(profiles)
-    fields = {"txn_date": _date_field(table, dates, answers.get("order"))} if dates else _date_from(parts)
+    order = dates and (answers.get("order") or roles.shared_order(profiles, dates))
+    fields = {"txn_date": _date_field(table, dates, order)} if dates else _date_from(parts)
     if found:
         fields |= _money_fields(table, found, profiles, answers, dates)
     taken = {name for field in fields.values() for name in _columns_of(field)}

@@ -18,9 +18,11 @@ def _words(text: str) -> Words:
 
 AMOUNT = _words("""
     amount amt sum betrag umsatz montant importe monto importo valor bedrag belopp beløb beløp summa
-    kwota částka suma összeg tutar jumlah nominal сумма сума 金额 金額 금액 ποσό
+    kwota částka suma összeg tutar jumlah сумма сума 金额 金額 금액 ποσό
 """)
-LESSER_AMOUNT = _words("gross net total value paid brutto netto brut bruto neto payment settlement payout")
+LESSER_AMOUNT = _words("""
+    gross net total value paid brutto netto brut bruto neto payment settlement payout nominal
+""")
 PRICE = _words("price preis prix precio")
 PAID_OUT = _words("""
     withdrawal withdrawals withdrawn paidout moneyout out outflow outgoing spent expense expenses

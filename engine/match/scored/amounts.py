@@ -21,6 +21,8 @@ LEAST_TIP, MAX_TIP = 0.06, 0.35
 TIPS_PCT = (10, 12.5, 15, 18, 20, 22, 25, 30)  # as tills offer them
 PRICE_ENDINGS = (0, 25, 49, 50, 75, 90, 95, 99)
 MAX_SWAPPED_DIGITS = 12
+LEAST_RATIO_OF_A_KIND = 1 / 16  # A kind that explains an amount so much worse than chance explains nothing.
+OPPOSITE_SHARE = 0.01
 SLIPS = (-1, 10, 100)  # the wrong way round, or with the decimal mark in the wrong place
 
 
@@ -90,9 +92,10 @@ def differences(one: Ints, other: Ints, scale: int, shares: tuple[Floats, Floats
     is_rounded = (small % whole == 0) | (large % whole == 0)
     is_tip = (gap > LEAST_TIP * small) & (gap <= MAX_TIP * small)
     is_offered = np.any([abs(small * pct / 100 - gap) < cent for pct in TIPS_PCT], axis=0)
-    any_tip = cent / (2 * (MAX_TIP - LEAST_TIP) * np.maximum(small, cent))
-    by_size = cent / (
-        2 * np.maximum(gap, cent)
+    step = np.where((small % whole == 0) & (large % whole == 0), whole, cent)
+    any_tip = step / (2 * (MAX_TIP - LEAST_TIP) * np.maximum(small, step))
+    by_size = step / (
+        2 * np.maximum(gap, step)
     )  # Either amount may be the larger, and small gaps are common.
     kinds = {
         AmountEvidence.slip: (is_slip, 1 / (2 * len(SLIPS))),
@@ -111,5 +114,10 @@ def differences(one: Ints, other: Ints, scale: int, shares: tuple[Floats, Floats
     found = [holds for holds, _ in kinds.values()]
     # A discount comes off the larger amount. Otherwise either may be the first, so the commoner one counts.
     share = np.where(is_discount, np.where(abs(one) < abs(other), *shares), np.maximum(*shares))
-    chance = np.select(found, [each for _, each in kinds.values()], np.where(alike, share, share / 100))
-    return np.select(found, list(kinds), AmountEvidence.other), np.minimum(chance, 1) / share
+    chance = np.select(found, [each for _, each in kinds.values()], 0)
+    ratio = np.minimum(chance, 1) / share
+    is_known = np.any(found, axis=0) & (ratio >= LEAST_RATIO_OF_A_KIND)
+    return (
+        np.where(is_known, np.select(found, list(kinds)), AmountEvidence.other),
+        np.where(is_known, ratio, np.where(alike, 1, OPPOSITE_SHARE)),
+    )

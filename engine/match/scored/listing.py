@@ -49,7 +49,7 @@ def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: 
     of_parties, of_days = arrays.at_once(
         len(entries),
         lambda: (party_sets(evidence, loose, named, lag), shared_payments(evidence, free, named)),
-        lambda: [day_sets(evidence, free, loose, weights.usual_lags), *whole_periods(evidence, free, lag)],
+        lambda: [day_sets(evidence, free, loose, weights), *whole_periods(evidence, free, lag)],
     )
     own, shared = of_parties
     is_vague = (own.name == NameEvidence.partly) & (own.reference != ReferenceEvidence.same)

@@ -12,7 +12,7 @@ from engine.match.scored.explanations import Evidence, Explanations
 from engine.match.scored.listing import with_the_rest
 from engine.match.scored.points import Floats
 from engine.match.scored.search.equal import equal_amounts
-from engine.match.scored.weighing import UNUSUAL_POINTS, Weighing, lag_rarity, weigh
+from engine.match.scored.weighing import UNUSUAL_POINTS, Weighing, lag_rarity, rests_on_a_price, weigh
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
@@ -28,6 +28,7 @@ from engine.model.frames.evidence import (
 from engine.rules.tier import Tier
 
 MOST_IF_IN_DOUBT = 0.98  # for what a person must look at, whatever its points
+MOST_IF_ONLY_A_PRICE = 0.8
 LEAST_FOR_A_MISMATCH = 0.95
 MAX_RUNNERS_UP = 3
 LEAST_FOR_A_RUNNER_UP = 0.001
@@ -42,7 +43,9 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     taken, probability = chosen(entries, found, chances)
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
     in_doubt |= _strands_a_partner(entries, found, weighing, taken)
-    probability = _if_related(tier, np.minimum(probability, np.where(in_doubt, MOST_IF_IN_DOUBT, 1)))
+    is_weak = weighing.contradicted[taken] & rests_on_a_price(found)[found.first[taken]]
+    most = np.select([is_weak, in_doubt], [MOST_IF_ONLY_A_PRICE, MOST_IF_IN_DOUBT], 1)
+    probability = _if_related(tier, np.minimum(probability, most))
     kind = found.amount[found.first[taken]]
     is_quoted = found.reference[found.first[taken]] == ReferenceEvidence.same
     is_accepted = np.where(

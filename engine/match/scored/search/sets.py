@@ -14,6 +14,7 @@ from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
 from engine.match.vectors.days import NO_DAY, days_between, distance
 from engine.model.frames.evidence import AmountEvidence, NameEvidence, ReferenceEvidence
+from engine.rules.weights import Weights
 
 PARTY_POOL, DAY_POOL = 12, 16  # entries that one entry's sets are drawn from
 MAX_IN_WINDOW = 80  # Among more loose entries, some set adds up to anything.
@@ -94,10 +95,10 @@ def shared_payments(evidence: Evidence, free: Mask, named: Explanations) -> Expl
     return _for_equal_shares(evidence, as_sets(evidence, found, which, AmountEvidence.batch_of_a))
 
 
-def day_sets(evidence: Evidence, free: Mask, loose: Mask, lags: tuple[int, int]) -> Explanations:
+def day_sets(evidence: Evidence, free: Mask, loose: Mask, weights: Weights) -> Explanations:
     """Loose entries of one sign, banked together under a wording that names none of them."""
     entries = evidence.entries
-    pools = [_days_pool(entries, loose, side, lags) for side in (0, 1)]
+    pools = [_days_pool(entries, loose, side, weights) for side in (0, 1)]
     anchor, part = (np.concatenate(each) for each in zip(*pools, strict=True))
     holds = free[anchor] & evidence.allowed(anchor, part)
     anchor, part = anchor[holds], part[holds]
@@ -113,21 +114,22 @@ def day_sets(evidence: Evidence, free: Mask, loose: Mask, lags: tuple[int, int])
     return replace(found, name=name, name_rarity=rarity, reference=reference)
 
 
-def _days_pool(entries: Entries, loose: Mask, side: int, lags: tuple[int, int]) -> tuple[Ints, Ints]:
-    """For each loose entry of the side, the smaller ones of the other side that are nearest in date."""
+def _days_pool(entries: Entries, loose: Mask, side: int, weights: Weights) -> tuple[Ints, Ints]:
+    """For each loose entry of the side, the smaller ones of the other side that are nearest the usual lag."""
     dated = loose & (entries.day != NO_DAY)
     targets, parts = (np.flatnonzero(dated & (entries.side == each)) for each in (side, 1 - side))
     code = 2 * entries.block + (entries.amount > 0)
     key = code * 2**32 + entries.day
     parts = parts[np.argsort(key[parts], kind="stable")]
-    earliest, latest = lags if side == 0 else (-lags[1], -lags[0])
+    way = -1 if side else 1
+    earliest, latest = sorted(way * lag for lag in weights.usual_lags)
     start = np.searchsorted(key[parts], key[targets] + earliest - GATHERING_DAYS)
     count = np.searchsorted(key[parts], key[targets] + latest, "right") - start
     which, place = arrays.spread(start, np.where(count > MAX_IN_WINDOW, 0, count))
     target, part = targets[which], parts[place]
     smaller = abs(entries.amount[part]) < abs(entries.amount[target])
     target, part = target[smaller], part[smaller]
-    away = abs(2 * days_between(entries.day[target], entries.day[part]) - earliest - latest)
+    away = abs(days_between(entries.day[target], entries.day[part]) - way * weights.usual_lag)
     order = np.lexsort((part, away, target))
     order = order[nth(target[order]) < DAY_POOL]
     return target[order], part[order]

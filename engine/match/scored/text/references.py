@@ -27,6 +27,7 @@ MAX_SHORT = 9_999  # Shops, flats and cheques all have such numbers.
 SWAPPED_POINTS = -20  # A number can be misspelt in several ways.
 _NUMBER, _CODE = r"[0-9]{3,}", r"[\pL0-9]*[0-9]\pL+[0-9][\pL0-9]*"
 _NUMBER_IN_A_CODE = r"[0-9]{4,}"  # A random code often has three digits in a row.
+_PARTED, _IN_TWO_PARTS = r"[0-9]+(?:[-/][0-9]+)+", r"^[0-9]{2,}[-/][0-9]{3,}$"  # as in RE-2026-0476
 _LABELLED = r"\pL{2,}[ #:.-]{0,3}[0-9]+(?:[ ,;)]|$)"  # and not the start of a date or an amount
 # A number this short means something only with the word before it, or after it: UNIT 12, or 66 STATION ROAD.
 _SHORT = (r"\pL{3}[ #]{1,2}[0-9]{1,2}(?:[ ,;)]|$)", r" [0-9]{1,2} ?\pL{3}")
@@ -236,7 +237,8 @@ def _numbers_in(text: pl.Series) -> pl.DataFrame:
     is_code = number.str.contains(r"\D")
     codes = whole.filter(is_code)
     inside = codes.with_columns(number.str.extract_all(_NUMBER_IN_A_CODE)).explode("number")
-    numbers = pl.concat([whole.filter(~is_code), inside])
+    parted = found(_PARTED).filter(number.str.contains(_IN_TWO_PARTS), ~number.str.contains(r"\D20\d\d$"))
+    numbers = pl.concat([whole.filter(~is_code), inside, parted.with_columns(number.str.replace(r"\D", ""))])
     return pl.concat(
         [
             numbers.with_columns(number.str.strip_chars_start("0")).filter(number != ""),

@@ -130,12 +130,22 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Tansy Logistics,-752.93"], ["12,FASTER PAYMENT TANSY,-752.93"], ["matched a1 b1"]),
         (["11,Tansy Logistics,-749.99"], ["12,FASTER PAYMENT TANSY,-749.99"], ["suggested a1 b1"]),
         (["11,Tansy Electrical,-300"], ["12,FASTER PAYMENT TANSY ELE,-300"], ["matched a1 b1"]),
+        (["11,Quill RE-2026-0476,-90"], ["29,RE20260476,-90"], ["matched a1 b1"]),
+        (["11,Gupta Mills SV-109,84016"], ["12,GUPTA MILLS INV 109,76896"], ["AMOUNT_MISMATCH a1 b1"]),
         (["11,Microsoft,-50"], ["12,CARD MSFT,-50"], ["matched a1 b1"]),
         (["11,Mayflower,-50"], ["12,CARD MSFT,-50"], ["suggested a1 b1"]),
     ],
     ids=[
         *("initials", "middle initial", "prefix", "shop's number", "next month's", "halves", "oldest first"),
-        *("one word and an odd amount", "one word and a price", "cut short", "no vowels", "other consonants"),
+        *(
+            "one word and an odd amount",
+            "one word and a price",
+            "cut short",
+            "no hyphens",
+            "tax withheld",
+            "no vowels",
+            "other consonants",
+        ),
     ],
 )
 def test_what_a_bookkeeper_knows_of_names_numbers_and_dates(books, bank, expected):
@@ -145,6 +155,24 @@ def test_what_a_bookkeeper_knows_of_names_numbers_and_dates(books, bank, expecte
 def test_a_contradicted_pair_is_never_sure_enough_to_confirm_unseen():
     result = run(ledgers(lines("a", "11,Quill Studio,-49.99"), lines("b", "12,CARD ROWAN FUEL,-49.99")))
     assert result.outcomes["s"].filter("contradicted")["probability"].to_list() == [0.98, 0.98]
+
+
+@pytest.mark.parametrize(("amount", "expected"), [("240.00", "suggested"), ("247.13", "matched")])
+def test_where_some_names_differ_a_price_is_still_not_enough_beside_another_name(amount, expected):
+    files = ledgers(lines("a", f"11,Lomax Electrical,-{amount}"), lines("b", f"12,KERR MOTORS,-{amount}"))
+    row = rows_table(run(files, weights={"name": {"different": -20}, "alone": {"a": -50, "b": -50}})).filter(
+        id="a1"
+    )
+    assert row["status"].item() == expected
+    assert (row["probability"].item() <= 0.8) == (expected == "suggested")
+
+
+def test_a_deposit_is_sought_first_among_the_days_that_it_usually_follows():
+    older = [f"0{2 + n % 3},Owing {n},{101 + n * 37.01:.2f}" for n in range(18)]
+    books = lines("a", "11,Foster,379.12", "11,Dunne,580.69", "11,Sutton,1982.62", "11,Tansy,77.77", *older)
+    lag = {"-400": -170, "0": -10, "1": -50, "16": -170}
+    found = outcomes(books, lines("b", "11,DEPOSIT,2942.43"), weights={"lag": lag})
+    assert any(line.endswith(" a1 a2 a3 b1") for line in found)
 
 
 def test_a_credit_note_that_one_side_lacks_leaves_its_invoice_to_be_matched():

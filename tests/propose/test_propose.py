@@ -305,6 +305,61 @@ def test_a_count_of_rows_is_told_from_a_reference_by_where_its_odd_amounts_are(c
     assert ("AMOUNT_MISMATCH a3 b3" in outcomes(books, bank)) == is_a_key
 
 
+@pytest.mark.parametrize(
+    ("gaps", "outcome"), [((-5, -5, -5, -5), "suggested"), ((-5, 5, 5, -5), "AMOUNT_MISMATCH")]
+)
+def test_differences_under_one_reference_are_a_pattern_only_if_they_go_one_way(gaps, outcome):
+    def line(n, amount, day):
+        return f"b{n},{day},{amount + dict(enumerate(gaps, 2)).get(n, 0):.2f},DOC-00{reference(n)}"
+
+    assert {f"{outcome} a{n} b{n}" for n in range(2, 6)} <= set(
+        outcomes(LEDGER, table("id,date,amount,ref", line))
+    )
+
+
+def early_march(header, more=""):
+    return table(header, lambda n, x, day: f"b{n},{day:%m/%d/%Y},{x:.2f},{reference(n)}{more}", count=9)
+
+
+def test_the_other_files_dates_settle_the_order_of_day_and_month():
+    template = propose(LEDGER, early_march("id,date,amount,ref")).document["sources"]["b"]["template"]
+    assert template["fields"]["txn_date"]["format"] == "%m/%d/%Y"
+    whole_year = table(
+        "id,date,amount,ref", lambda n, x, _: f"a{n},2026-{n + 1:02}-03,{x:.2f},{reference(n)}"
+    )
+    with pytest.raises(OpenQuestionError, match="--day-first"):
+        propose(whole_year, early_march("id,date,amount,ref"))
+
+
+def test_a_due_date_settles_the_order_of_the_dates_beside_it():
+    file = early_march("id,date,amount,ref,due date", ",03/31/2026")
+    assert (
+        propose(file, file).document["sources"]["a"]["template"]["fields"]["txn_date"]["format"] == "%m/%d/%Y"
+    )
+
+
+def test_a_count_of_shares_is_not_taken_for_the_amount():
+    custody = table(
+        "id,date,Transaction Type,Nominal,Settlement Amount,ref",
+        lambda n, x, day: (
+            f"b{n},{day},{'DVP' if n % 2 else 'RVP'},{50 * (n + 1)},{x if n % 2 else -x:.2f},{reference(n)}"
+        ),
+    )
+    trades = table(
+        "id,date,amount,ref", lambda n, x, day: f"a{n},{day},{x if n % 2 else -x:.2f},{reference(n)}"
+    )
+    assert outcomes(trades, custody) == all_matched()
+
+
+def test_a_foreign_amount_beside_debits_and_credits_is_matched_with_no_rates():
+    ours = table("id,date,amount,currency,ref", lambda n, x, day: f"a{n},{day},{x:.2f},USD,{reference(n)}")
+    theirs = table(
+        "id,date,ref,Currency,Amount (Foreign Currency),Debit (GBP),Credit (GBP)",
+        lambda n, x, day: f"b{n},{day},{reference(n)},USD,{x:.2f},,{x * 0.78:.2f}",
+    )
+    assert outcomes(ours, theirs) == all_matched()
+
+
 def test_shared_references_whose_amounts_all_differ_are_mismatches():
     bank = table("id,date,amount,Doc", lambda n, x, day: f"b{n},{day},{x * 100:.2f},DOC-00{reference(n)}")
     assert outcomes(LEDGER, bank) == sorted(f"AMOUNT_MISMATCH a{n} b{n}" for n in range(12))

@@ -58,13 +58,10 @@ def date_field(profile: ColumnProfile, order: str | None) -> Document:
 
 def shared_order(profiles: Sequence[ColumnProfile], dates: ColumnProfile) -> str | None:
     """Where a column of dates leaves its order open, a due date beside it may show the file's."""
-    if len(columns := [p.text for p in profiles if p.is_dates]) < 2:
-        return None
-    with suppress(UndecidedError):
-        decide_order(days_in(dates.text))
-        return None
-    with suppress(UndecidedError):
-        return decide_order(days_in(pl.concat(columns)))
+    if len(columns := [p.text for p in profiles if p.is_dates]) > 1:
+        for text in (dates.text, pl.concat(columns)):
+            with suppress(UndecidedError):
+                return decide_order(days_in(text))
     return None
 
 

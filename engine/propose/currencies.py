@@ -85,11 +85,11 @@ def with_payments_abroad(relation: Relation, invoicing: Invoicing | None, rates:
 def _with_original(draft: Draft) -> Draft:
     """A second column of currencies, and the nearest column of money that is filled on the same rows."""
     rows, names = draft.rows, list(draft.fields)
-    for code in draft.texts if ORIGINAL[0] not in draft.amounts else ():
+    for code in draft.texts if ORIGINAL[0] not in draft.money else ():
         filled = rows[code].is_not_null()
         codes = rows[code].drop_nulls()
         if (codes.str.len_bytes() == 3).all() and set(codes.unique().str.to_uppercase()) <= currency_codes():
-            beside = [name for name in draft.amounts[1:] if (rows[name].fill_null(0) != 0).equals(filled)]
+            beside = [name for name in draft.money[1:] if (rows[name].fill_null(0) != 0).equals(filled)]
             for amount in sorted(beside, key=lambda name: abs(names.index(name) - names.index(code)))[:1]:
                 renamed = dict(zip((amount, code), ORIGINAL, strict=True))
                 fields = {renamed.get(name, name): field for name, field in draft.fields.items()}

@@ -46,6 +46,7 @@ class Draft:
     template: Document
     rows: pl.DataFrame
     bank_likeness: int = 0
+    most_amounts: int = MAX_AMOUNTS
 
     @property
     def fields(self) -> Mapping[str, Document]:
@@ -64,7 +65,7 @@ class Draft:
     @property
     def amounts(self) -> list[str]:
         """Those that are compared with the other file's."""
-        return self.money[:MAX_AMOUNTS]
+        return self.money[: self.most_amounts]
 
     @property
     def dates(self) -> list[str]:

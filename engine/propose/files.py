@@ -1,14 +1,15 @@
 """Two files in, an ordinary rule set out."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.errors import UsageError
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.suggest.signs import AS_WRITTEN
 from engine.ingest.suggest.template import Answers
+from engine.ingest.values.headers import folded
 from engine.model.input_file import InputFile
 from engine.propose.accounts import with_account_chosen
 from engine.propose.currencies import RatesAtHand, relation_across, with_payments_abroad
@@ -62,7 +63,7 @@ def propose(
 def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Proposal:
     """The same for two sources, each of any number of files."""
     with ThreadPoolExecutor(len(files)) as pool:
-        pending = {source: pool.submit(draft_of_files, source, files[source], answers) for source in files}
+        pending = {source: pool.submit(_as_answered, source, files[source], answers) for source in files}
     for source, theirs in zip(pending, reversed(pending.values()), strict=True):
         question = pending[source].exception()
         if not isinstance(question, OpenQuestionError) or theirs.exception():
@@ -84,6 +85,29 @@ def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Pr
     return propose_between(a, b, rates)
 
 
+def _as_answered(source: str, files: Sequence[InputFile], answers: Answers) -> Draft:
+    """A column that a person names as the amount is compared, though another may agree more often."""
+    draft, named = (
+        draft_of_files(source, files, answers),
+        answers.get(f"{source}:amount", answers.get("amount")),
+    )
+    is_named = named and "amount" in draft.fields and folded(named) == folded(draft.header("amount"))
+    return replace(draft, most_amounts=1) if is_named else draft
+
+
+def _has_a_near_copy(draft: Draft) -> bool:
+    """What was claimed and what was paid are mostly the same, and the few that differ are the finding.
+
+    A gross and a net amount may be too, but then a column of fees has the difference.
+    """
+    for name in draft.money[1:]:
+        gap = (draft.rows["amount"].abs() - draft.rows[name].abs()).abs().drop_nulls()
+        fees = (draft.rows[each].abs().sum() for each in draft.money[1:])
+        if 0 < 2 * (gap != 0).sum() < len(gap) and gap.sum() not in fees:
+            return True
+    return False
+
+
 def _answered_by(
     theirs: Draft,
     source: str,
@@ -103,6 +127,8 @@ def _answered_by(
             if further.option == "sign" and answer != question.answers[-1]:
                 continue  # It may be a count of shares, beside a signed amount.
             raise
+        if question.option == "amount" and _has_a_near_copy(own):
+            break
         a, b = (own if each == source else theirs for each in files)
         proposal = propose_between(a, b, rates)
         (stage,) = proposal.document["stages"]

@@ -1,13 +1,19 @@
 """The sentence that says what a proposed tier asks for, and what in the files speaks for it."""
 
+import polars as pl
+
+from engine.ingest.table.statuses import gist
+from engine.ingest.values.words import SUCCEEDED
 from engine.model.frames.outcome import SIDES, SideName
 from engine.model.words import counted
+from engine.propose.drafts import Draft
 from engine.propose.relation.finding import Key, Relation
 from engine.rules.document import Document
 from engine.rules.tier import Tier
 from engine.tuning.weights import Learned
 
 MOSTLY = 0.8  # of the matches
+MAX_STATES_LISTED = 6
 UNFOUNDED = "Nothing pairs these rows better than chance would, so this tier is off."
 FEW_PAIRS = " It only suggests, since few rows pair, as they might if two businesses had one price list."
 ANOTHER_PERIOD = " It only suggests, since the lag is as long as a file: one may be of another period."
@@ -45,6 +51,29 @@ def of_currencies(relation: Relation) -> str:
     told += f" or within {across.tolerance_pct}% of the other at the day's rate."
     asked = " There are no rates for these dates: give a file with --rates, or add to the stored table."
     return told + asked * across.lacks_rates
+
+
+def of_amounts(relation: Relation) -> str:
+    """Which column is compared, where a file has several of money."""
+    chosen = zip((relation.a, relation.b), relation.amounts or (), strict=False)
+    named = [
+        f"{draft.header(name)!r} of {draft.source}"
+        for draft, name in chosen
+        if len(draft.money) > 1 and "columns" in draft.fields[name]
+    ]
+    return f" The money compared is {' and '.join(named)}." if named else ""
+
+
+def of_states(draft: Draft) -> str:
+    """A refund may have a line of its own, so its payment stays a row. But a person should know of it."""
+    headers = draft.template.get("file", {}).get("status", {}).get("columns", ())
+    columns = (draft.rows[name].drop_nulls() for name in draft.texts if draft.header(name) in headers)
+    states = next(columns, pl.Series(dtype=pl.String))
+    odd = states.filter(states.is_in([each for each in states.unique() if gist(each) not in SUCCEEDED]))
+    if not 0 < 2 * len(odd) < len(states):
+        return ""
+    listed = " or ".join(map(repr, odd.unique().sort().head(MAX_STATES_LISTED)))
+    return f" Nothing leaves out {counted(len(odd), 'row')} of {draft.source} marked {listed}."
 
 
 def of_key(relation: Relation, key: Key, tier: Tier, matches: int) -> str:

@@ -58,6 +58,9 @@ class ProposedTiers:
     def add(self, tier: Document, sentence: str) -> None:
         taken = any(each["name"] == tier["name"] for each in self.documents)
         name = f"{tier['name']} {len(self.documents) + 1}" if taken else tier["name"]
+        if not self.documents:
+            sentence += sentences.of_amounts(self.relation)
+            sentence += "".join(map(sentences.of_states, (self.relation.a, self.relation.b)))
         if "fx" in tier and not any("fx" in each for each in self.documents):
             sentence += sentences.of_currencies(self.relation)
         self.documents.append({"name": name, "description": sentence} | tier | {"name": name})
@@ -221,12 +224,13 @@ def _add_batches(tiers: ProposedTiers, side: SideName, group_by: tuple[str, ...]
     by = " and ".join(tiers.relation.draft(side).header(name).lower() for name in group_by)
     tier, learned = _scored(tiers, f"batches by {by}", many=side, group_by=list(group_by), rarity="open_rows")
     made = match_tier(tiers.sides, tier_from(tier), tiers.open).matches
-    sizes = np.bincount(made.which) - 1
+    sizes = np.bincount(made.which)[made.difference == 0] - 1
+    # The last tier finds the odd small batch by itself, unless a fee is taken from it.
+    is_needed = tiers.relation.fees or sizes.max(initial=0) > MAX_PARTS
     is_daily = group_by[0] in tiers.relation.draft(side).dates
-    is_by_chance = (sizes > 1).sum() < LEAST_BATCHES and (
-        _doubt(tiers, learned) or not (is_daily or tiers.relation.fees or sizes.max(initial=0) > MAX_PARTS)
-    )
-    if are_batches(sizes) and not is_by_chance and learned.sure >= max(LEAST_SURE * learned.rows, 1):
+    least = LEAST_BATCHES if _doubt(tiers, learned) else 1 if is_needed else LEAST_BATCHES - is_daily
+    is_founded = are_batches(sizes) and (sizes > 1).sum() >= least
+    if is_founded and learned.sure >= max(LEAST_SURE * learned.rows, 1):
         tiers.open[made.rows] = False
         tiers.matches += len(made)
         tiers.add(tier, sentences.of_scored(tiers.relation, tier_from(tier), learned))

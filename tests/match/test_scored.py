@@ -167,6 +167,28 @@ def test_where_some_names_differ_a_price_is_still_not_enough_beside_another_name
     assert (row["probability"].item() <= 0.8) == (expected == "suggested")
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("DHL Express", "DPD Express"),
+        ("Mario Rossi", "Maria Rossi"),
+        ("J Patel", "K Patel"),
+        ("BT Group", "BP Group"),
+    ],
+)
+def test_two_known_parties_with_like_names_are_not_joined_by_a_price(one, other):
+    books = lines("a", f"11,{one},-500", f"03,{one},-71.13", f"04,{other},-93.47")
+    bank = lines("b", f"12,{other},-500", f"04,{one},-71.13", f"05,{other},-93.47")
+    found = outcomes(books, bank, weights={"name": {"partly": -35}, "alone": {"a": -55, "b": -55}})
+    assert found == ["matched a2 b2", "matched a3 b3", "suggested a1 b1"]
+
+
+def test_a_masked_card_number_is_compared_with_a_whole_one():
+    books = lines("a", "11,****8948,-25", "11,****5662,-25", "14,****7603,-74.69")
+    bank = lines("b", "12,6035717301445662,-25", "12,6035716857858948,-25", "15,6035713027691924,-74.69")
+    assert outcomes(books, bank) == ["matched a1 b2", "matched a2 b1", "suggested a3 b3"]
+
+
 def test_a_deposit_is_sought_first_among_the_days_that_it_usually_follows():
     older = [f"0{2 + n % 3},Owing {n},{101 + n * 37.01:.2f}" for n in range(18)]
     books = lines("a", "11,Foster,379.12", "11,Dunne,580.69", "11,Sutton,1982.62", "11,Tansy,77.77", *older)

@@ -338,6 +338,29 @@ def test_a_due_date_settles_the_order_of_the_dates_beside_it():
     )
 
 
+def test_what_was_claimed_is_not_taken_for_what_was_paid_since_it_agrees_more_often():
+    paid = table(
+        "id,date,ref,Claim Amount,Amount Paid",
+        lambda n, x, day: f"b{n},{day},{reference(n)},{x:.2f},{x if n != 5 else 1:.2f}",
+    )
+    with pytest.raises(OpenQuestionError, match="'Claim Amount' or 'Amount Paid'"):
+        propose(LEDGER, paid)
+    proposal = propose(LEDGER, paid, {"b:amount": "Amount Paid"})
+    result = run(Manifest(rule_set_from(proposal.document), {"a": (LEDGER,), "b": (paid,)}))
+    assert "AMOUNT_MISMATCH a5 b5" in in_words(result, "a_vs_b")
+    assert "The money compared is 'Amount Paid' of b." in proposal.evidence["beleg"]
+
+
+def test_refused_payments_are_no_rows_and_other_odd_states_are_named():
+    states = {3: "Recusada", 4: "Estornada"}
+    cards = table(
+        "id,date,amount,ref,Status",
+        lambda n, x, day: f"b{n},{day},{x:.2f},{reference(n)},{states.get(n, 'Aprovada')}",
+    )
+    assert "MISSING_IN_B a3" in outcomes(LEDGER, cards)
+    assert "Nothing leaves out 1 row of b marked 'Estornada'." in propose(LEDGER, cards).evidence["beleg"]
+
+
 def test_a_count_of_shares_is_not_taken_for_the_amount():
     custody = table(
         "id,date,Transaction Type,Nominal,Settlement Amount,ref",

@@ -157,13 +157,17 @@ NO_PAYMENT = _words("""
     delivery shipping shipment fulfillment fulfilment email mail sms notification webhook sync export
     3ds avs cvv cvc kyc dispute chargeback subscription recon reconciliation match
 """)
-SUCCEEDED = _words(
-    "paid settled completed captured approved success successful succeeded cleared posted booked"
-)
-FAILED = _words(
-    "failed failure declined rejected reverted cancelled canceled void voided expired denied error"
-)
-PENDING = _words("pending memo")
+SUCCEEDED = _words("""
+    paid settled completed captured approved success successful succeeded cleared posted booked
+    aprovada aprovado aprobada aprobado approuvé accepté réussi erfolgreich gebucht approvato geslaagd
+""")
+FAILED = _words("""
+    failed failure declined rejected reverted cancelled canceled void voided expired denied error timeout
+    negada negado recusada recusado rejeitada rejeitado rechazada rechazado denegada
+    denegado fallida fallido refusé refusée rejeté rejetée échoué échouée échec abgelehnt fehlgeschlagen
+    rifiutato rifiutata fallito mislukt geweigerd
+""")
+PENDING = _words("pending memo pendente pendiente ausstehend vorgemerkt")
 
 
 @lru_cache(maxsize=4096)

@@ -19,7 +19,6 @@ from engine.model.frames.outcome import SIDES
 from engine.rules.weights import Weights
 
 RARE_POINTS = -40  # A disagreement that true matches show less often than this speaks against a match.
-COMMON_POINTS = 50  # An amount with less rarity is on one row in thirty, or more.
 PRICE_POINTS = 140  # An amount with less, unless it is odd, is one that strangers share now and then.
 MOSTLY_POINTS = -10
 LEAST_ALONE = 0.5  # entries that a side is expected to have with no partner, however short it is
@@ -150,7 +149,7 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
 
 
 def _names_differ(weights: Weights, found: Explanations) -> Mask:
-    """Part of a name is enough beside an odd amount. Beside a common one it may be a namesake's.
+    """Part of a name is enough beside an odd amount. Beside any other it may be a namesake's.
 
     A price is not enough beside another name, unless most true matches have different names.
     """
@@ -158,15 +157,14 @@ def _names_differ(weights: Weights, found: Explanations) -> Mask:
         (found.name == NameEvidence.partly) & (found.reference != ReferenceEvidence.same) & ~found.is_odd
     )
     weight = _by_finding(weights.name, NameEvidence)[found.name]
-    may_be_a_namesake = is_vague & (found.amount_rarity < COMMON_POINTS) & (weight <= UNUSUAL_POINTS)
-    is_rare = (is_vague | (found.name == NameEvidence.different)) & (weight <= RARE_POINTS)
-    is_another = (found.name == NameEvidence.different) & (weight <= MOSTLY_POINTS) & rests_on_a_price(found)
-    return np.asarray(is_rare | may_be_a_namesake | is_another)
+    may_be_a_namesake = is_vague & (weight <= UNUSUAL_POINTS)
+    most = np.where(rests_on_a_price(found), MOSTLY_POINTS, RARE_POINTS)
+    return np.asarray(may_be_a_namesake | ((found.name == NameEvidence.different) & (weight <= most)))
 
 
 def rests_on_a_price(found: Explanations) -> Mask:
     """Pairs that have only their dates and a usual amount in common."""
-    is_unnamed = (found.name <= NameEvidence.different) & (found.reference <= ReferenceEvidence.different)
+    is_unnamed = (found.name < NameEvidence.alike) & (found.reference <= ReferenceEvidence.different)
     is_usual = ~found.is_odd & (found.amount_rarity < PRICE_POINTS)
     return np.asarray((found.amount <= AmountEvidence.fee) & is_unnamed & is_usual)
 

@@ -138,6 +138,9 @@ class Names:
             lacks_a_word = (overlap.found < LEAST_SHARES[2]) & (overlap.abbreviated == 0)
             level -= (level == NameEvidence.same) & lacks_a_word & (self.wordings.initials[short] != 0)
         are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
+        initials = self.wordings.initials[one], self.wordings.initials[other]
+        is_spelt_out = (own.abbreviated > 0) | (theirs.abbreviated > 0)
+        are_namesakes |= np.all(initials, axis=0) & (np.bitwise_and(*initials) == 0) & ~is_spelt_out
         level[are_namesakes & (level > NameEvidence.partly)] = NameEvidence.partly
         is_unsaid = self._is_blank[one] | self._is_blank[other]
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
@@ -159,12 +162,13 @@ class Names:
         lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING) & (rarest > 0)[pair])
         is_short, is_known = self.wordings.abbreviate(other[lost], word[lost]), self._is_known[place[lost]]
         is_a_forename = self.wordings.precede_an_initial(own[pair[lost]], word[lost])
+        mistaken = np.flatnonzero(~is_whole & (credit > 0) & self._is_known[place])  # MARIO, beside MARIA
         abbreviated, missed = lost[is_short], lost[is_known | is_a_forename]
         return _Overlap(
             added(pair, credit * weight, len(own)) * ~self._is_blank[own],
             added(pair[abbreviated], weight[abbreviated], len(own)),
             added(pair[missed], weight[missed], len(own)),
-            arrays.marked(pair[lost[is_known & ~is_short]], len(own)),
+            arrays.marked(pair[np.append(lost[is_known & ~is_short], mistaken)], len(own)),
             rarity,
         )
 

@@ -28,6 +28,8 @@ SWAPPED_POINTS = -20  # A number can be misspelt in several ways.
 _NUMBER, _CODE = r"[0-9]{3,}", r"[\pL0-9]*[0-9]\pL+[0-9][\pL0-9]*"
 _NUMBER_IN_A_CODE = r"[0-9]{4,}"  # A random code often has three digits in a row.
 _PARTED, _IN_TWO_PARTS = r"[0-9]+(?:[-/][0-9]+)+", r"^[0-9]{2,}[-/][0-9]{3,}$"  # as in RE-2026-0476
+_MASKED = r"[*X•]{2}[ -]?([0-9]{4})\b"
+_WHOLE_CARD = r"\b[2-6][0-9]{10,14}([0-9]{4})\b"
 _LABELLED = r"\pL{2,}[ #:.-]{0,3}[0-9]+(?:[ ,;)]|$)"  # and not the start of a date or an amount
 # A number this short means something only with the word before it, or after it: UNIT 12, or 66 STATION ROAD.
 _SHORT = (r"\pL{3}[ #]{1,2}[0-9]{1,2}(?:[ ,;)]|$)", r" [0-9]{1,2} ?\pL{3}")
@@ -67,7 +69,8 @@ class References:
         self._entries = entries
         self._keys = [self._key(pair) for pair in entries.tier.references]
         own = [_numbers_in(entries.values(pair).str.to_uppercase()) for pair in entries.tier.references]
-        found = pl.concat([_numbers_in(entries.text), *own])
+        text = _with_cards_named(entries.text)
+        found = pl.concat([_numbers_in(text), *own])
         known = found["number"].unique().sort()
         codes = known.to_frame().with_row_index("code")
         numbers = _coded(found, codes)
@@ -84,7 +87,7 @@ class References:
         self._is_key = found_in(
             keyed.owner * len(known) + keyed.piece, self.numbers.owner * len(known) + self.numbers.piece
         )
-        self._labelled, self._after_label = _labelled(entries.text)
+        self._labelled, self._after_label = _labelled(text)
         self._rarity = points(sizes.max() / self._strangers())
 
     def _key(self, pair: FieldPair) -> _Key:
@@ -213,6 +216,13 @@ def _pairs(pieces: Pieces, left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
     pair, one = pieces.of(left)
     which, other = pieces.of(right[pair])
     return pair[which], one[which], other
+
+
+def _with_cards_named(text: pl.Series) -> pl.Series:
+    """Where some card numbers are masked, every card is known by its last four digits."""
+    if not text.str.contains(_MASKED).any():
+        return text
+    return text.str.replace_all(_WHOLE_CARD, "$0 CARD $1 ").str.replace_all(_MASKED, " CARD $1 ")
 
 
 def _labelled(text: pl.Series) -> tuple[Pieces, Ints]:

@@ -96,9 +96,8 @@ class Wordings:
     def abbreviate(self, wordings: Ints, words: Ints) -> Mask:
         """Whether each wording has the word's first three letters, or its initial, as in SMITH J or JR."""
         is_cut = (self._cut[words] != NONE) & self.hold(wordings, self._cut[words])
-        return np.asarray(
-            is_cut | ((self.initials | self._short_words)[wordings] & self._first_letter[words] != 0)
-        )
+        initials = self.initials[wordings] | self._short_words[wordings] * (self.length[words] > 2)
+        return np.asarray(is_cut | (initials & self._first_letter[words] != 0))
 
 
 def _exploded(words: pl.Series) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from engine.propose.drafts import Draft
 from engine.propose.sources import draft_of_files
 
 NEAR = timedelta(10)
-LEAST_DAYS = 3
+LEAST_DAYS = 4  # Fewer may be the same day of each month of a quarter.
 LEAST_INSIDE, MOST_INSIDE_IF_WRONG = 0.9, 0.5
 
 
@@ -18,7 +18,7 @@ def order_shown_by(
     theirs: Draft, source: str, files: Sequence[InputFile], question: OpenQuestionError, answers: Answers
 ) -> str | None:
     """Read rightly, early March lies within the other file. Read wrongly, its days are months apart."""
-    if not theirs.dates:
+    if question.option != "order" or not theirs.dates:
         return None
     known, inside = theirs.rows[theirs.dates[0]].drop_nulls().sort(), {}
     for order in question.answers:

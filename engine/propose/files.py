@@ -71,9 +71,7 @@ def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Pr
         if question.option == "only_account":
             chosen = with_account_chosen(theirs.result(), source, files[source][0], question, answers)
             return propose_pair(files, chosen, rates)
-        if question.option == "order" and (
-            order := order_shown_by(theirs.result(), source, files[source], question, answers)
-        ):
+        if order := order_shown_by(theirs.result(), source, files[source], question, answers):
             return propose_pair(files, {**answers, f"{source}:order": order}, rates)
         if question.option == "amount" or asks_which_way(question):
             return _answered_by(theirs.result(), source, files, question, answers, rates)
@@ -87,10 +85,8 @@ def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Pr
 
 def _as_answered(source: str, files: Sequence[InputFile], answers: Answers) -> Draft:
     """A column that a person names as the amount is compared, though another may agree more often."""
-    draft, named = (
-        draft_of_files(source, files, answers),
-        answers.get(f"{source}:amount", answers.get("amount")),
-    )
+    draft = draft_of_files(source, files, answers)
+    named = answers.get(f"{source}:amount", answers.get("amount"))
     is_named = named and "amount" in draft.fields and folded(named) == folded(draft.header("amount"))
     return replace(draft, most_amounts=1) if is_named else draft
 

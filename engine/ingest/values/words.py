@@ -161,11 +161,12 @@ SUCCEEDED = _words("""
     paid settled completed captured approved success successful succeeded cleared posted booked
     aprovada aprovado aprobada aprobado approuvé accepté réussi erfolgreich gebucht approvato geslaagd
 """)
+# "Cancelado" is left out, since in much of Latin America it means paid.
 FAILED = _words("""
     failed failure declined rejected reverted cancelled canceled void voided expired denied error timeout
-    negada negado recusada recusado rejeitada rejeitado rechazada rechazado denegada
-    denegado fallida fallido refusé refusée rejeté rejetée échoué échouée échec abgelehnt fehlgeschlagen
-    rifiutato rifiutata fallito mislukt geweigerd
+    negada negado recusada recusado rejeitada rejeitado rechazada rechazado denegada denegado fallida
+    fallido refusé refusée rejeté rejetée échoué échouée échec abgelehnt fehlgeschlagen rifiutato rifiutata
+    fallito mislukt geweigerd
 """)
 PENDING = _words("pending memo pendente pendiente ausstehend vorgemerkt")
 

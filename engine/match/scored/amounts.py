@@ -94,9 +94,8 @@ def differences(one: Ints, other: Ints, scale: int, shares: tuple[Floats, Floats
     is_offered = np.any([abs(small * pct / 100 - gap) < cent for pct in TIPS_PCT], axis=0)
     step = np.where((small % whole == 0) & (large % whole == 0), whole, cent)
     any_tip = step / (2 * (MAX_TIP - LEAST_TIP) * np.maximum(small, step))
-    by_size = step / (
-        2 * np.maximum(gap, step)
-    )  # Either amount may be the larger, and small gaps are common.
+    # Either amount may be the larger, and small gaps are common.
+    by_size = step / (2 * np.maximum(gap, step))
     kinds = {
         AmountEvidence.slip: (is_slip, 1 / (2 * len(SLIPS))),
         AmountEvidence.swapped_digits: (are_swapped(one, other), 1 / np.maximum(np.log10(large / cent), 1)),

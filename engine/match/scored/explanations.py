@@ -100,13 +100,13 @@ class Evidence:
     def of_pairs(self, anchor: Ints, part: Ints, amount: Ints | int) -> Explanations:
         """Each pair as an explanation by itself, as if its amounts agreed."""
         entries = self.entries
-        (name, name_rarity, are_namesakes), (reference, reference_rarity, is_sole, is_bare, is_stale) = (
-            arrays.at_once(
-                len(anchor),
-                lambda: self.names.compare(anchor, part),
-                lambda: self.references.compare(anchor, part),
-            )
+        names, references = arrays.at_once(
+            len(anchor),
+            lambda: self.names.compare(anchor, part),
+            lambda: self.references.compare(anchor, part),
         )
+        name, name_rarity, are_namesakes = names
+        reference, reference_rarity, is_sole, is_bare, is_stale = references
         # A cheque's line has a word and its number, and seldom its payee. A shop's has a name and a number.
         may_be_a_shop = is_bare & self.names.have_several_words[anchor] & self.names.have_several_words[part]
         is_excused = is_sole & ~may_be_a_shop & (name < NameEvidence.alike)

@@ -92,6 +92,7 @@ def find_links(a: Draft, b: Draft) -> list[Link]:
 
 def _link(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, values_b: pl.Series) -> Link:
     is_serial = is_counter(a, values_a) and is_counter(b, values_b)
+    counts_rows = is_serial and (_counts_rows(overlap, values_a, values_b) or _is_out_of_step(overlap, a, b))
     return Link(
         overlap.a,
         overlap.b,
@@ -99,8 +100,7 @@ def _link(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, values_b: 
         rows_per_value=(_rows_per_value(a, values_a), _rows_per_value(b, values_b)),
         is_proven=_amounts_confirm(overlap, min(a.rows.height, b.rows.height)),
         is_serial=is_serial,
-        counts_rows=is_serial
-        and (_counts_rows(overlap, values_a, values_b) or _falls_out_of_step(overlap, a, b)),
+        counts_rows=counts_rows,
     )
 
 
@@ -112,7 +112,7 @@ def _counts_rows(overlap: _Overlap, *columns: pl.Series) -> bool:
     return (are_bare and start_at_one) or are_own_ids
 
 
-def _falls_out_of_step(overlap: _Overlap, a: Draft, b: Draft) -> bool:
+def _is_out_of_step(overlap: _Overlap, a: Draft, b: Draft) -> bool:
     """Under a reference, an amount that differs is an error. Under a count, it is beside another number."""
     if not overlap.amounts or _has_gaps(overlap, a, b):
         return False

@@ -17,6 +17,7 @@ from engine.match.vectors.arrays import Mask
 from engine.model.frames.evidence import AmountEvidence, ReferenceEvidence
 
 NEAREST_REVERSED = 3
+REPEATED_POINTS = 30  # for repeating an entry's every word and its number, as the release of a hold does
 
 
 def reversals(evidence: Evidence, loose: Mask) -> Explanations:
@@ -46,6 +47,9 @@ def reversals(evidence: Evidence, loose: Mask) -> Explanations:
     quoted = found.reference_rarity * (reference != 0)
     # Within one file a number goes with its name, so the two are one piece of evidence.
     named = (found.name_rarity - quoted).clip(min=0)
+    wording = evidence.names.wordings.of_entry
+    is_repeated = (wording[pairs[0]] == wording[pairs[1]]) & (found.name_rarity > 0) & (quoted > 0)
+    named += REPEATED_POINTS * is_repeated
     # A credit note may quote its invoice's order, but has its own number. A return has its payment's.
     is_return = found.is_sole & ~evidence.references.are_two_documents(*pairs)
     return replace(found, reference=reference, reference_rarity=quoted, name_rarity=named, is_sole=is_return)

@@ -243,7 +243,7 @@ def test_an_odd_amount_does_not_join_two_known_people():
 
 def test_a_hold_and_its_release_cancel_beside_the_real_charge():
     hotel = "CARD QUILL HOTEL 53419"
-    bank = lines("b", f"11,{hotel},-250", f"15,{hotel},250", f"15,{hotel},-418.92")
+    bank = lines("b", f"14,{hotel},-250", f"15,{hotel},250", f"15,{hotel},-418.92")
     assert outcomes(lines("a", "14,Quill Hotel,-418.92"), bank) == ["matched a1 b3", "matched b1 b2"]
 
 

@@ -183,6 +183,12 @@ def test_two_known_parties_with_like_names_are_not_joined_by_a_price(one, other)
     assert found == ["matched a2 b2", "matched a3 b3", "suggested a1 b1"]
 
 
+def test_a_shared_word_does_not_count_against_a_pair_where_names_mostly_differ():
+    books, bank = lines("a", "11,Tansy Logistics,-90000"), lines("b", "12,TANSY QUILL ROWAN,-90000")
+    weights = {"name": {"different": -1, "partly": -45}}
+    assert outcomes(books, bank, weights=weights) == ["matched a1 b1"]
+
+
 def test_a_masked_card_number_is_compared_with_a_whole_one():
     books = lines("a", "11,****8948,-25", "11,****5662,-25", "14,****7603,-74.69")
     bank = lines("b", "12,6035717301445662,-25", "12,6035716857858948,-25", "15,6035713027691924,-74.69")

@@ -156,7 +156,8 @@ def _names_differ(weights: Weights, found: Explanations) -> Mask:
     is_vague = (
         (found.name == NameEvidence.partly) & (found.reference != ReferenceEvidence.same) & ~found.is_odd
     )
-    weight = _by_finding(weights.name, NameEvidence)[found.name]
+    # Where true matches' names often differ, part of a name is no worse than none.
+    weight = np.maximum(_by_finding(weights.name, NameEvidence)[found.name], weights.name["different"])
     may_be_a_namesake = is_vague & (weight <= UNUSUAL_POINTS)
     most = np.where(rests_on_a_price(found), MOSTLY_POINTS, RARE_POINTS)
     return np.asarray(may_be_a_namesake | ((found.name == NameEvidence.different) & (weight <= most)))

@@ -169,6 +169,10 @@ def _weights_of(
     return weights
 
 
+def _by_kind(counts: Floats) -> dict[str, float]:
+    return dict(zip(AmountEvidence.__members__, counts.tolist(), strict=True))
+
+
 def _report(
     entries: Entries, weights: Weights, found: Explanations, probability: Floats, scale: float
 ) -> Learned:
@@ -186,7 +190,8 @@ def _report(
     one_way = scale * np.max([added(kind, probability * way, len(counts)) for way in ways], axis=0)
     return Learned(
         weights,
-        *(dict(zip(AmountEvidence.__members__, each.tolist(), strict=True)) for each in (counts, one_way)),
+        _by_kind(counts),
+        _by_kind(one_way),
         sure=round(scale * int(is_sure.sum() if 2 * is_sure.sum() > min(entries.counts) else is_plain.sum())),
         named=scale * float(named.sum()),
         prices=scale * float(added(price, named, len(price)).clip(max=1).sum()),

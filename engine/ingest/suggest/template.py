@@ -149,7 +149,7 @@ def _fields_of(
 ) -> Document:
     dates = roles.date_column(profiles)
     parts = {} if dates else roles.date_parts(profiles)
-    order = dates and (answers.get("order") or roles.shared_order(profiles, dates))
+    order = answers.get("order") or (roles.shared_order(profiles, dates) if dates else None)
     fields = {"txn_date": _date_field(table, dates, order)} if dates else _date_from(parts)
     if found:
         fields |= _money_fields(table, found, profiles, answers, dates)

@@ -53,6 +53,7 @@ def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind,
 
 def test_one_flat_at_one_rent_in_two_buildings_is_no_match():
     assert score(second.labelled(second.other_building, 10, 417)).offered == 0
+    assert score(second.labelled(second.other_building, 10, 1130)).outright == 0
 
 
 @pytest.mark.parametrize(
@@ -66,8 +67,9 @@ def test_two_groups_that_happen_to_add_up_found_no_tier_of_batches(make, kind, s
     assert found.outright_share > 0.75
 
 
-def test_a_receipt_with_no_reference_on_the_first_line_is_a_row():
-    assert score(labelled(later_kinds.supplier_statement, 10, 709)).f1 == 1
+@pytest.mark.parametrize("seed", [709, 1149], ids=["receipt", "credit note"])
+def test_a_document_with_no_reference_on_the_first_line_is_a_row(seed):
+    assert score(labelled(later_kinds.supplier_statement, 10, seed)).f1 == 1
 
 
 def test_one_shared_word_does_not_make_two_amounts_a_mismatch():

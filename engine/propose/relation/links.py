@@ -202,6 +202,7 @@ def _is_confirmed(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, va
         return False
     is_serial = is_counter(a, values_a) and is_counter(b, values_b)
     is_one_price = min(overlap.near - 1, overlap.near_by_chance) >= ALL_ONE_PRICE * (overlap.shared - 1)
+    is_one_price &= overlap.shared > 2 or overlap.equal == overlap.shared  # Any two rents are near.
     if overlap.amounts and not is_one_price:
         return not (is_serial or overlap.a.steps or overlap.b.steps) and _are_codes(values_a, values_b)
     return not is_serial or _is_shared_serial(overlap, a, b)

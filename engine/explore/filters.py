@@ -98,9 +98,8 @@ def _limit(column: SheetColumn, typed: str) -> date | Decimal:
 
 def _mentioning(sheet: RowSheet, text: str) -> pl.Series:
     """In any column, shown or not."""
-    searched = [each for each in sheet.columns.values() if each.kind in ("text", "money")]
-    cells = pl.DataFrame([each.cells for each in searched if each.searched])
-    amounts = [each.name for each in searched if each.kind == "money"]
+    cells = pl.DataFrame([each.cells for each in sheet.searched])
+    amounts = [each.name for each in sheet.searched if each.kind == "money"]
     return cells.select(mentions(cells, text, cells.columns, amounts)).to_series()
 
 

@@ -65,6 +65,10 @@ class RowSheet:
         return chosen or [column for column in self.columns.values() if column.usual][:MOST_USUAL]
 
     @property
+    def searched(self) -> list[SheetColumn]:
+        return [each for each in self.columns.values() if each.searched and each.kind in ("text", "money")]
+
+    @property
     def groupings(self) -> dict[str, SheetColumn]:
         """Every column, the likeliest to group by first: those that only the files know about."""
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from engine.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from engine.workflow.jobs.ahead import grids_ahead, read_ahead
+    from engine.workflow.jobs.ahead import grids_ahead, read_ahead, search_ahead
     from engine.workflow.jobs.background import start_work, work_under_way
     from engine.workflow.jobs.job import CUSTODIAN, Imap, Job, checked_job
     from engine.workflow.jobs.schedule import (

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from engine.explain.browse import stage_rows
 from engine.explain.search import stretches
+from engine.explore.sheet import RowSheet
 from engine.pipeline.result import Result
 from engine.render.text.wording import Wording
 from engine.rules import Stage, Tier
@@ -39,6 +40,12 @@ def read_ahead(result: Result, worklist: Worklist, words: Wording) -> None:
 def _usual_columns(result: Result, words: Wording) -> list[int]:
     sheet = run_sheet(result, words)
     return [len(column.cells) for column in (*sheet.shown(ExplorerView()), sheet.column("currency"))]
+
+
+def search_ahead(result: Result, sheet: RowSheet) -> None:
+    """Most of a first search is making the columns that are not on show."""
+    if result.summary.totals.rows in ROWS_READ_AHEAD:
+        _thread.submit(lambda: [len(column.cells) for column in sheet.searched])
 
 
 def grids_ahead(caller: Caller, run: Run, stage: Stage, tiers: Iterable[Tier]) -> None:

@@ -225,15 +225,21 @@ def _add_batches(tiers: ProposedTiers, side: SideName, group_by: tuple[str, ...]
     tier, learned = _scored(tiers, f"batches by {by}", many=side, group_by=list(group_by), rarity="open_rows")
     made = match_tier(tiers.sides, tier_from(tier), tiers.open).matches
     sizes = np.bincount(made.which)[made.difference == 0] - 1
-    # The last tier finds the odd small batch by itself, unless a fee is taken from it.
-    is_needed = tiers.relation.fees or sizes.max(initial=0) > MAX_PARTS
     is_daily = group_by[0] in tiers.relation.draft(side).dates
-    least = LEAST_BATCHES if _doubt(tiers, learned) else 1 if is_needed else LEAST_BATCHES - is_daily
-    is_founded = are_batches(sizes) and (sizes > 1).sum() >= least
+    is_founded = are_batches(sizes) and (sizes > 1).sum() >= _least_batches(tiers, learned, sizes, is_daily)
     if is_founded and learned.sure >= max(LEAST_SURE * learned.rows, 1):
         tiers.open[made.rows] = False
         tiers.matches += len(made)
         tiers.add(tier, sentences.of_scored(tiers.relation, tier_from(tier), learned))
+
+
+def _least_batches(tiers: ProposedTiers, learned: Learned, sizes: Ints, is_daily: bool) -> int:
+    """A few groups may add up by chance, and the last tier finds a small batch that bears no fee."""
+    if _doubt(tiers, learned):
+        return LEAST_BATCHES
+    if tiers.relation.fees or sizes.max(initial=0) > MAX_PARTS:
+        return 1
+    return LEAST_BATCHES - 1 if is_daily else LEAST_BATCHES
 
 
 def _add_scored(tiers: ProposedTiers, *, allocates: bool) -> None:

@@ -8,11 +8,11 @@ from engine.rules.weights import FARTHEST_DAYS, Weights
 
 _STARTS = np.array([*range(1, 8), 8, 10, 12, 15, 19, 24, 29, 33, 40, 50, 62, 76, 93, 120, 180])
 FIRST_DAYS = np.concatenate([[-FARTHEST_DAYS], 1 - _STARTS[:0:-1], [0], _STARTS])
-_SINGLE_DAYS = 6
-FEW = 10  # matches
 IMAGINED, USUAL_WIDTH = 2, 3  # matches, half of which are within so many days of the middle
 STRAGGLERS = 0.003  # of all matches
 MOST_NEARBY = 0.5  # of a stretch's first match, which counts for the stretches near it
+LEAST_TRUST = 5  # matches
+USUAL_BEND, GRADUATIONS = 0.25, 6
 ALIKE_POINTS = 3  # Neighbouring stretches that are this close are written as one.
 
 
@@ -23,9 +23,6 @@ def lag_weights(lags: Ints, share: Floats, stragglers: float = STRAGGLERS) -> di
     lags = lags.clip(-FARTHEST_DAYS, FARTHEST_DAYS)
     counts = added(np.searchsorted(FIRST_DAYS, lags, "right") - 1, share, len(FIRST_DAYS))
     repeated = (counts - 1).clip(min=0)
-    week = abs(FIRST_DAYS) <= _SINGLE_DAYS  # A few matches say little about one day beside the next.
-    blurred = np.convolve(repeated[week], [0.25, 0.5, 0.25], "same")
-    repeated[week] += (blurred - repeated[week]) * FEW / (FEW + counts.sum())
     middle = _median(lags, share)
     width = _median(abs(lags - middle), share) + 0.5 + 2 / share.sum()
     edges = np.append(FIRST_DAYS, FARTHEST_DAYS + 1) - 0.5
@@ -35,7 +32,18 @@ def lag_weights(lags: Ints, share: Floats, stragglers: float = STRAGGLERS) -> di
     spare = counts.sum() - repeated.sum() - nearby.sum()
     usual = np.diff(np.arctan((edges - middle) / max(width, USUAL_WIDTH))) / np.pi
     shares = repeated + nearby + spare * spread + IMAGINED * usual + stragglers * counts.sum() * far
-    return _merged(points(shares / shares.sum() / np.diff(edges)))
+    daily = _graduated(shares / np.diff(edges), counts + LEAST_TRUST)
+    return _merged(points(daily / (daily @ np.diff(edges))))
+
+
+def _graduated(daily: Floats, trust: Floats) -> Floats:
+    """Whittaker's graduation irons out the chance in small counts. A sharp edge or peak stays."""
+    bends, seen = np.diff(np.eye(len(daily)), 2, axis=0), np.log(daily)
+    fitted = seen
+    for _ in range(GRADUATIONS):
+        stiffness = 2 / (USUAL_BEND**2 + (bends @ fitted) ** 2)
+        fitted = np.linalg.solve(np.diag(trust) + bends.T * stiffness @ bends, trust * seen)
+    return np.exp(fitted)
 
 
 def _neighbours(edges: Floats, middle: int) -> Floats:

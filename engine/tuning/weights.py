@@ -36,6 +36,7 @@ IMAGINED = 3  # matches
 LEAST_ALONE = 0.02  # of a side's rows, however clean this month is
 LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
 LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.4, 0.01  # In any business, some pay for others.
+UNCOUNTED = 0.8  # of the first match with each kind of difference
 MAX_KNOWN_LAGS = 50
 SURE = 0.9
 MOST_ON_ONE_DAY = 0.5
@@ -148,10 +149,12 @@ def _alone_weights(entries: Entries, paired_share: Floats) -> dict[str, int]:
 
 
 def _amount_weights(entries: Entries, counts: Floats) -> dict[str, int]:
+    """A lone pair whose amounts differ is little evidence for its own kind."""
     usual = odds([Weights().amount[kind.name] for kind in AmountEvidence])
     is_rare = np.arange(len(usual)) > AmountEvidence.fee
     imagined = usual * np.where(is_rare, IMAGINED + LEAST_OF_USUAL * counts.sum(), 1)
-    shares = (counts + imagined) / (min(entries.counts) + 1)
+    differs = is_rare & (np.arange(len(usual)) < AmountEvidence.several_of_a)
+    shares = (counts - differs * UNCOUNTED * counts.clip(max=1) + imagined) / (min(entries.counts) + 1)
     # Or a pair that differs by anything would outweigh one that differs by little.
     shares[AmountEvidence.charge] = shares[[AmountEvidence.charge, AmountEvidence.other]].max()
     return dict(zip(AmountEvidence.__members__, points(shares).clip(max=0).tolist(), strict=True))

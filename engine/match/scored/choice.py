@@ -27,6 +27,7 @@ LEAST_PAIRED = 0.5  # A suggestion's entries are more likely to have some partne
 LEAST_PAIRED_IF_UNNAMED = 0.8  # Then the suggestion is a guess, of use only where they would pair off anyway.
 LEAST_UNRIVALLED = 0.4
 MOST_IF_CROSSED = 0.9
+PROMPT_DAYS = 3
 DIGITS = 4
 
 
@@ -67,7 +68,17 @@ def chances_of(entries: Entries, found: Explanations, weight: Ints, lag: int) ->
         )
         doubt = added(place, neglected[entry], len(exact))
         probability[tried], rough[tried] = np.where(solved, exact * (1 - doubt), share[tried]), ~solved
+    probability[rough] = _sharpened(*_members(found, rough), share, alone)[rough]
     return Chances(probability.clip(0, 1), rough)
+
+
+def _sharpened(which: Ints, entry: Ints, share: Floats, alone: Floats) -> Floats:
+    """Where an entry has a likely explanation, its rough odds are about the root of the true ones."""
+    own, sharpened = share[which], np.ones(len(share))
+    has_a_winner = arrays.marked(entry[own > 0.5], len(alone))[entry]
+    squares = (alone**2 + added(entry, own**2, len(alone)))[entry]
+    np.minimum.at(sharpened, which, np.where(has_a_winner, own**2 / squares, own))
+    return sharpened
 
 
 def _members(found: Explanations, wanted: Mask) -> tuple[Ints, Ints]:
@@ -125,7 +136,8 @@ def chosen(entries: Entries, found: Explanations, chances: Chances) -> tuple[Int
 def _oldest_first(entries: Entries, found: Explanations, probability: Floats, taken: Ints) -> Ints:
     """Where only their dates tell equal amounts apart, the first payment is for the first bill.
 
-    A party keeps to its own terms, which the lags of all parties together do not show.
+    A party keeps to its own terms, which the lags of all parties together do not show. But no prompt
+    payment is made a late one for that.
     """
     is_pair = found.amount[found.first] == AmountEvidence.equal
     doubtful = np.flatnonzero(is_pair & (probability >= LEAST_PROBABILITY) & (probability < MOST_IF_CROSSED))
@@ -146,6 +158,7 @@ def _oldest_first(entries: Entries, found: Explanations, probability: Floats, ta
     is_better = (gain(pairs.lag.clip(-FARTHEST_DAYS) ** 2) < 0) & (
         gain(pairs.name_rarity + pairs.reference_rarity) >= 0
     )
+    is_better &= gain((abs(pairs.lag) <= PROMPT_DAYS).astype(np.int64)) >= 0
     moves = (is_better & ~arrays.marked(group[~is_listed], len(is_better)))[group]
     is_taken[doubtful[own[moves]]] = False
     is_taken[doubtful[in_turn[moves]]] = True

@@ -1,6 +1,7 @@
 """Explanations of two entries whose amounts agree, as they are or after a fee."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -109,27 +110,49 @@ def _each_others_best(entries: Entries, found: Explanations, lag: int) -> Mask:
 def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weights) -> Explanations:
     """Where a party often pays one amount, that amount and its name are one piece of evidence, not two.
 
-    But such payments mostly come by the week or the month, so one that is much the nearest has few rivals.
+    But such payments mostly come by the week or the month, so two that are much the nearest to each other
+    have few rivals. Both must be so, or of two rivals the one that stands more alone would win.
     """
-    said = np.add(*text_points(weights, found)).clip(min=0)
-    earliest, latest = weights.lags_holding(0.5)
-    away, slack = abs(found.lag - weights.usual_lag) * (found.lag != NO_DAY), NEAR_DAYS + latest - earliest
-    excess, is_clear = np.zeros(len(said), np.int64), said > 0
-    for entry in (found.anchor, found.part):
-        best = arrays.greatest(entry, said, len(entries))[entry]
-        is_alike = said >= best - ALIKE_POINTS
-        nearest = arrays.least(entry[is_alike], away[is_alike], len(entries))[entry]
-        is_near = is_alike & (away <= 2 * nearest + slack)
-        alike, near = (
-            np.bincount(entry[each], minlength=len(entries))[entry] - 1 for each in (is_alike, is_near)
-        )
-        is_nearest = (near == 0) & (away <= 2 * nearest + slack)
-        most = points(max(*entries.counts, 1) / np.maximum(alike, 1))
-        doubled = np.clip(found.amount_rarity + best - most, 0, best)
-        excess += (alike > 0) * np.where(is_nearest, -REGULAR_POINTS, doubled)
-        is_clear &= is_nearest & is_alike & (alike > 0)
+    a, b = (_standing(entries, found, weights, entry) for entry in (found.anchor, found.part))
+    is_regular = a.is_nearest & b.is_nearest
+    excess = np.where(is_regular, -REGULAR_POINTS * (a.repeats.astype(int) + b.repeats), a.doubled + b.doubled)
     is_said = (found.name != NameEvidence.blank) | (found.reference > ReferenceEvidence.unrelated)
-    is_clear &= (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
+    is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
     return replace(
-        found, amount_rarity=found.amount_rarity - is_said * excess // 2, is_sole=found.is_sole | is_clear
+        found,
+        amount_rarity=found.amount_rarity - is_said * excess // 2,
+        is_sole=found.is_sole | (is_regular & is_named & a.is_its_own & b.is_its_own),
+    )
+
+
+class _Standing(NamedTuple):
+    """Each pair as one of its entries sees it.
+
+    The entry `repeats` if several fit its words alike, and then so many points are `doubled`. This pair
+    `is_its_own` if it is one of them, and `is_nearest` if no other of them is about as near in date.
+    """
+
+    repeats: Mask
+    doubled: Ints
+    is_its_own: Mask
+    is_nearest: Mask
+
+
+def _standing(entries: Entries, found: Explanations, weights: Weights, entry: Ints) -> _Standing:
+    (name, reference), size = text_points(weights, found), len(entries)
+    said = (name + reference).clip(min=0)
+    best, quoted = (arrays.greatest(entry, each, size)[entry] for each in (said, reference.clip(min=0)))
+    is_respelt = (found.name == NameEvidence.same) & (reference >= quoted - 2 * ALIKE_POINTS)
+    is_alike = is_respelt | (said >= best - ALIKE_POINTS)
+    earliest, latest = weights.lags_holding(0.5)
+    away = abs(found.lag - weights.usual_lag) * (found.lag != NO_DAY)
+    nearest = arrays.least(entry[is_alike], away[is_alike], size)[entry]
+    is_near = away <= 2 * nearest + NEAR_DAYS + latest - earliest
+    alike, near = (np.bincount(entry[each], minlength=size)[entry] for each in (is_alike, is_alike & is_near))
+    own, most = np.where(is_alike, said, best), points(max(*entries.counts, 1) / np.maximum(alike - 1, 1))
+    return _Standing(
+        repeats=alike > 1,
+        doubled=(alike > 1) * np.clip(found.amount_rarity + own - most, 0, own),
+        is_its_own=(alike > 1) & is_alike & (said > 0),
+        is_nearest=is_near & (near == 1),
     )

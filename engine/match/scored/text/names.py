@@ -53,6 +53,9 @@ class Names:
         self._owner, self._word = wordings.own.owner, wordings.own.piece
         self._side, self._holders = wordings.side[self._owner], wordings.holders(uses)
         self._is_known = self._holders[1 - self._side, self._word] > 0
+        self._stands_alone = np.all(
+            [arrays.marked(self._word[self._side == side], len(wordings.words)) for side in (0, 1)], axis=0
+        )
         self._share = ((self._holders - 1 + CHANCE_OF_A_WORD) / self._sizes[:, None]).max(axis=0)
         self._most = points(self._sizes[wordings.side] / (uses - 1 + CHANCE_OF_A_WORD)) + WHOLE_NAME_POINTS
         is_unspaced = wordings.words.str.contains(UNSPACED).to_numpy()
@@ -162,13 +165,15 @@ class Names:
         lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING) & (rarest > 0)[pair])
         is_short, is_known = self.wordings.abbreviate(other[lost], word[lost]), self._is_known[place[lost]]
         is_a_forename = self.wordings.precede_an_initial(own[pair[lost]], word[lost])
-        mistaken = np.flatnonzero(~is_whole & (credit > 0) & self._is_known[place])  # MARIO, beside MARIA
+        mistaken = ~is_whole & (credit > 0) & self._is_known[place]  # MARIO, beside MARIA
+        inside = np.flatnonzero(is_whole & self._stands_alone[word] & (weight > LEAST_WORTH_SPELLING))
+        mistaken[inside] = ~self.wordings.spell(other[inside], word[inside])  # ERIC, beside ERICA
         abbreviated, missed = lost[is_short], lost[is_known | is_a_forename]
         return _Overlap(
             added(pair, credit * weight, len(own)) * ~self._is_blank[own],
             added(pair[abbreviated], weight[abbreviated], len(own)),
             added(pair[missed], weight[missed], len(own)),
-            arrays.marked(pair[np.append(lost[is_known & ~is_short], mistaken)], len(own)),
+            arrays.marked(pair[np.append(lost[is_known & ~is_short], np.flatnonzero(mistaken))], len(own)),
             rarity,
         )
 
@@ -178,4 +183,4 @@ def _spelt_out(own: _Overlap, theirs: _Overlap) -> Floats:
 
     So J SMITH is John Smith, and MARY J SMITH is not.
     """
-    return own.abbreviated * ((own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0]))
+    return own.abbreviated * ((own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0]) & ~theirs.names_another)

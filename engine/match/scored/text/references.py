@@ -33,6 +33,7 @@ _WHOLE_CARD = r"\b[2-6][0-9]{10,14}([0-9]{4})\b"
 _LABELLED = r"\pL{2,}[ #:.-]{0,3}[0-9]+(?:[ ,;)]|$)"  # and not the start of a date or an amount
 # A number this short means something only with the word before it, or after it: UNIT 12, or 66 STATION ROAD.
 _SHORT = (r"\pL{3}[ #]{1,2}[0-9]{1,2}(?:[ ,;)]|$)", r" [0-9]{1,2} ?\pL{3}")
+_NUMERALS = {f" {each} ": f" {n} " for n, each in enumerate(("I", "II", "III", "IV", "V", "VI"), 1)}
 LEAST_CODE, LEAST_ENDING = 6, 5  # characters
 
 
@@ -69,7 +70,7 @@ class References:
         self._entries = entries
         self._keys = [self._key(pair) for pair in entries.tier.references]
         own = [_numbers_in(entries.values(pair).str.to_uppercase()) for pair in entries.tier.references]
-        text = _with_cards_named(entries.text)
+        text = _with_numerals(_with_cards_named(entries.text))
         found = pl.concat([_numbers_in(text), *own])
         known = found["number"].unique().sort()
         codes = known.to_frame().with_row_index("code")
@@ -158,7 +159,9 @@ class References:
             best(agree),
             np.maximum(keyed, best(agree & (self._is_key[one] | self._is_key[other]))),
         )
-        is_unknown = (self._holders.min(axis=0)[x] == 0) & (self._holders.min(axis=0)[y] == 0)
+        is_known = self._holders.min(axis=0) > 0
+        is_unknown, are_alike = ~is_known[x] & ~is_known[y], self._length[x] == self._length[y]
+        are_others = is_known[x] & is_known[y] & are_alike
         swapped = best(is_unknown & (np.minimum(a, b) >= 1_000) & are_swapped(a, b))
         in_series = abs(a - b) <= np.minimum(MAX_SHARE_IN_A_SERIES * np.minimum(a, b), MAX_STEP_IN_A_SERIES)
         share_a_label, share_a_number, share_both = self._labels(left, right)
@@ -167,8 +170,8 @@ class References:
             ((quoted != NONE) & ~clashes, ReferenceEvidence.same, np.maximum(quoted, shared)),
             ((shared != NONE) & ~at_odds, ReferenceEvidence.same, shared),
             (swapped != NONE, ReferenceEvidence.swapped_digits, np.maximum(swapped + SWAPPED_POINTS, 0)),
-            (at_odds | any_of(in_series & ~agree), ReferenceEvidence.different, 0),
-            (any_of(self._length[x] == self._length[y]), ReferenceEvidence.unrelated, 0),
+            (at_odds | any_of((in_series | are_others) & ~agree), ReferenceEvidence.different, 0),
+            (any_of(are_alike), ReferenceEvidence.unrelated, 0),
         ]
         holds, levels, rarities = zip(*findings, strict=True)
         level = np.select(holds, levels, ReferenceEvidence.blank)
@@ -223,6 +226,13 @@ def _with_cards_named(text: pl.Series) -> pl.Series:
     if not text.str.contains(_MASKED).any():
         return text
     return text.str.replace_all(_WHOLE_CARD, "$0 CARD $1 ").str.replace_all(_MASKED, " CARD $1 ")
+
+
+def _with_numerals(text: pl.Series) -> pl.Series:
+    """Where one row has FUND II, another's FUND I is a number too, and no initial."""
+    if not text.str.contains(r" II\b").any():
+        return text
+    return (text + " ").str.replace_many(_NUMERALS)
 
 
 def _labelled(text: pl.Series) -> tuple[Pieces, Ints]:

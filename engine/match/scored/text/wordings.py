@@ -85,6 +85,9 @@ class Wordings:
         held[order] = found_in(self._held, wanted[order])
         return held
 
+    def spell(self, wordings: Ints, words: Ints) -> Mask:
+        return found_in(self.own.owner * len(self.words) + self.own.piece, wordings * len(self.words) + words)
+
     def likeness(self, wordings: Ints, words: Ints) -> Floats:
         """The share of each word's runs of three letters that are in the wording."""
         own, theirs = self._word_trigrams[words], self._trigrams[wordings]

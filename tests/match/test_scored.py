@@ -114,6 +114,16 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             ["matched a1 b2", "matched a2 b1"],
         ),
         (["11,Smith John,75"], ["12,MARY J SMITH,75"], ["suggested a1 b1"]),
+        (
+            ["11,Abernathy Emily,75", "15,Gonzalez Tom,61", "17,Gonzalez Ana,58"],
+            ["12,ZELLE RECEIVED EMILY A GONZALEZ,75", "16,TOM GONZALEZ,61", "18,ANA GONZALEZ,58"],
+            ["matched a2 b2", "matched a3 b3", "suggested a1 b1"],
+        ),
+        (
+            ["02,39635,9.99", "02,76755,9.99", "20,76755,9.99"],
+            ["03,39635,9.99", "03,76755,9.99", "21,39635,9.99"],
+            ["matched a1 b1", "matched a2 b2", "suggested a3 b3"],
+        ),
         (["11,Quill 55159,-90"], ["12,CARD 900055159,-90"], ["matched a1 b1"]),
         (["11,Cheque 1185 Quill Studio,-50"], ["12,CARD ROWAN STORE #1185,-50"], ["suggested a1 b1"]),
         (["01,Maria Ortega,1425"], ["24,FROM MARIA ORTEGA,1425"], ["suggested a1 b1"]),
@@ -136,7 +146,8 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Mayflower,-50"], ["12,CARD MSFT,-50"], ["suggested a1 b1"]),
     ],
     ids=[
-        *("initials", "middle initial", "prefix", "shop's number", "next month's", "halves", "oldest first"),
+        *("initials", "middle initial", "an initial before a surname", "another member's number"),
+        *("prefix", "shop's number", "next month's", "halves", "oldest first"),
         *(
             "one word and an odd amount",
             "one word and a price",

@@ -41,6 +41,18 @@ def test_equal_payments_are_paired_in_order_whether_or_not_the_bank_names_them()
     assert [line.split()[1:] for line in found] == [[f"a{n}", f"b{n + 6}"] for n in (1, 2, 3)]
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("Eric Cohen", "Erica Cohen"), ("Quill Fund II", "Quill Fund III"), ("Fund I", "Fund II")],
+)
+def test_a_payment_to_one_of_two_like_parties_does_not_settle_the_others_entry(one, other):
+    known = [(n, 10 + n, f"{3_000 + n * 71.19:.2f}", (one, other)[n % 2]) for n in range(4)]
+    entries = [f"e{200 + n},2026-03-{day},{amount},{name},GL{7_000 + 411 * n}" for n, day, amount, name in known]
+    lines = [f"l{700 + n},2026-03-{day},{amount},{name.upper()}" for n, day, amount, name in known]
+    files = books([*entries, f"a1,2026-03-09,725.00,{one},GL5802"], [*lines, f"b7,2026-03-10,725.00,{other}"])
+    assert outcomes_of_given_rows(*files) == ["suggested a1 b7"]
+
+
 def test_the_voucher_number_says_which_of_two_equal_entries_was_reversed():
     entries = [
         "a1,2026-03-09,50.00,Anna Kellam,GL7001",

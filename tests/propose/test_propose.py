@@ -245,7 +245,7 @@ def test_each_tier_has_a_sentence_of_evidence():
     assert list(propose(LEDGER, bank).evidence.values()) == [
         f"12 matches where {key} and the amounts agree with opposite signs.",
         "Weighs amounts with opposite signs, dates and the names and numbers in both files. Its weights were "
-        "learned from about 12 likely matches, in which b is mostly from 1 day before a to 1 after.",
+        "learned from about 12 likely matches, in which the dates are mostly the same.",
     ]
 
 

@@ -4,6 +4,7 @@ An explanation's probability is the weight of all the choices that have it, agai
 """
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,7 +28,6 @@ LEAST_PAIRED = 0.5  # A suggestion's entries are more likely to have some partne
 LEAST_PAIRED_IF_UNNAMED = 0.8  # Then the suggestion is a guess, of use only where they would pair off anyway.
 LEAST_UNRIVALLED = 0.4
 MOST_IF_CROSSED = 0.9
-PROMPT_DAYS = 3
 DIGITS = 4
 
 
@@ -40,36 +40,46 @@ class Chances:
 
 
 def chances_of(entries: Entries, found: Explanations, weight: Ints, lag: int) -> Chances:
-    probability, rough = np.zeros(len(found)), weight >= LEAST_POINTS
-    which, entry = _members(found, rough)
-    is_lone = rough & ~arrays.marked(which[~arrays.unrepeated(entry, len(entries))], len(found))
-    probability[is_lone] = 1 / (1 + odds(-weight[is_lone]))
-    rough &= ~is_lone
-    if not rough.any():
-        return Chances(probability, rough)
-    which, entry = _members(found, rough)
-    probability[rough], alone = _rough_shares(
-        (np.cumsum(rough) - 1)[which], entry, weight[rough], len(entries)
-    )
+    is_listed = weight >= LEAST_POINTS
+    which, entry = _members(found, is_listed)
+    is_contested = arrays.marked(which[~arrays.unrepeated(entry, len(entries))], len(found))
+    chances = Chances(is_listed / (1 + odds(-weight.clip(min=LEAST_POINTS))), np.zeros(len(found), bool))
+    which, entry = which[is_contested[which]], entry[is_contested[which]]
     by_date = (entries.day - lag * entries.side) * len(entries) + np.arange(len(entries))
-    share = probability.copy()
+
+    def settle(members: Mask) -> None:
+        own = arrays.marked(which[members], len(found))
+        turn = by_date[arrays.marked(entry[members], len(entries))]
+        place, member = (arrays.renumber(each[members])[0] for each in (which, entry))
+        chances.probability[own], chances.rough[own] = _contested(place, member, weight[own], turn)
+
+    half = arrays.components(found.anchor[found.first][which], entry, len(entries))[entry] % 2
+    halves = [half == 0, half == 1] if len(entry) >= arrays.WORTH_A_THREAD else [half >= 0]
+    arrays.map_at_once(len(entry), settle, [each for each in halves if each.any()])
+    return chances
+
+
+def _contested(which: Ints, entry: Ints, weight: Ints, by_date: Ints) -> tuple[Floats, Mask]:
+    """Each explanation's probability, and whether that is rough. Explanation `which[i]` has `entry[i]`."""
+    share, alone = _rough_shares(which, entry, weight, len(by_date))
+    probability, rough = share.copy(), np.ones(len(share), bool)
     for least, is_by_date in ATTEMPTS:
-        which, entry = which[rough[which]], entry[rough[which]]
         tried = rough & (share >= least)
         is_tried, probability[rough & ~tried], rough = tried[which], 0, tried.copy()
         if not tried.any():
-            break
+            return probability.clip(0, 1), rough
         slight = share[which] * (~is_tried & (share[which] >= NEGLIGIBLE))
-        neglected = added(entry, slight**2, len(entries))
+        neglected = added(entry, slight**2, len(alone))
         which, entry = which[is_tried], entry[is_tried]
         place = (np.cumsum(tried) - 1)[which]
         exact, solved = exact_probabilities(
             place, entry, share[tried], alone, by_date if is_by_date else None
         )
         doubt = added(place, neglected[entry], len(exact))
-        probability[tried], rough[tried] = np.where(solved, exact * (1 - doubt), share[tried]), ~solved
-    probability[rough] = _sharpened(*_members(found, rough), share, alone)[rough]
-    return Chances(probability.clip(0, 1), rough)
+        probability[tried], rough[tried] = exact * (1 - doubt), ~solved
+        which, entry = which[rough[which]], entry[rough[which]]
+    probability[rough] = _sharpened(which, entry, share, alone)[rough]
+    return probability.clip(0, 1), rough
 
 
 def _sharpened(which: Ints, entry: Ints, share: Floats, alone: Floats) -> Floats:
@@ -91,18 +101,15 @@ def _rough_shares(which: Ints, entry: Ints, weight: Ints, size: int) -> tuple[Fl
 
     These understate a clear winner, so what has next to no share can safely be left out.
     """
-    member, count = arrays.renumber(entry)
-    has = csr_array((np.ones(len(which)), (which, member)), (len(weight), count))
+    has = csr_array((np.ones(len(which)), (which, entry)), (len(weight), size))
     is_in, sizes, bits = has.T.tocsr(), np.bincount(which), weight / POINTS_PER_DOUBLING
-    pace, price = 1 / arrays.greatest(member, sizes[which], count), np.zeros(count)
-    np.maximum.at(price, member, (bits / sizes)[which])
+    pace, price = 1 / arrays.greatest(entry, sizes[which], size), np.zeros(size)
+    np.maximum.at(price, entry, (bits / sizes)[which])
     for heat in COOLING:
         for _ in range(ROUNDS):
             share = np.exp2(heat * (bits - has @ price))
             price += pace * np.log2(np.exp2(-heat * price) + is_in @ share) / heat
-    alone = np.ones(size)
-    alone[entry] = np.exp2(-price)[member]
-    return np.exp2(bits - has @ price), alone
+    return np.exp2(bits - has @ price), np.exp2(-price)
 
 
 def paired(entries: Entries, found: Explanations, probability: Floats) -> Floats:
@@ -136,8 +143,7 @@ def chosen(entries: Entries, found: Explanations, chances: Chances) -> tuple[Int
 def _oldest_first(entries: Entries, found: Explanations, probability: Floats, taken: Ints) -> Ints:
     """Where only their dates tell equal amounts apart, the first payment is for the first bill.
 
-    A party keeps to its own terms, which the lags of all parties together do not show. But no prompt
-    payment is made a late one for that.
+    A party keeps to its own terms, which the lags of all parties together do not show.
     """
     is_pair = found.amount[found.first] == AmountEvidence.equal
     doubtful = np.flatnonzero(is_pair & (probability >= LEAST_PROBABILITY) & (probability < MOST_IF_CROSSED))
@@ -158,7 +164,6 @@ def _oldest_first(entries: Entries, found: Explanations, probability: Floats, ta
     is_better = (gain(pairs.lag.clip(-FARTHEST_DAYS) ** 2) < 0) & (
         gain(pairs.name_rarity + pairs.reference_rarity) >= 0
     )
-    is_better &= gain((abs(pairs.lag) <= PROMPT_DAYS).astype(np.int64)) >= 0
     moves = (is_better & ~arrays.marked(group[~is_listed], len(is_better)))[group]
     is_taken[doubtful[own[moves]]] = False
     is_taken[doubtful[in_turn[moves]]] = True
@@ -171,13 +176,12 @@ def _without_rivals(found: Explanations, probability: Floats, rough: Mask, size:
     used = arrays.marked(_members(found, is_sure)[1], size)
     which, entry = found.members
     rest = np.flatnonzero((probability > 0) & ~arrays.marked(which[used[entry]], len(found)))
-    ends = np.append(found.first[1:], len(found.part))
-    taken, spoken_for, parts = [], set[int](), found.part.tolist()
     rest = rest[np.argsort(-probability[rest].round(2), kind="stable")]
-    for each, anchor, start, end in np.column_stack(
-        [rest, found.anchor[found.first[rest]], found.first[rest], ends[rest]]
-    ).tolist():
-        if spoken_for.isdisjoint(members := (anchor, *parts[start:end])):
+    sizes = np.diff(found.first, append=len(found.part))[rest]
+    parts = iter(found.part[arrays.spread(found.first[rest], sizes)[1]].tolist())
+    taken, spoken_for = [], set[int]()
+    for each, anchor, size in np.column_stack([rest, found.anchor[found.first[rest]], sizes]).tolist():
+        if spoken_for.isdisjoint(members := (anchor, *islice(parts, size))):
             spoken_for.update(members)
             taken.append(each)
     is_sure[taken] = True

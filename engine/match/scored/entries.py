@@ -1,7 +1,7 @@
 """The entries that a scored tier weighs: rows, or batches of rows, in an order that no file decides."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -79,15 +79,15 @@ class Entries:
     @cached_property
     def text(self) -> pl.Series:
         """All that each entry says, in capitals."""
-        parts = []
-        for side in SIDES:
-            own = slice(0, self.counts[0]) if side == "a" else slice(self.counts[0], None)
-            fields = self.sides.stage.scored_texts(self.tier, side)
-            columns = [self.values(FieldPair(name, name).only(side))[own] for name in fields]
-            blank = pl.repeat("", len(self.row[own]), eager=True)
-            joined = pl.concat_str([blank, *columns], separator=" ", ignore_nulls=True)
-            parts.append(pl.select(joined).to_series())
-        return pl.concat(parts).rechunk().str.to_uppercase()
+        return pl.concat(arrays.map_at_once(len(self), self._text_of, SIDES)).rechunk()
+
+    def _text_of(self, side: SideName) -> pl.Series:
+        own = slice(0, self.counts[0]) if side == "a" else slice(self.counts[0], None)
+        fields = self.sides.stage.scored_texts(self.tier, side)
+        columns = [self.values(FieldPair(name, name).only(side))[own] for name in fields]
+        blank = pl.repeat("", len(self.row[own]), eager=True)
+        joined = pl.concat_str([blank, *columns], separator=" ", ignore_nulls=True)
+        return pl.select(joined).to_series().str.to_uppercase()
 
     @cached_property
     def _dates(self) -> list["_Dates"]:
@@ -140,7 +140,7 @@ def _span(days: Ints) -> int:
 def entries_of(sides: Sides, tier: Tier, open_rows: Mask) -> Entries:
     counted = sides.eligible if tier.counts_all_rows else open_rows
     a, b = (make_items(sides, tier, side, counted) for side in SIDES)
-    (item_a, copy_a), (item_b, copy_b) = _in_order(sides, tier, a), _in_order(sides, tier, b)
+    (item_a, copy_a), (item_b, copy_b) = arrays.map_at_once(len(a), partial(_in_order, sides, tier), (a, b))
 
     def both(name: str) -> Ints:
         return np.concatenate([getattr(a, name)[item_a], getattr(b, name)[item_b]])

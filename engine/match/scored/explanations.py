@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.match.scored.amounts import amount_shares, look_like_prices
 from engine.match.scored.entries import Entries
-from engine.match.scored.pieces import found_in
+from engine.match.scored.pieces import Pieces, distinct
 from engine.match.scored.points import points
 from engine.match.scored.text.names import Names
 from engine.match.scored.text.references import References
@@ -66,7 +66,7 @@ class Explanations:
 
     def have(self, anchor: Ints, part: Ints) -> Mask:
         """Which of these pairs are among the lines."""
-        return found_in(np.sort(self.anchor << 32 | self.part), anchor << 32 | part)
+        return Pieces(*distinct(self.anchor, self.part)).have(anchor, part)
 
     def first_alike(self, code: Ints) -> Ints:
         """For each, the first explanation whose entries have the same codes."""

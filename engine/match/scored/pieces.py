@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from engine.match.vectors import arrays
-from engine.match.vectors.arrays import Ints
+from engine.match.vectors.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """`owner[i]` has `piece[i]`. They are in order of owner."""
+    """`owner[i]` has `piece[i]`. They are in order of owner, and then of piece."""
 
     owner: Ints
     piece: Ints
@@ -25,13 +25,26 @@ class Pieces:
     def _starts(self) -> Ints:
         return np.append(0, np.cumsum(np.bincount(self.owner)))
 
+    def have(self, owners: Ints, pieces: Ints) -> Mask:
+        """Whether each of these owners has that piece. Looking up in order is several times quicker."""
+        found, order = np.zeros(len(owners), bool), arrays.in_order_of(owners)
+        if len(self.owner):
+            wanted = (owners << 32 | pieces)[order]
+            found[order] = self._both.take(np.searchsorted(self._both, wanted), mode="clip") == wanted
+        return found
+
+    @cached_property
+    def _both(self) -> Ints:
+        return self.owner << 32 | self.piece
+
     def where(self, wanted: np.ndarray) -> "Pieces":
         return Pieces(self.owner[wanted], self.piece[wanted])
 
     def least(self, cost: np.ndarray, count: int) -> "Pieces":
         """Each owner's `count` pieces of least cost."""
-        order = np.lexsort((self.piece, cost, self.owner))
-        return self.where(order[nth(self.owner[order]) < count])
+        crowded = np.flatnonzero(np.diff(self._starts)[self.owner] > count)
+        order = crowded[np.lexsort((self.piece[crowded], cost[crowded], self.owner[crowded]))]
+        return self.where(~arrays.marked(order[nth(self.owner[order]) >= count], len(self.owner)))
 
 
 def nth(groups: Ints) -> Ints:
@@ -43,11 +56,5 @@ def nth(groups: Ints) -> Ints:
 def distinct(one: Ints, other: Ints) -> tuple[Ints, Ints]:
     """The distinct pairs of two codes, in order."""
     span = int(other.max(initial=0)) + 1
-    both = np.sort(one * span + other)
+    both = arrays.in_order(one * span + other)
     return np.divmod(both[np.diff(both, prepend=-1) != 0], span)
-
-
-def found_in(ordered: Ints, wanted: Ints) -> np.ndarray:
-    if not len(ordered):
-        return np.zeros(len(wanted), bool)
-    return np.asarray(ordered.take(np.searchsorted(ordered, wanted), mode="clip") == wanted)

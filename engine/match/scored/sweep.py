@@ -43,17 +43,29 @@ def exact_probabilities(
     Explanation `which[i]` has `entry[i]`. An entry has the odds `alone` by itself, and `turn` orders them.
     With none, rivals are put close together, as dates do not put them when all is due on one day.
     """
-    entries, member = np.flatnonzero(arrays.marked(entry, len(alone))), arrays.renumber(entry)[0]
+    leader = arrays.least(which, entry, len(odds))
+    group = arrays.components(leader[which], entry, len(alone))
+    is_small = np.bincount(group)[group] <= MAX_ENTRIES
+    probability, solved, own = np.zeros(len(odds)), is_small[leader], is_small[entry]
+    if own.any():
+        entries = arrays.marked(entry[own], len(alone))
+        which, entry, group = (arrays.renumber(each)[0] for each in (which[own], entry[own], group[entries]))
+        tried, turn = np.flatnonzero(solved), None if turn is None else turn[entries]
+        probability[tried], solved[tried] = _in_groups(which, entry, group, odds[tried], alone[entries], turn)
+    return probability, solved
+
+
+def _in_groups(
+    which: Ints, member: Ints, group: Ints, odds: Floats, alone: Floats, turn: Ints | None
+) -> tuple[Floats, Mask]:
     leader = arrays.least(which, member, len(odds))
-    group = arrays.components(leader[which], member, len(entries))
-    order = np.lexsort((_close(leader[which], member) if turn is None else turn[entries], group))
+    order = np.lexsort((_close(leader[which], member) if turn is None else turn, group))
     place, group = np.argsort(order)[member], group[order]
     first = arrays.least(which, place, len(odds))
     reach = place - first[which]
-    failed = np.bincount(group) > MAX_ENTRIES
-    failed[group[place[reach >= MAX_REACH]]] = True
+    failed = arrays.marked(group[place[reach >= MAX_REACH]], group[-1] + 1)
     takes = arrays.total(which, 1 << np.minimum(reach, MAX_REACH - 1), len(odds))
-    options = _options(first, takes, odds, alone[entries[order]])
+    options = _options(first, takes, odds, alone[order])
     probability = np.zeros(len(odds) + 1)
     starts, sizes = np.flatnonzero(nth(group) == 0)[~failed], np.bincount(group)[~failed]
     for part in arrays.batches(sizes, ENTRIES_AT_ONCE):

@@ -191,7 +191,7 @@ def _for_returns(entries: Entries, found: Explanations, weighing: Weighing) -> I
         return np.zeros(len(found), np.int64)
     weight = weighing.start + weighing.amount + weighing.lag + weighing.name + weighing.reference
     which, entry = found.members
-    paired = (kind <= AmountEvidence.fee)[which]
+    paired = ((kind <= AmountEvidence.fee) & (weight > 0))[which]
     best = arrays.greatest(entry[paired], weight[which[paired]], len(entries)).clip(min=0)
     rival = best[found.anchor[first]]
     is_return &= (rival > 0) & (best[found.part[first]] == 0)

@@ -94,7 +94,7 @@ def _first_with_hash(frame: pl.DataFrame) -> Ints:
         )
 
     in_parts(len(first), pack)
-    packed = _sorted(first)
+    packed = in_order(first)
     in_parts(len(first), lambda part: np.copyto(first[part], np.arange(part.start, part.stop)))
 
     def number(part: Ints) -> None:
@@ -106,7 +106,7 @@ def _first_with_hash(frame: pl.DataFrame) -> Ints:
     return first
 
 
-def _sorted(numbers: Ints) -> Ints:
+def in_order(numbers: Ints) -> Ints:
     """For many numbers, polars takes half of NumPy's time, and shares it among the cores."""
     return np.sort(numbers) if len(numbers) < WORTH_A_THREAD else pl.Series(numbers).sort().to_numpy()
 
@@ -145,13 +145,13 @@ def order_by(code: Ints, rank: Ints) -> Ints:
     bits = int(rank.max(initial=0)).bit_length()
     position = np.empty(1 << bits, np.int64)
     position[rank] = np.arange(len(rank))
-    return position.take(_sorted(code << bits | rank) & (1 << bits) - 1)
+    return position.take(in_order(code << bits | rank) & (1 << bits) - 1)
 
 
 def in_order_of(code: Ints) -> Ints:
     """A stable `argsort` of codes that are small and not negative, and several times quicker."""
     bits = len(code).bit_length()
-    return _sorted(code << bits | np.arange(len(code))) & (1 << bits) - 1
+    return in_order(code << bits | np.arange(len(code))) & (1 << bits) - 1
 
 
 def _side_by_side(columns: Iterable[pl.Series | NDArray[Any]]) -> pl.DataFrame:

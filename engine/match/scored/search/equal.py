@@ -1,6 +1,7 @@
 """Explanations of two entries whose amounts agree, as they are or after a fee."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -113,9 +114,13 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
     But such payments mostly come by the week or the month, so two that are much the nearest to each other
     have few rivals. Both must be so, or of two rivals the one that stands more alone would win.
     """
-    a, b = (_standing(entries, found, weights, entry) for entry in (found.anchor, found.part))
+    a, b = arrays.map_at_once(
+        len(found), partial(_standing, entries, found, weights), (found.anchor, found.part)
+    )
     is_regular = a.is_nearest & b.is_nearest
-    excess = np.where(is_regular, -REGULAR_POINTS * (a.repeats.astype(int) + b.repeats), a.doubled + b.doubled)
+    excess = np.where(
+        is_regular, -REGULAR_POINTS * (a.repeats.astype(int) + b.repeats), a.doubled + b.doubled
+    )
     is_said = (found.name != NameEvidence.blank) | (found.reference > ReferenceEvidence.unrelated)
     is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
     return replace(

@@ -25,6 +25,7 @@ CHANCE_OF_A_WORD = 0.3  # that a stranger has a word which no other entry has
 INITIAL_POINTS, WHOLE_NAME_POINTS = 30, 15
 PRIOR_NAMES, MAX_NOISE = 5, 0.3
 SOUGHT_WORDS, FEW_HOLDERS, MANY_HOLDERS = 2, 40, 1_000
+PAIRS_AT_ONCE = 20_000  # so that their arrays stay in the cache
 LEAST_WORTH_SPELLING = 0.1  # A word with less of its name's weight is looked for only whole.
 
 
@@ -122,7 +123,8 @@ class Names:
         rarest[first.owner] = first.piece
         one, other = of_entry[left], of_entry[right]
         has = (
-            self.wordings.hold(b, rarest[a]) & (rarest[a] != NONE) for a, b in ((one, other), (other, one))
+            self.wordings.holds.have(b, rarest[a]) & (rarest[a] != NONE)
+            for a, b in ((one, other), (other, one))
         )
         return np.asarray(np.logical_or(*has))
 
@@ -130,10 +132,13 @@ class Names:
         """For pairs of entries: how their names agree, its points, and whether each names another party."""
         wording, span = self.wordings.of_entry, max(len(self.wordings), 1)
         pairs, which = np.unique(wording[left] * span + wording[right], return_inverse=True)
-        one, other = np.divmod(pairs, span)
-        own, theirs = arrays.at_once(
-            len(pairs), lambda: self._overlap(one, other), lambda: self._overlap(other, one)
-        )
+        parts = np.array_split(pairs, len(pairs) // PAIRS_AT_ONCE + 1)
+        found = arrays.map_at_once(len(pairs), lambda part: self._agreement(*np.divmod(part, span)), parts)
+        level, rarity, are_namesakes = (np.concatenate(each)[which] for each in zip(*found, strict=True))
+        return level, rarity, are_namesakes
+
+    def _agreement(self, one: Ints, other: Ints) -> tuple[Ints, Ints, Mask]:
+        own, theirs = self._overlap(one, other), self._overlap(other, one)
         spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
         share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
         level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
@@ -149,12 +154,12 @@ class Names:
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
         rarity = np.maximum(own.rarity, theirs.rarity) + INITIAL_POINTS * (np.maximum(*spelt_out) > 0)
         rarity = np.minimum(rarity, np.minimum(self._most[one], self._most[other]))
-        return level[which], (rarity * (level > NameEvidence.different))[which], are_namesakes[which]
+        return level, rarity * (level > NameEvidence.different), are_namesakes
 
     def _overlap(self, own: Ints, others: Ints) -> _Overlap:
         pair, place = self.wordings.own.of(own)
         word, other, weight = self._word[place], others[pair], self._weight[place]
-        is_whole = self.wordings.hold(other, word)
+        is_whole = self.wordings.holds.have(other, word)
         credit, is_long = is_whole.astype(float), self.wordings.length[word] > LONG_WORD
         rest = np.flatnonzero(~is_whole & is_long & (weight > LEAST_WORTH_SPELLING))
         likeness = self.wordings.likeness(other[rest], word[rest])
@@ -164,10 +169,10 @@ class Names:
         rarity = rarest + (arrays.total(pair, each, len(own)) - rarest) * 2 // 3  # Words go together.
         lost = np.flatnonzero((credit == 0) & (weight > LEAST_WORTH_SPELLING) & (rarest > 0)[pair])
         is_short, is_known = self.wordings.abbreviate(other[lost], word[lost]), self._is_known[place[lost]]
-        is_a_forename = self.wordings.precede_an_initial(own[pair[lost]], word[lost])
+        is_a_forename = self.wordings.before_initials.have(own[pair[lost]], word[lost])
         mistaken = ~is_whole & (credit > 0) & self._is_known[place]  # MARIO, beside MARIA
         inside = np.flatnonzero(is_whole & self._stands_alone[word] & (weight > LEAST_WORTH_SPELLING))
-        mistaken[inside] = ~self.wordings.spell(other[inside], word[inside])  # ERIC, beside ERICA
+        mistaken[inside] = ~self.wordings.own.have(other[inside], word[inside])  # ERIC, beside ERICA
         abbreviated, missed = lost[is_short], lost[is_known | is_a_forename]
         return _Overlap(
             added(pair, credit * weight, len(own)) * ~self._is_blank[own],
@@ -183,4 +188,6 @@ def _spelt_out(own: _Overlap, theirs: _Overlap) -> Floats:
 
     So J SMITH is John Smith, and MARY J SMITH is not.
     """
-    return own.abbreviated * ((own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0]) & ~theirs.names_another)
+    return own.abbreviated * (
+        (own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0]) & ~theirs.names_another
+    )

@@ -7,7 +7,7 @@ import polars as pl
 
 from engine.match.scored.amounts import are_swapped
 from engine.match.scored.entries import Entries
-from engine.match.scored.pieces import Pieces, distinct, found_in
+from engine.match.scored.pieces import Pieces, distinct
 from engine.match.scored.points import Floats, points
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
@@ -85,9 +85,7 @@ class References:
         numbers = numbers.where(~is_common[numbers.piece] & ~is_a_year)
         self.numbers = numbers.least(-self._holders.min(axis=0)[numbers.piece].clip(max=1), MAX_NUMBERS)
         keyed = _coded(pl.concat([found.clear(), *own]), codes)
-        self._is_key = found_in(
-            keyed.owner * len(known) + keyed.piece, self.numbers.owner * len(known) + self.numbers.piece
-        )
+        self._is_key = keyed.have(self.numbers.owner, self.numbers.piece)
         self._labelled, self._after_label = _labelled(text)
         self._rarity = points(sizes.max() / self._strangers())
 

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from engine.match.scored.entries import Entries
-from engine.match.scored.pieces import Pieces, distinct, found_in
+from engine.match.scored.pieces import Pieces, distinct
 from engine.match.scored.points import Floats, added
 from engine.match.scored.text.words import LONG_WORD, contractions, with_aliases, words_of
 from engine.match.vectors import arrays
@@ -37,6 +37,7 @@ class Wordings:
             .with_columns(size=pl.col("word").str.len_chars())
         )
         self.words = written.filter(pl.col("size") > 1)["word"].unique().sort()
+        self._known = pl.Enum(self.words)
         self.length, self._first_letter = as_ints(self.words.str.len_chars()), _first_letters(self.words)
         self._cut = as_ints(
             self.words.str.head(3).replace_strict(self.words, np.arange(len(self.words)), default=NONE)
@@ -44,23 +45,23 @@ class Wordings:
         self.own = Pieces(*distinct(*self._coded(written)))
         self.initials, self._short_words = _initials(written, len(text))
         is_followed = (pl.col("size").shift(-1) <= 2) & (pl.col("wording").shift(-1) == pl.col("wording"))
-        owner, word = self._coded(written.filter(is_followed, pl.col("size") > 2))
-        self._before_initials = np.sort(owner * len(self.words) + word)
+        self.before_initials = Pieces(
+            *distinct(*self._coded(written.filter(is_followed, pl.col("size") > 2)))
+        )
         self.holds, trigrams = arrays.at_once(
             len(entries),
             lambda: self._with_others(letters, written),
             lambda: (_trigrams(self.words), _trigrams(letters)),
         )
         self._word_trigrams, self._trigrams = trigrams
-        self._held = self.holds.owner * len(self.words) + self.holds.piece
 
     def __len__(self) -> int:
         return len(self.side)
 
     def _coded(self, found: pl.DataFrame) -> tuple[Ints, Ints]:
         """As (wording, code)."""
-        codes = found.join(self.words.to_frame("word").with_row_index("code"), on="word")
-        return as_ints(codes["wording"]), as_ints(codes["code"])
+        code = as_ints(found["word"].cast(self._known, strict=False).to_physical())
+        return as_ints(found["wording"])[code != NONE], code[code != NONE]
 
     def _with_others(self, letters: pl.Series, written: pl.DataFrame) -> Pieces:
         if (long := self.words.filter(self.length >= LONG_WORD)).is_empty():
@@ -77,28 +78,14 @@ class Wordings:
         slot = self.side[self.holds.owner] * len(self.words) + self.holds.piece
         return added(slot, uses[self.holds.owner], 2 * len(self.words)).reshape(2, -1)
 
-    def hold(self, wordings: Ints, words: Ints) -> Mask:
-        wanted, held = wordings * len(self.words) + words, np.empty(len(words), bool)
-        order = arrays.order_by(
-            wordings, np.arange(len(words))
-        )  # Looking up in order is several times quicker.
-        held[order] = found_in(self._held, wanted[order])
-        return held
-
-    def spell(self, wordings: Ints, words: Ints) -> Mask:
-        return found_in(self.own.owner * len(self.words) + self.own.piece, wordings * len(self.words) + words)
-
     def likeness(self, wordings: Ints, words: Ints) -> Floats:
         """The share of each word's runs of three letters that are in the wording."""
         own, theirs = self._word_trigrams[words], self._trigrams[wordings]
         return np.asarray(own.multiply(theirs).sum(axis=1) / np.maximum(np.diff(own.indptr), 1))
 
-    def precede_an_initial(self, wordings: Ints, words: Ints) -> Mask:
-        return found_in(self._before_initials, wordings * len(self.words) + words)
-
     def abbreviate(self, wordings: Ints, words: Ints) -> Mask:
         """Whether each wording has the word's first three letters, or its initial, as in SMITH J or JR."""
-        is_cut = (self._cut[words] != NONE) & self.hold(wordings, self._cut[words])
+        is_cut = (self._cut[words] != NONE) & self.holds.have(wordings, self._cut[words])
         initials = self.initials[wordings] | self._short_words[wordings] * (self.length[words] > 2)
         return np.asarray(is_cut | (initials & self._first_letter[words] != 0))
 

@@ -47,7 +47,9 @@ def test_equal_payments_are_paired_in_order_whether_or_not_the_bank_names_them()
 )
 def test_a_payment_to_one_of_two_like_parties_does_not_settle_the_others_entry(one, other):
     known = [(n, 10 + n, f"{3_000 + n * 71.19:.2f}", (one, other)[n % 2]) for n in range(4)]
-    entries = [f"e{200 + n},2026-03-{day},{amount},{name},GL{7_000 + 411 * n}" for n, day, amount, name in known]
+    entries = [
+        f"e{200 + n},2026-03-{day},{amount},{name},GL{7_000 + 411 * n}" for n, day, amount, name in known
+    ]
     lines = [f"l{700 + n},2026-03-{day},{amount},{name.upper()}" for n, day, amount, name in known]
     files = books([*entries, f"a1,2026-03-09,725.00,{one},GL5802"], [*lines, f"b7,2026-03-10,725.00,{other}"])
     assert outcomes_of_given_rows(*files) == ["suggested a1 b7"]

@@ -152,7 +152,7 @@ def _standing(entries: Entries, found: Explanations, weights: Weights, entry: In
     earliest, latest = weights.lags_holding(0.5)
     away = abs(found.lag - weights.usual_lag) * (found.lag != NO_DAY)
     nearest = arrays.least(entry[is_alike], away[is_alike], size)[entry]
-    is_near = away <= 2 * nearest + NEAR_DAYS + latest - earliest
+    is_near = away <= 2 * nearest + NEAR_DAYS + (latest - earliest) // 2
     alike, near = (np.bincount(entry[each], minlength=size)[entry] for each in (is_alike, is_alike & is_near))
     own, most = np.where(is_alike, said, best), points(max(*entries.counts, 1) / np.maximum(alike - 1, 1))
     return _Standing(

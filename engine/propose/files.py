@@ -1,15 +1,14 @@
 """Two files in, an ordinary rule set out."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from engine.errors import UsageError
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.suggest.signs import AS_WRITTEN
 from engine.ingest.suggest.template import Answers
-from engine.ingest.values.headers import folded
 from engine.model.input_file import InputFile
 from engine.propose.accounts import with_account_chosen
 from engine.propose.currencies import RatesAtHand, relation_across, with_payments_abroad
@@ -20,7 +19,7 @@ from engine.propose.names import MAX_NAME_CHARS
 from engine.propose.relation.finding import Relation, relation_of
 from engine.propose.roles import role_of
 from engine.propose.signs import doubted_columns, go_one_way
-from engine.propose.sources import SourceFiles, asks_which_way, draft_of_files
+from engine.propose.sources import SourceFiles, as_answered, asks_which_way, draft_of_files, has_a_near_copy
 from engine.propose.tiers import proposed_tiers
 from engine.rules.document import Document
 from engine.rules.rates import NO_RATES
@@ -62,8 +61,12 @@ def propose(
 
 def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Proposal:
     """The same for two sources, each of any number of files."""
+
+    def drafted(source: str) -> Draft:
+        return as_answered(draft_of_files(source, files[source], answers), answers)
+
     with ThreadPoolExecutor(len(files)) as pool:
-        pending = {source: pool.submit(_as_answered, source, files[source], answers) for source in files}
+        pending = {source: pool.submit(drafted, source) for source in files}
     for source, theirs in zip(pending, reversed(pending.values()), strict=True):
         question = pending[source].exception()
         if not isinstance(question, OpenQuestionError) or theirs.exception():
@@ -81,27 +84,6 @@ def propose_pair(files: SourceFiles, answers: Answers, rates: RatesAtHand) -> Pr
                 return propose_pair(files, as_written, rates)
     a, b = (each.result() for each in pending.values())
     return propose_between(a, b, rates)
-
-
-def _as_answered(source: str, files: Sequence[InputFile], answers: Answers) -> Draft:
-    """A column that a person names as the amount is compared, though another may agree more often."""
-    draft = draft_of_files(source, files, answers)
-    named = answers.get(f"{source}:amount", answers.get("amount"))
-    is_named = named and "amount" in draft.fields and folded(named) == folded(draft.header("amount"))
-    return replace(draft, most_amounts=1) if is_named else draft
-
-
-def _has_a_near_copy(draft: Draft) -> bool:
-    """What was claimed and what was paid are mostly the same, and the few that differ are the finding.
-
-    A gross and a net amount may be too, but then a column of fees has the difference.
-    """
-    for name in draft.money[1:]:
-        gap = (draft.rows["amount"].abs() - draft.rows[name].abs()).abs().drop_nulls()
-        fees = (draft.rows[each].abs().sum() for each in draft.money[1:])
-        if 0 < 2 * (gap != 0).sum() < len(gap) and gap.sum() not in fees:
-            return True
-    return False
 
 
 def _answered_by(
@@ -123,7 +105,7 @@ def _answered_by(
             if further.option == "sign" and answer != question.answers[-1]:
                 continue  # It may be a count of shares, beside a signed amount.
             raise
-        if question.option == "amount" and _has_a_near_copy(own):
+        if question.option == "amount" and has_a_near_copy(own):
             break
         a, b = (own if each == source else theirs for each in files)
         proposal = propose_between(a, b, rates)

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from engine.errors import TieoutError, UsageError
 from engine.ingest.questions import OpenQuestionError
 from engine.ingest.suggest.template import Answers, first_table
+from engine.ingest.values.headers import folded
 from engine.model.input_file import InputFile
 from engine.propose.drafts import Draft, draft_from, draft_of
 from engine.propose.names import undated
@@ -123,3 +125,24 @@ def draft_of_files(source: str, files: Sequence[InputFile], answers: Answers) ->
         else:
             return replace(first, rows=draft_from(source, first.template, *files).rows)
     raise questions[0]
+
+
+def as_answered(draft: Draft, answers: Answers) -> Draft:
+    """A column that a person names as the amount is compared, though another may agree more often."""
+    named = answers.get(f"{draft.source}:amount", answers.get("amount"))
+    is_named = named and "amount" in draft.fields and folded(named) == folded(draft.header("amount"))
+    return replace(draft, most_amounts=1) if is_named else draft
+
+
+def has_a_near_copy(draft: Draft) -> bool:
+    """What was claimed and what was paid are mostly the same, and the few that differ are the finding.
+
+    A gross and a net amount may be too, but then a column of fees has the difference, alone or with its tax.
+    """
+    totals = [draft.rows[name].abs().sum() for name in draft.money[1:]]
+    charges = {*totals, *map(sum, combinations(totals, 2))}
+    for name in draft.money[1:]:
+        gap = (draft.rows["amount"].abs() - draft.rows[name].abs()).abs().drop_nulls()
+        if 0 < 2 * (gap != 0).sum() < len(gap) and gap.sum() not in charges:
+            return True
+    return False

@@ -1,6 +1,6 @@
 """Each source's draft. A question about one source is put to the others before it is put to a person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from engine.ingest.questions import OpenQuestionError
@@ -10,15 +10,16 @@ from engine.propose.accounts import with_account_chosen
 from engine.propose.drafts import Draft
 from engine.propose.flow.charges import with_charges_named
 from engine.propose.flow.ties import tie_between
-from engine.propose.sources import SourceFiles, asks_which_way, draft_of_files
+from engine.propose.sources import SourceFiles, as_answered, asks_which_way, draft_of_files, has_a_near_copy
 
 
 def drafts_of(files: SourceFiles, answers: Answers) -> dict[str, Draft]:
     def read(source: str) -> Draft | OpenQuestionError:
         try:
-            return draft_of_files(source, files[source], answers)
+            draft = draft_of_files(source, files[source], answers)
         except OpenQuestionError as question:
             return _with_gross_amounts(source, files[source], question, answers) or question
+        return as_answered(draft, answers) if _is_what_was_paid(draft) else draft
 
     with ThreadPoolExecutor() as pool:
         found = dict(zip(files, pool.map(read, files), strict=True))
@@ -34,6 +35,15 @@ def _answered(source: str, files: Sequence[InputFile], option: str, answer: str,
     return draft_of_files(source, files, {**answers, f"{source}:{option}": answer})
 
 
+def _is_what_was_paid(draft: Draft) -> bool:
+    """Such an amount serves every stage. Of a gross and a net column each has its own, whichever is named."""
+    return has_a_near_copy(draft) and _gross_of(draft, draft.money) != "amount"
+
+
+def _gross_of(draft: Draft, names: Iterable[str]) -> str:
+    return max(names, key=lambda name: draft.rows[name].abs().sum())
+
+
 def _with_gross_amounts(
     source: str, files: Sequence[InputFile], question: OpenQuestionError, answers: Answers
 ) -> Draft | None:
@@ -41,10 +51,10 @@ def _with_gross_amounts(
     if question.option != "amount" or asks_which_way(question):
         return None
     first = _answered(source, files, "amount", question.answers[0], answers)
-    totals = {first.header(name): first.rows[name].abs().sum() for name in first.money}
-    if not totals.keys() >= set(question.answers):
+    names = {first.header(name): name for name in first.money}
+    if not names.keys() >= set(question.answers) or has_a_near_copy(first):
         return None
-    gross = max(question.answers, key=totals.__getitem__)
+    gross = first.header(_gross_of(first, (names[answer] for answer in question.answers)))
     return first if gross == question.answers[0] else _answered(source, files, "amount", gross, answers)
 
 

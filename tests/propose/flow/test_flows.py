@@ -5,6 +5,7 @@ import pytest
 
 from engine.bundled import DEMO_DATA, RULE_SETS
 from engine.errors import UsageError
+from engine.ingest.questions import OpenQuestionError
 from engine.model.input_file import InputFile
 from engine.pipeline.manifest import Manifest
 from engine.pipeline.run import run
@@ -114,3 +115,36 @@ def test_a_flow_with_one_named_currency_is_totalled_in_it():
     paths = (next(DEMO_DATA.glob(f"{name}_*2026-03.csv")) for name in ("gateway", "acquirer", "bank"))
     result = reconciled({path.name.split("_")[0]: InputFile(path.name, path.read_bytes()) for path in paths})
     assert [list(stage.totals) for stage in result.summary.stages] == [["AUD"], ["AUD"]]
+
+
+def claims(header, figures):
+    """Sixty claims, paid five at a time. `figures` gives a remittance's amounts, the paid one last."""
+    own, remitted, paid = ["Claim No,Date,Amount"], [f"Claim No,Date,Remittance,{header}"], [0] * 12
+    for n in range(60):
+        run_no, cents = n // 5, 10_000 + n * 7_919 % 50_000
+        columns = figures(n, cents)
+        paid[run_no] += columns[-1]
+        own.append(f"CL{70_001 + n},2026-03-{1 + 2 * run_no:02},{cents / 100:.2f}")
+        money = ",".join(f"{each / 100:.2f}" for each in columns)
+        remitted.append(f"CL{70_001 + n},2026-03-{2 + 2 * run_no:02},RA{5_501 + run_no},{money}")
+    bank = ["Date,Description,Amount"]
+    bank += [f"2026-03-{3 + 2 * n:02},INSURER RA{5_501 + n},{each / 100:.2f}" for n, each in enumerate(paid)]
+    files = {"claims": own, "insurer": remitted, "bank": bank}
+    return {name: InputFile(f"{name}.csv", "\n".join(lines).encode()) for name, lines in files.items()}
+
+
+def test_a_claim_that_was_paid_short_is_not_lost_between_two_stages():
+    files = claims("Claim Amount,Amount Paid", lambda n, cents: (cents, cents - 4_321 * (n == 17)))
+    with pytest.raises(OpenQuestionError, match="'Claim Amount' or 'Amount Paid'"):
+        reconciled(files)
+    assert at_stake(reconciled(files, **{"insurer:amount": "Amount Paid"})) == [4_321]
+    assert at_stake(reconciled(files, **{"insurer:amount": "Claim Amount"})) == []
+
+
+def test_a_fee_and_its_tax_on_a_few_rows_raise_no_question():
+    def figures(n, cents):
+        fee, tax = (200, 36) if n % 4 == 0 else (0, 0)
+        return cents, fee, tax, cents - fee - tax
+
+    result = reconciled(claims("Gross Amount,Fee,GST,Net Amount", figures))
+    assert (steps(result), at_stake(result)) == ({("claims", "insurer"), ("insurer", "bank")}, [])

@@ -26,6 +26,8 @@ from engine.rules.tier import Tier
 MOST_PARTS = 8
 MOST_IF_CONTRADICTED = 0.98
 # The least for a lag: of a set's part whose amount is repeated, and of a part or pair that can be no other.
+PERIODS = ("day", "days", "month")
+FORTNIGHT = pd.Timedelta(days=14)
 LATE_POINTS, LATE_DAYS = (-45, -15), 15
 ROUNDING = 0.0001  # of a probability
 _RECORDED = [PROBABILITY, CONTRADICTED, *evidence.FINDINGS, *POINTS, *evidence.RARITIES, "status", "fee"]
@@ -43,6 +45,9 @@ def recheck_scored(
     yield "in the shape of its finding", _in_shape(matches, tier)
     if len(days := own[_of_a_whole("day", own)]):
         yield "the day's rows have one date", days.groupby("match")["day"].nunique() == 1
+    if len(days := own[_of_a_whole("days", own)]):
+        dates = days.groupby("match")["day"]
+        yield "the successive days are within a fortnight", dates.max() - dates.min() < FORTNIGHT
     if len(days := own[_of_a_whole("month", own)]):
         months = days["day"].dt.to_period("M")
         yield "the month's rows are of one month", months.groupby(days["match"]).nunique() == 1
@@ -83,8 +88,10 @@ def _of_a_whole(period: str, own: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def _entries(own: pd.DataFrame, tier: Tier) -> pd.DataFrame:
-    """Rows, or a batch's, day's or month's rows as one. The earlier of a reversal's two has the `role` a."""
-    as_one = own["side"].isin(tier.grouped_sides) | _of_a_whole("day", own) | _of_a_whole("month", own)
+    """Rows, or a batch's or a period's rows as one. The earlier of a reversal's two has the `role` a."""
+    as_one = own["side"].isin(tier.grouped_sides) | np.any(
+        [_of_a_whole(each, own) for each in PERIODS], axis=0
+    )
     entry = own["row"].where(~as_one, -1).rename("entry")
     entries = own.groupby(["match", "side", entry]).agg(amount=("amount", "sum"), day=("day", "max"))
     entries = entries.reset_index().sort_values("day", na_position="first")
@@ -105,7 +112,7 @@ def _matches(entries: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
 
 def _in_shape(matches: pd.DataFrame, tier: Tier) -> "pd.Series[bool]":
     kind, a, b = matches["amount_evidence"], matches["count_a"], matches["count_b"]
-    holds = (a == 1) & (b == 1) & (~kind.str.endswith(("_a", "_b")) | kind.str.startswith(("day_", "month_")))
+    holds = (a == 1) & (b == 1) & (~kind.str.endswith(("_a", "_b")) | kind.str.startswith(PERIODS))
     for side, own, other in (("a", a, b), ("b", b, a)) if not tier.group_by else ():
         holds |= kind.str.endswith(f"_of_{side}") & own.between(2, MOST_PARTS) & (other == 1)
         holds |= (kind == f"reversal_in_{side}") & (own == 2) & (other == 0)

@@ -29,6 +29,8 @@ _AMOUNT = {
     "batch_of_b": -75,
     "day_of_a": -70,
     "day_of_b": -75,
+    "days_of_a": -85,
+    "days_of_b": -85,
     "month_of_a": -85,
     "month_of_b": -85,
     "reversal_in_a": -75,

@@ -119,11 +119,6 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             ["12,ZELLE RECEIVED EMILY A GONZALEZ,75", "16,TOM GONZALEZ,61", "18,ANA GONZALEZ,58"],
             ["matched a2 b2", "matched a3 b3", "suggested a1 b1"],
         ),
-        (
-            ["02,39635,9.99", "02,76755,9.99", "20,76755,9.99"],
-            ["03,39635,9.99", "03,76755,9.99", "21,39635,9.99"],
-            ["matched a1 b1", "matched a2 b2", "suggested a3 b3"],
-        ),
         (["11,Quill 55159,-90"], ["12,CARD 900055159,-90"], ["matched a1 b1"]),
         (["11,Cheque 1185 Quill Studio,-50"], ["12,CARD ROWAN STORE #1185,-50"], ["suggested a1 b1"]),
         (["01,Maria Ortega,1425"], ["24,FROM MARIA ORTEGA,1425"], ["suggested a1 b1"]),
@@ -146,7 +141,7 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Mayflower,-50"], ["12,CARD MSFT,-50"], ["suggested a1 b1"]),
     ],
     ids=[
-        *("initials", "middle initial", "an initial before a surname", "another member's number"),
+        *("initials", "middle initial", "an initial before a surname"),
         *("prefix", "shop's number", "next month's", "halves", "oldest first"),
         *(
             "one word and an odd amount",
@@ -302,6 +297,25 @@ def test_a_months_charges_are_found_in_one_entry_and_the_audit_agrees():
     assert "suggested a1 b1 b2 b3" in in_words(result)
     assert result.outcomes["s"].filter(amount_evidence="month_of_b").height == 4
     assert not recheck_matches(result)["failing"].any()
+
+
+def test_a_weeks_takings_are_found_in_one_banking_and_a_short_week_is_left():
+    takings = [100 + n * n * 7.13 for n in range(14)]
+    books = lines("a", *(f"{4 + n:02},Cash takings,{x:.2f}" for n, x in enumerate(takings)))
+    bank = lines("b", f"11,POST OFFICE,{sum(takings[:7]):.2f}", f"18,POST OFFICE,{sum(takings[7:]) - 20:.2f}")
+    result = run(ledgers(books, bank))
+    week = result.outcomes["s"].filter(amount_evidence="days_of_a")
+    assert week["row"].to_list() == [*range(12, 19), 12]
+    assert "MISSING_IN_A b2" in in_words(result)
+    assert not recheck_matches(result)["failing"].any()
+
+
+@pytest.mark.parametrize("other", [76_755, 105_381])
+def test_one_members_collection_does_not_settle_anothers_dues(other):
+    books = lines("a", "02,39635,9.99", f"02,{other},9.99", "20,39635,9.99")
+    result = run(ledgers(books, lines("b", "03,39635,9.99", f"03,{other},9.99", f"21,{other},9.99")))
+    assert "matched a3 b3" not in in_words(result)
+    assert result.outcomes["s"].filter(side="a", row=14)["reference_evidence"].item() == "different"
 
 
 def test_a_pay_run_is_found_as_one_days_rows_and_the_audit_agrees():

@@ -5,7 +5,7 @@ import numpy as np
 from engine.match.scored.choice import chances_of, paired
 from engine.match.scored.explanations import Evidence, Explanations, together
 from engine.match.scored.search.differing import named_alike, with_a_difference
-from engine.match.scored.search.periods import whole_periods
+from engine.match.scored.search.periods import successive_days, whole_periods
 from engine.match.scored.search.reversals import reversals
 from engine.match.scored.search.sets import day_sets, party_sets, shared_payments
 from engine.match.scored.weighing import weigh
@@ -49,7 +49,11 @@ def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: 
     of_parties, of_days = arrays.at_once(
         len(entries),
         lambda: (party_sets(evidence, loose, named, lag), shared_payments(evidence, free, named)),
-        lambda: [day_sets(evidence, free, loose, weights), *whole_periods(evidence, free, lag)],
+        lambda: [
+            successive_days(evidence, free, lag),
+            day_sets(evidence, free, loose, weights),
+            *whole_periods(evidence, free, lag),
+        ],
     )
     own, shared = of_parties
     is_vague = (own.name == NameEvidence.partly) & (own.reference != ReferenceEvidence.same)

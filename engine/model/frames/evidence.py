@@ -23,10 +23,12 @@ class AmountEvidence(IntEnum):
     batch_of_b = 12
     day_of_a = 13
     day_of_b = 14
-    month_of_a = 15
-    month_of_b = 16
-    reversal_in_a = 17
-    reversal_in_b = 18
+    days_of_a = 15
+    days_of_b = 16
+    month_of_a = 17
+    month_of_b = 18
+    reversal_in_a = 19
+    reversal_in_b = 20
 
 
 class NameEvidence(IntEnum):

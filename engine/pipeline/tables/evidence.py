@@ -9,6 +9,7 @@ from engine.model.frames.outcome import SIDES
 
 STEPS = dict(zip(("start", "amount", "date", "name", "reference"), POINTS, strict=True))
 COMMON_POINTS = 30  # An equal amount that earns less is one that many rows have.
+TELLING_POINTS = 15  # Shared words that earn less, such as CHEQUE, are those of many rows.
 UNUSUAL_POINTS = -10  # for a lag that unrelated rows show twice as often as partners do
 
 Labels = Mapping[str, str]  # What each side is called.
@@ -49,7 +50,7 @@ _AGAINST = {
 _FOR = {
     "amount": ~_AMOUNT.is_in(DIFFERENCES),
     "date": _DAYS.is_not_null() & ~_AGAINST["date"],
-    "name": _NAME.is_in(["partly", "alike", "same"]) & ~_AGAINST["name"],
+    "name": _NAME.is_in(["partly", "alike", "same"]) & (pl.col("name_points") >= TELLING_POINTS),
     "reference": _REFERENCE.is_in(["swapped_digits", "same"]) & ~_AGAINST["reference"],
 }
 
@@ -102,6 +103,7 @@ def _amount(labels: Labels) -> pl.Expr:
         rows = pl.format("{} {} rows", f"rows_{side}", pl.lit(labels[side]))
         phrases[f"several_of_{side}"] = pl.format("{} of one party add up exactly", rows)
         phrases[f"day_of_{side}"] = pl.format("{}, all of one day, add up exactly", rows)
+        phrases[f"days_of_{side}"] = pl.format("{} of one wording, one after another, add up exactly", rows)
         phrases[f"month_of_{side}"] = pl.format("{}, all of one month, add up exactly", rows)
         phrases[f"batch_of_{side}"] = pl.format("{} of a few days add up exactly", rows)
         phrases[f"reversal_in_{side}"] = pl.lit(f"one {labels[side]} row reverses the other")

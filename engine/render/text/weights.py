@@ -26,6 +26,7 @@ _FINDINGS = {
         "other": "The amounts differ for no known reason",
         **{f"several_of_{s}": f"One party's rows of {{{s}}} add up" for s in "ab"},
         **{f"day_of_{s}": f"All of one day's rows of {{{s}}} add up" for s in "ab"},
+        **{f"days_of_{s}": f"Successive rows of {{{s}}} with one wording add up" for s in "ab"},
         **{f"month_of_{s}": f"What is left of one month's rows of {{{s}}} adds up" for s in "ab"},
         **{f"batch_of_{s}": f"A few days' rows of {{{s}}} add up" for s in "ab"},
         **{f"reversal_in_{s}": f"A row of {{{s}}} is reversed" for s in "ab"},

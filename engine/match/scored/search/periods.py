@@ -1,4 +1,4 @@
-"""Explanations of one entry by all that is left of a day or a month: a pay run, or a month's charges."""
+"""Explanations of one entry by all that is left of a period: a pay run, takings, or a month's charges."""
 
 from dataclasses import replace
 
@@ -13,18 +13,29 @@ from engine.match.vectors.days import NO_DAY
 from engine.model.frames.evidence import AmountEvidence
 
 MAX_ROWS_OF_A_PERIOD = 50
+LEAST_DAYS_IN_TURN, MOST_DAYS_IN_TURN = 4, 14  # Fewer days make a batch.
 
 
 def whole_periods(evidence: Evidence, free: Mask, lag: int) -> list[Explanations]:
     """A period's free entries of one sign, or those of them that have one word."""
     entries = evidence.entries
-    latest_first = np.flatnonzero(free & (entries.day != NO_DAY))[::-1]
+    latest_first = _latest_first(evidence, free)
     month = entries.sides.day[entries.row[latest_first]].astype("datetime64[D]").astype("datetime64[M]")
-    periods = {
-        AmountEvidence.day_of_a: entries.day[latest_first],
-        AmountEvidence.month_of_a: month.astype(int),
+    groups = {
+        AmountEvidence.day_of_a: _groups(evidence, latest_first, entries.day[latest_first]),
+        AmountEvidence.month_of_a: _groups(evidence, latest_first, month.astype(int)),
     }
-    return [_totals(evidence, latest_first, period, kind, lag) for kind, period in periods.items()]
+    return [_totals(evidence, latest_first, *found, kind, lag) for kind, found in groups.items()]
+
+
+def successive_days(evidence: Evidence, free: Mask, lag: int) -> Explanations:
+    """The free entries of one wording on successive days, as a till's are between two bankings."""
+    latest_first = _latest_first(evidence, free)
+    return _totals(evidence, latest_first, *_in_turn(evidence, latest_first), AmountEvidence.days_of_a, lag)
+
+
+def _latest_first(evidence: Evidence, free: Mask) -> Ints:
+    return np.flatnonzero(free & (evidence.entries.day != NO_DAY))[::-1]
 
 
 def _groups(evidence: Evidence, chosen: Ints, period: Ints) -> tuple[Ints, Ints]:
@@ -43,9 +54,30 @@ def _groups(evidence: Evidence, chosen: Ints, period: Ints) -> tuple[Ints, Ints]
     return arrays.renumber(group[wanted])[0], member[wanted]
 
 
-def _totals(evidence: Evidence, chosen: Ints, period: Ints, of_a: AmountEvidence, lag: int) -> Explanations:
-    entries, (group, member) = evidence.entries, _groups(evidence, chosen, period)
-    size = np.bincount(group)
+def _in_turn(evidence: Evidence, chosen: Ints) -> tuple[Ints, Ints]:
+    """As (group, entry), for the stretches of days whose total is some entry's amount."""
+    entries, wording = evidence.entries, evidence.names.wordings.of_entry
+    series = arrays.first_equal(wording[chosen], entries.block[chosen], entries.amount[chosen] > 0)
+    order = np.argsort(series, kind="stable")
+    series, chosen = series[order], chosen[order]
+    day, sums = entries.sides.day[entries.row[chosen]], np.append(0, np.cumsum(entries.amount[chosen]))
+    breaks = np.flatnonzero(arrays.first_equal(series, day) == np.arange(len(chosen)))
+    ends = np.append(breaks, len(chosen))[1:]
+    lengths = range(LEAST_DAYS_IN_TURN, MOST_DAYS_IN_TURN + 1)
+    start = np.concatenate([breaks[: 1 - days] for days in lengths])
+    end = np.concatenate([ends[days - 1 :] for days in lengths])
+    fits = (series[start] == series[end - 1]) & (day[start] - day[end - 1] < MOST_DAYS_IN_TURN)
+    start, end = (each[fits & (end - start <= MAX_ROWS_OF_A_PERIOD)] for each in (start, end))
+    first = arrays.first_equal(np.append(entries.amount[chosen], sums[end] - sums[start]))
+    is_an_amount = first[len(chosen) :] < len(chosen)
+    group, place = arrays.spread(start[is_an_amount], (end - start)[is_an_amount])
+    return group, chosen[place]
+
+
+def _totals(
+    evidence: Evidence, chosen: Ints, group: Ints, member: Ints, of_a: AmountEvidence, lag: int
+) -> Explanations:
+    entries, size = evidence.entries, np.bincount(group)
     start = arrays.offsets(size)
     last = member[start]
     sides = np.concatenate([1 - entries.side[last], entries.side[chosen]])

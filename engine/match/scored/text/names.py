@@ -35,13 +35,14 @@ class _Overlap:
 
     Of the words that are not `found` in the second, some are `abbreviated` there, and some are `missed`
     names: the second's file knows them, or they stand before an initial. It `names_another` if that
-    file knows one which is not even abbreviated.
+    file knows one which is not even abbreviated. `lacked` has the first letters of all of them, as bits.
     """
 
     found: Floats
     abbreviated: Floats
     missed: Floats
     names_another: Mask
+    lacked: Ints
     rarity: Ints
 
 
@@ -142,19 +143,36 @@ class Names:
         spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
         share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
         level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
-        for overlap, short in ((own, other), (theirs, one)):  # R SMITH is not quite Mary Smith.
-            lacks_a_word = (overlap.found < LEAST_SHARES[2]) & (overlap.abbreviated == 0)
-            level -= (level == NameEvidence.same) & lacks_a_word & (self.wordings.initials[short] != 0)
+        fitting, has_another_initial = self._initials(one, other, own, theirs)
         are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
-        initials = self.wordings.initials[one], self.wordings.initials[other]
-        is_spelt_out = (own.abbreviated > 0) | (theirs.abbreviated > 0)
-        are_namesakes |= np.all(initials, axis=0) & (np.bitwise_and(*initials) == 0) & ~is_spelt_out
+        are_namesakes |= has_another_initial
         level[are_namesakes & (level > NameEvidence.partly)] = NameEvidence.partly
         is_unsaid = self._is_blank[one] | self._is_blank[other]
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
-        rarity = np.maximum(own.rarity, theirs.rarity) + INITIAL_POINTS * (np.maximum(*spelt_out) > 0)
+        for_initials = np.where(
+            np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
+        )
+        rarity = np.maximum(own.rarity, theirs.rarity) + for_initials
         rarity = np.minimum(rarity, np.minimum(self._most[one], self._most[other]))
         return level, rarity * (level > NameEvidence.different), are_namesakes
+
+    def _initials(self, one: Ints, other: Ints, own: _Overlap, theirs: _Overlap) -> tuple[Ints, Mask]:
+        """The points for an initial that fits a word, and whether none does: R SMITH is not Mary or M Smith.
+
+        The word may have no weight, as a forename has none where the bank gives only initials.
+        """
+        left, right = self.wordings.initials[one], self.wordings.initials[other]
+        fitting, is_tested = np.zeros(len(one), np.int64), (left != 0) & (right != 0)
+        fits = (own.abbreviated > 0) | (theirs.abbreviated > 0) | (left & right != 0)
+        for overlap, initials in ((own, right), (theirs, left)):
+            tried = np.flatnonzero((initials != 0) & (overlap.lacked != 0) & (overlap.found > 0))
+            is_tested[tried] = True
+            fit = tried[(initials & overlap.lacked)[tried] != 0]
+            fits[fit], fitting[fit] = (
+                True,
+                INITIAL_POINTS - points(np.bitwise_count(overlap.lacked[fit]) * 1.0),
+            )
+        return fitting.clip(min=0), is_tested & ~fits
 
     def _overlap(self, own: Ints, others: Ints) -> _Overlap:
         pair, place = self.wordings.own.of(own)
@@ -174,11 +192,14 @@ class Names:
         inside = np.flatnonzero(is_whole & self._stands_alone[word] & (weight > LEAST_WORTH_SPELLING))
         mistaken[inside] = ~self.wordings.own.have(other[inside], word[inside])  # ERIC, beside ERICA
         abbreviated, missed = lost[is_short], lost[is_known | is_a_forename]
+        lacked = np.zeros(len(own), np.int64)
+        np.bitwise_or.at(lacked, pair[~is_whole], self.wordings.first_letter[word[~is_whole]])
         return _Overlap(
             added(pair, credit * weight, len(own)) * ~self._is_blank[own],
             added(pair[abbreviated], weight[abbreviated], len(own)),
             added(pair[missed], weight[missed], len(own)),
             arrays.marked(pair[np.append(lost[is_known & ~is_short], np.flatnonzero(mistaken))], len(own)),
+            lacked,
             rarity,
         )
 

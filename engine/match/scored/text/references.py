@@ -159,7 +159,9 @@ class References:
         )
         is_known = self._holders.min(axis=0) > 0
         is_unknown, are_alike = ~is_known[x] & ~is_known[y], self._length[x] == self._length[y]
-        are_others = is_known[x] & is_known[y] & are_alike
+        # A series of long numbers gains a digit at times.
+        are_long = (np.minimum(a, b) > MAX_SHORT) & (abs(self._length[x] - self._length[y]) == 1)
+        are_others = is_known[x] & is_known[y] & (are_alike | are_long)
         swapped = best(is_unknown & (np.minimum(a, b) >= 1_000) & are_swapped(a, b))
         in_series = abs(a - b) <= np.minimum(MAX_SHARE_IN_A_SERIES * np.minimum(a, b), MAX_STEP_IN_A_SERIES)
         share_a_label, share_a_number, share_both = self._labels(left, right)

@@ -38,7 +38,7 @@ class Wordings:
         )
         self.words = written.filter(pl.col("size") > 1)["word"].unique().sort()
         self._known = pl.Enum(self.words)
-        self.length, self._first_letter = as_ints(self.words.str.len_chars()), _first_letters(self.words)
+        self.length, self.first_letter = as_ints(self.words.str.len_chars()), _first_letters(self.words)
         self._cut = as_ints(
             self.words.str.head(3).replace_strict(self.words, np.arange(len(self.words)), default=NONE)
         )
@@ -87,7 +87,7 @@ class Wordings:
         """Whether each wording has the word's first three letters, or its initial, as in SMITH J or JR."""
         is_cut = (self._cut[words] != NONE) & self.holds.have(wordings, self._cut[words])
         initials = self.initials[wordings] | self._short_words[wordings] * (self.length[words] > 2)
-        return np.asarray(is_cut | (initials & self._first_letter[words] != 0))
+        return np.asarray(is_cut | (initials & self.first_letter[words] != 0))
 
 
 def _exploded(words: pl.Series) -> pl.DataFrame:
@@ -113,9 +113,9 @@ def _trigrams(text: pl.Series) -> csr_array:
 
 
 def _initials(written: pl.DataFrame, wordings: int) -> tuple[Ints, Ints]:
-    """The first letters of each wording's words of one letter, and of two, as bits."""
+    """The first letters of each wording's words of one letter, and failing those of two, as bits."""
     short, bits = written.filter(pl.col("size") <= 2), np.zeros((2, wordings), np.int64)
     np.bitwise_or.at(
         bits, (as_ints(short["size"]) - 1, as_ints(short["wording"])), _first_letters(short["word"])
     )
-    return bits[0], bits[1]
+    return bits[0], bits[1] * (bits[0] == 0)

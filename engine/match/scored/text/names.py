@@ -36,6 +36,7 @@ class _Overlap:
     Of the words that are not `found` in the second, some are `abbreviated` there, and some are `missed`
     names: the second's file knows them, or they stand before an initial. It `names_another` if that
     file knows one which is not even abbreviated. `lacked` has the first letters of all of them, as bits.
+    So many words that count are `shared`.
     """
 
     found: Floats
@@ -43,6 +44,7 @@ class _Overlap:
     missed: Floats
     names_another: Mask
     lacked: Ints
+    shared: Ints
     rarity: Ints
 
 
@@ -143,6 +145,9 @@ class Names:
         spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
         share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
         level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
+        for overlap, short in ((own, other), (theirs, one)):  # R VAN DYKE is not quite Mary Van Dyke.
+            lacks_a_word = (overlap.found < LEAST_SHARES[2]) & (overlap.abbreviated == 0)
+            level -= (level == NameEvidence.same) & lacks_a_word & (self.wordings.initials[short] != 0)
         fitting, has_another_initial = self._initials(one, other, own, theirs)
         are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
         are_namesakes |= has_another_initial
@@ -159,13 +164,15 @@ class Names:
     def _initials(self, one: Ints, other: Ints, own: _Overlap, theirs: _Overlap) -> tuple[Ints, Mask]:
         """The points for an initial that fits a word, and whether none does: R SMITH is not Mary or M Smith.
 
-        The word may have no weight, as a forename has none where the bank gives only initials.
+        The word may have no weight, as a forename has none where the bank gives only initials. Beside two
+        shared words, an initial is a middle name's, and says nothing.
         """
         left, right = self.wordings.initials[one], self.wordings.initials[other]
         fitting, is_tested = np.zeros(len(one), np.int64), (left != 0) & (right != 0)
         fits = (own.abbreviated > 0) | (theirs.abbreviated > 0) | (left & right != 0)
+        share_one_word = np.maximum(own.shared, theirs.shared) == 1
         for overlap, initials in ((own, right), (theirs, left)):
-            tried = np.flatnonzero((initials != 0) & (overlap.lacked != 0) & (overlap.found > 0))
+            tried = np.flatnonzero((initials != 0) & (overlap.lacked != 0) & share_one_word)
             is_tested[tried] = True
             fit = tried[(initials & overlap.lacked)[tried] != 0]
             fits[fit], fitting[fit] = (
@@ -200,6 +207,7 @@ class Names:
             added(pair[missed], weight[missed], len(own)),
             arrays.marked(pair[np.append(lost[is_known & ~is_short], np.flatnonzero(mistaken))], len(own)),
             lacked,
+            np.bincount(pair[(credit > 0) & (weight > LEAST_WORTH_SPELLING)], minlength=len(own)),
             rarity,
         )
 

@@ -10,7 +10,7 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}]"
 _SPELT_OUT = {"AE": "A", "OE": "O", "UE": "U", "Æ": "A", "Ø": "O", "Œ": "O", "Ł": "L", "Đ": "D"}
 MAX_CONTRACTIONS = 200
 _NO_VOWELS = "^[A-Z][B-DF-HJ-NP-TV-XZ]{3,7}$"
-_CODES = r"[\pL\d]*(?:\d\pL+\d|\pL\d+\pL)[\pL\d]*|\b\pL{0,3}\d+(?:\pL{1,3}\b)?|\b\pL/\pL\b"
+_CODES = r"[\pL\d]*(?:\d\pL+\d|\pL\d+\pL)[\pL\d]*|\b(?:\pL-|\pL{0,3})\d+(?:\pL{1,3}\b)?|\b\pL/\pL\b"
 
 
 def words_of(text: pl.Series) -> pl.Series:

@@ -20,8 +20,9 @@ from engine.rules.weights import FARTHEST_DAYS
 
 LEAST_POINTS = -70
 NEGLIGIBLE = 0.002
-# For the groups that are still too large: the rough share to leave out, and whether to go in order of date.
-ATTEMPTS = ((NEGLIGIBLE, True), (NEGLIGIBLE, False), (0.03, False))
+# For the groups that are still too large: the rough share to leave out, that as a part of a rival's, and
+# whether to go in order of date.
+ATTEMPTS = ((NEGLIGIBLE, 0, True), (NEGLIGIBLE, 0, False), (0.03, 0, False), (0.03, 0.2, False))
 COOLING, ROUNDS = (1 / 8, 1 / 4, 1 / 2, 1), 8
 LEAST_PROBABILITY = 0.05
 LEAST_PAIRED = 0.5  # A suggestion's entries are more likely to have some partner than none.
@@ -63,8 +64,12 @@ def _contested(which: Ints, entry: Ints, weight: Ints, by_date: Ints) -> tuple[F
     """Each explanation's probability, and whether that is rough. Explanation `which[i]` has `entry[i]`."""
     share, alone = _rough_shares(which, entry, weight, len(by_date))
     probability, rough = share.copy(), np.ones(len(share), bool)
-    for least, is_by_date in ATTEMPTS:
+    for least, least_beside_a_rival, is_by_date in ATTEMPTS:
         tried = rough & (share >= least)
+        if least_beside_a_rival:
+            best = np.zeros(len(alone))
+            np.maximum.at(best, entry, share[which])
+            tried[which[share[which] < least_beside_a_rival * best[entry]]] = False
         is_tried, probability[rough & ~tried], rough = tried[which], 0, tried.copy()
         if not tried.any():
             return probability.clip(0, 1), rough

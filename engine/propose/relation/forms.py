@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import groupby
 
 import polars as pl
 
@@ -15,6 +16,7 @@ LONGEST_REFERENCE = 64
 SHAPES_TRIED = 3  # of each sort, for one narration
 MAX_SHORT_NUMBER, MOSTLY = 4, 0.75  # digits, and a share
 CODE = r"[\pL\pN](?:[\pL\pN_/-]*[\pL\pN])?"
+_SPACED_CODE = r"^\pL*\d[\pL\d]*(?: [\pL\d]{1,4})+$"  # as a number plate or an IBAN is written
 
 ALNUM, DIGITS, STRIP_ZEROS = Step("alnum"), Step("digits"), Step("strip_zeros")
 Steps = tuple[Step, ...]
@@ -82,7 +84,8 @@ def _lengths(columns: Sequence[pl.Series]) -> list[int]:
 
 def _codes_in(values: pl.Series) -> pl.Series:
     numbers = values.str.extract_all(r"[1-9]\d{2,}").explode()
-    return pl.concat([numbers, values.str.extract_all(CODE).explode()]).drop_nulls().unique()
+    unspaced = values.filter(values.str.contains(_SPACED_CODE)).str.replace_all(" ", "")
+    return pl.concat([numbers, unspaced, values.str.extract_all(CODE).explode()]).drop_nulls().unique()
 
 
 def _steps_for(written: pl.Series, lengths: Sequence[int], known: pl.Series) -> Iterator[Steps]:
@@ -101,6 +104,7 @@ def _steps_for(written: pl.Series, lengths: Sequence[int], known: pl.Series) -> 
     if is_text:
         patterns = [*_code_patterns(written, known), *_number_patterns(numbers)]
         yield from ((Step("extract", pattern=pattern),) for pattern in patterns)
+        yield from ((Step("extract", pattern=each), ALNUM) for each in _shape_patterns(written, known))
 
 
 def _commonest(values: pl.Series) -> list[str]:
@@ -113,10 +117,25 @@ def _short(found: pl.Series) -> pl.Series:
     return words.filter(words.str.len_chars() <= LONGEST_REFERENCE)
 
 
-def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
-    """Words of letters and digits that the other file has too, told by their start or their length."""
+def _known_codes(written: pl.Series, known: pl.Series) -> pl.Series:
+    """Words of letters and digits that the other file has too."""
     codes = _short(written.str.extract_all(CODE))
-    codes = codes.filter(codes.is_in(known.implode()) & codes.str.contains(r"\pL.*\d|\d.*\pL"))
+    return codes.filter(codes.is_in(known.implode()) & codes.str.contains(r"\pL.*\d|\d.*\pL"))
+
+
+def _shape_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
+    """Codes with letters and digits in fixed places, which may be written with spaces between them."""
+    shapes = _known_codes(written, known).str.replace_all("[A-Z]", "A").str.replace_all("[0-9]", "9")
+    for shape in _commonest(shapes.filter(shapes.str.contains("^A+9+A+9*$")))[:1]:
+        runs = (
+            f"{'[A-Za-z]' if kind == 'A' else '[0-9]'}{{{len(list(run))}}}" for kind, run in groupby(shape)
+        )
+        yield rf"\b({' ?'.join(runs)})\b"
+
+
+def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
+    """They are told by their start or their length."""
+    codes = _known_codes(written, known)
     for start in _commonest(codes.str.extract(r"^(\pL+[_/-])")):
         yield rf"(?i)\b({start}[\w/-]*\w)"
     for start in _commonest(codes.str.extract(r"^(\pL+)\d")):

@@ -27,7 +27,8 @@ from engine.model.frames.evidence import AmountEvidence, NameEvidence, Reference
 from engine.rules.weights import Weights
 
 NEAREST_EQUAL = 4  # on each side of an entry's date
-NEAREST_NAMED_EQUAL = 3
+NEAREST_NAMED_EQUAL, MOST_NAMED_EQUAL = 3, 30
+PAIRS_TO_SPARE = 60_000  # In shorter files more meet, since a word may be one that many names have.
 LIKELY_LAGS = 0.98  # of matches
 ALIKE_POINTS = 10
 NEAR_DAYS, REGULAR_POINTS = 3, 20
@@ -57,7 +58,8 @@ def _agreeing(evidence: Evidence, amount: Ints, wanted: Mask, weights: Weights) 
     code = arrays.first_equal(entries.block, amount)
     counts = [np.bincount(code[wanted & (entries.side == side)], minlength=len(code)) for side in (0, 1)]
     crowded = wanted & (np.minimum(*counts) > NEAREST_EQUAL)[code]
-    pairs = nearest_across(entries, *by_text(evidence, crowded, code), lag, NEAREST_NAMED_EQUAL)
+    count = int(np.clip(PAIRS_TO_SPARE // max(len(entries), 1), NEAREST_NAMED_EQUAL, MOST_NAMED_EQUAL))
+    pairs = nearest_across(entries, *by_text(evidence, crowded, code), lag, count)
     named = evidence.of_pairs(*permitted(evidence, pairs), AmountEvidence.equal)
     rest = wanted & ~_each_others_best(entries, named, lag)
     everyone, others = (Filed(np.flatnonzero(each), code[each]) for each in (wanted, rest))

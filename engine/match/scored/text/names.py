@@ -3,7 +3,6 @@
 No list of words is needed: what one file says often and the other never does is that file's own wording.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,41 +10,22 @@ import numpy as np
 from engine.match.scored.entries import Entries
 from engine.match.scored.pieces import Pieces
 from engine.match.scored.points import Floats, added, points
+from engine.match.scored.text.agreement import LEAST_SHARES, Overlap, agreement
 from engine.match.scored.text.wordings import Wordings
 from engine.match.scored.text.words import LONG_WORD, UNSPACED
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask
 from engine.model.frames.evidence import NameEvidence
 
-LEAST_SHARES = (0.25, 0.6, 0.85)  # of a name, for `partly`, `alike` and `same`
 LEAST_ECHO = 0.15  # in the other file, for a word to be a name and not this file's own wording
 LEAST_LIKENESS = 0.5  # of a word's pieces, for it to be a misspelling
 MISSPELT_SHARE = 1 / 128  # Of two strangers, so many have a word that is nearly the same.
 CHANCE_OF_A_WORD = 0.3  # that a stranger has a word which no other entry has
-INITIAL_POINTS, WHOLE_NAME_POINTS = 30, 15
-PRIOR_NAMES, MAX_NOISE = 5, 0.3
+WHOLE_NAME_POINTS = 15
+PRIOR_NAMES, MAX_NOISE, MAX_NOISE_IF_TIDY = 5, 0.3, 0.2
 SOUGHT_WORDS, FEW_HOLDERS, MANY_HOLDERS = 2, 40, 1_000
 PAIRS_AT_ONCE = 20_000  # so that their arrays stay in the cache
 LEAST_WORTH_SPELLING = 0.1  # A word with less of its name's weight is looked for only whole.
-
-
-@dataclass(frozen=True)
-class _Overlap:
-    """For pairs of wordings, shares of the first one's name.
-
-    Of the words that are not `found` in the second, some are `abbreviated` there, and some are `missed`
-    names: the second's file knows them, or they stand before an initial. It `names_another` if that
-    file knows one which is not even abbreviated. `lacked` has the first letters of all of them, as bits.
-    So many words that count are `shared`.
-    """
-
-    found: Floats
-    abbreviated: Floats
-    missed: Floats
-    names_another: Mask
-    lacked: Ints
-    shared: Ints
-    rarity: Ints
 
 
 class Names:
@@ -57,6 +37,9 @@ class Names:
         self._owner, self._word = wordings.own.owner, wordings.own.piece
         self._side, self._holders = wordings.side[self._owner], wordings.holders(uses)
         self._is_known = self._holders[1 - self._side, self._word] > 0
+        self._is_usual = (
+            self._holders[self._side, self._word] > np.maximum(self._sizes / 2, PRIOR_NAMES)[self._side]
+        )
         self._stands_alone = np.all(
             [arrays.marked(self._word[self._side == side], len(wordings.words)) for side in (0, 1)], axis=0
         )
@@ -67,8 +50,12 @@ class Names:
         echo = self._echo(self._holders)
         self._is_blank = ~self._any((echo >= LEAST_ECHO) & (fullness > 0.5))
         weight = np.log2((self._sizes[self._side] + 1) / self._holders[self._side, self._word]) * fullness
+        is_stray, noise = self._noise()
         # One party's many rows have one wording, and a file's own words are in many.
-        weight *= np.maximum(echo, self._echo(wordings.holders(np.ones_like(uses)))) * self._less_noise()
+        weight *= np.maximum(echo, self._echo(wordings.holders(np.ones_like(uses)))) * (
+            1 - noise.clip(max=MAX_NOISE)[self._side] * is_stray
+        )
+        self._are_tidy = bool(noise.max() <= MAX_NOISE_IF_TIDY)
         self._weight = weight / added(self._owner, weight, len(wordings))[self._owner]
 
     def _any(self, wanted: Mask) -> Mask:
@@ -81,15 +68,14 @@ class Names:
         there = holders[1 - side, self._word] * np.maximum(sizes[side] / sizes[1 - side], 1)
         return np.asarray(np.minimum((2 * there + 1) / holders[side, self._word], 1) ** 1.5)
 
-    def _less_noise(self) -> Floats:
-        """Where known names often come with a word that is seen nowhere else, such words count for less.
+    def _noise(self) -> tuple[Mask, Floats]:
+        """The words that are seen nowhere else, and how often each file's known names come with one.
 
-        But never for so little that another surname would pass for noise.
+        Such words count for less by that share, but never so little that another surname would pass for noise.
         """
         is_stray = ~self._is_known & (self._holders[self._side, self._word] == 1)
         known, sides = self._any(self._is_known), self.wordings.side
-        noise = added(sides, known & self._any(is_stray), 2) / (added(sides, known, 2) + PRIOR_NAMES)
-        return np.asarray(1 - noise.clip(max=MAX_NOISE)[self._side] * is_stray)
+        return is_stray, added(sides, known & self._any(is_stray), 2) / (added(sides, known, 2) + PRIOR_NAMES)
 
     @property
     def are_said(self) -> Mask:
@@ -142,46 +128,13 @@ class Names:
 
     def _agreement(self, one: Ints, other: Ints) -> tuple[Ints, Ints, Mask]:
         own, theirs = self._overlap(one, other), self._overlap(other, one)
-        spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
-        share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
-        level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
-        for overlap, short in ((own, other), (theirs, one)):  # R VAN DYKE is not quite Mary Van Dyke.
-            lacks_a_word = (overlap.found < LEAST_SHARES[2]) & (overlap.abbreviated == 0)
-            level -= (level == NameEvidence.same) & lacks_a_word & (self.wordings.initials[short] != 0)
-        fitting, has_another_initial = self._initials(one, other, own, theirs)
-        are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
-        are_namesakes |= has_another_initial
-        level[are_namesakes & (level > NameEvidence.partly)] = NameEvidence.partly
+        level, rarity, are_namesakes = agreement(own, theirs, self._are_tidy)
         is_unsaid = self._is_blank[one] | self._is_blank[other]
         level[is_unsaid & (level < NameEvidence.alike)] = NameEvidence.blank
-        for_initials = np.where(
-            np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
-        )
-        rarity = np.maximum(own.rarity, theirs.rarity) + for_initials
         rarity = np.minimum(rarity, np.minimum(self._most[one], self._most[other]))
         return level, rarity * (level > NameEvidence.different), are_namesakes
 
-    def _initials(self, one: Ints, other: Ints, own: _Overlap, theirs: _Overlap) -> tuple[Ints, Mask]:
-        """The points for an initial that fits a word, and whether none does: R SMITH is not Mary or M Smith.
-
-        The word may have no weight, as a forename has none where the bank gives only initials. Beside two
-        shared words, an initial is a middle name's, and says nothing.
-        """
-        left, right = self.wordings.initials[one], self.wordings.initials[other]
-        fitting, is_tested = np.zeros(len(one), np.int64), (left != 0) & (right != 0)
-        fits = (own.abbreviated > 0) | (theirs.abbreviated > 0) | (left & right != 0)
-        share_one_word = np.maximum(own.shared, theirs.shared) == 1
-        for overlap, initials in ((own, right), (theirs, left)):
-            tried = np.flatnonzero((initials != 0) & (overlap.lacked != 0) & share_one_word)
-            is_tested[tried] = True
-            fit = tried[(initials & overlap.lacked)[tried] != 0]
-            fits[fit], fitting[fit] = (
-                True,
-                INITIAL_POINTS - points(np.bitwise_count(overlap.lacked[fit]) * 1.0),
-            )
-        return fitting.clip(min=0), is_tested & ~fits
-
-    def _overlap(self, own: Ints, others: Ints) -> _Overlap:
+    def _overlap(self, own: Ints, others: Ints) -> Overlap:
         pair, place = self.wordings.own.of(own)
         word, other, weight = self._word[place], others[pair], self._weight[place]
         is_whole = self.wordings.holds.have(other, word)
@@ -199,24 +152,23 @@ class Names:
         inside = np.flatnonzero(is_whole & self._stands_alone[word] & (weight > LEAST_WORTH_SPELLING))
         mistaken[inside] = ~self.wordings.own.have(other[inside], word[inside])  # ERIC, beside ERICA
         abbreviated, missed = lost[is_short], lost[is_known | is_a_forename]
-        lacked = np.zeros(len(own), np.int64)
-        np.bitwise_or.at(lacked, pair[~is_whole], self.wordings.first_letter[word[~is_whole]])
-        return _Overlap(
-            added(pair, credit * weight, len(own)) * ~self._is_blank[own],
-            added(pair[abbreviated], weight[abbreviated], len(own)),
-            added(pair[missed], weight[missed], len(own)),
-            arrays.marked(pair[np.append(lost[is_known & ~is_short], np.flatnonzero(mistaken))], len(own)),
-            lacked,
-            np.bincount(pair[(credit > 0) & (weight > LEAST_WORTH_SPELLING)], minlength=len(own)),
-            rarity,
+        whole = np.flatnonzero(is_whole & (self.wordings.initials[own] != 0)[pair])
+        after, before = (
+            arrays.marked(pair[whole[each.have(own[pair[whole]], word[whole])]], len(own))
+            for each in (self.wordings.after_initials, self.wordings.before_initials)
         )
-
-
-def _spelt_out(own: _Overlap, theirs: _Overlap) -> Floats:
-    """An initial stands for a word beside a shared name, unless another name stands there too.
-
-    So J SMITH is John Smith, and MARY J SMITH is not.
-    """
-    return own.abbreviated * (
-        (own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0]) & ~theirs.names_another
-    )
+        lacked, is_lacked = np.zeros(len(own), np.int64), ~is_whole & ~self._is_usual[place]
+        np.bitwise_or.at(lacked, pair[is_lacked], self.wordings.first_letter[word[is_lacked]])
+        others_words = np.append(lost[is_known & ~is_short], np.flatnonzero(mistaken))
+        return Overlap(
+            found=added(pair, credit * weight, len(own)) * ~self._is_blank[own],
+            abbreviated=added(pair[abbreviated], weight[abbreviated], len(own)),
+            missed=added(pair[missed], weight[missed], len(own)),
+            rarity=rarity,
+            shared=np.bincount(pair[(credit > 0) & (weight > LEAST_WORTH_SPELLING)], minlength=len(own)),
+            has_more=arrays.marked(pair[lost[~is_short]], len(own)),
+            names_another=arrays.marked(pair[others_words], len(own)),
+            lacked=lacked,
+            initials=self.wordings.initials[own],
+            leads_with_initial=after & ~before,
+        )

@@ -1,5 +1,6 @@
 """References as evidence: the numbers and codes that two entries share, or that tell them apart."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,12 @@ LEAST_STALE = 2  # more days in one file than in the other
 MAX_SHORT = 9_999  # Shops, flats and cheques all have such numbers.
 SWAPPED_POINTS = -20  # A number can be misspelt in several ways.
 _NUMBER, _CODE = r"[0-9]{3,}", r"[\pL0-9]*[0-9]\pL+[0-9][\pL0-9]*"
+_PLATE = r"\b[A-Z]{1,3}[0-9]{1,4}[A-Z]{1,3}\b"
+_FLAT = r"\b(?:\pL{3,})?[0-9]{1,3}[A-Z]\b|\b[A-Z][0-9]{1,2}\b"  # 12C, FLAT12C or C12
+_SPACED = (
+    r"\b[A-Z]{0,3}[0-9]{1,5}(?: [A-Z]{2,4}(?: [0-9]{2,5})*|(?: [0-9]{2,5})+)\b"  # as IBANs and phones are
+)
+LEAST_PHONE, MAX_COUNTRY_CODE = 9, 3  # digits
 _NUMBER_IN_A_CODE = r"[0-9]{4,}"  # A random code often has three digits in a row.
 _PARTED, _IN_TWO_PARTS = r"[0-9]+(?:[-/][0-9]+)+", r"^[0-9]{2,}[-/][0-9]{3,}$"  # as in RE-2026-0476
 _MASKED = r"[*X•]{2}[ -]?([0-9]{4})\b"
@@ -71,7 +78,7 @@ class References:
         self._keys = [self._key(pair) for pair in entries.tier.references]
         own = [_numbers_in(entries.values(pair).str.to_uppercase()) for pair in entries.tier.references]
         text = _with_numerals(_with_cards_named(entries.text))
-        found = pl.concat([_numbers_in(text), *own])
+        found = _with_other_spellings(text, pl.concat([_numbers_in(text), *own]))
         known = found["number"].unique().sort()
         codes = known.to_frame().with_row_index("code")
         numbers = _coded(found, codes)
@@ -245,14 +252,28 @@ def _labelled(text: pl.Series) -> tuple[Pieces, Ints]:
         number=whole.str.extract("0*([0-9]{1,18})$"),
     )
     lines = lines.drop_nulls()
-    label = arrays.first_equal(lines["label"], lines["number"].str.len_chars())
+    label = arrays.first_equal(lines["label"], lines["number"].str.len_chars().clip(lower_bound=3))
     return Pieces(as_ints(lines["entry"]), label), as_ints(lines["number"].cast(pl.Int64))
 
 
-def _numbers_in(text: pl.Series) -> pl.DataFrame:
-    def found(pattern: str) -> pl.DataFrame:
-        return text.str.extract_all(pattern).to_frame("number").with_row_index("entry").explode("number")
+def _found(text: pl.Series, pattern: str) -> pl.DataFrame:
+    return text.str.extract_all(pattern).to_frame("number").with_row_index("entry").explode("number")
 
+
+def _with_other_spellings(text: pl.Series, found: pl.DataFrame) -> pl.DataFrame:
+    """A code without its spaces, and a phone number without its country, where some entry has it so."""
+    number = pl.col("number")
+    joined = _found(text, _SPACED).with_columns(number.str.replace_all(" ", "").str.strip_chars_start("0"))
+    is_phone = number.str.contains(rf"^[0-9]{{{LEAST_PHONE},{LEAST_PHONE + 1 + MAX_COUNTRY_CODE}}}$")
+    found = pl.concat([found, joined.filter(is_phone)])
+    phones = found.filter(is_phone)
+    local = (phones.with_columns(number.str.slice(n + 1)).filter(is_phone) for n in range(MAX_COUNTRY_CODE))
+    others = pl.concat([joined.filter(number.str.len_chars() >= LEAST_CODE), *local])
+    return pl.concat([found, others.join(found, on="number", how="semi")])
+
+
+def _numbers_in(text: pl.Series) -> pl.DataFrame:
+    found = partial(_found, text)
     number, whole = pl.col("number"), found(f"{_CODE}|{_NUMBER}")
     is_code = number.str.contains(r"\D")
     codes = whole.filter(is_code)
@@ -262,7 +283,8 @@ def _numbers_in(text: pl.Series) -> pl.DataFrame:
     return pl.concat(
         [
             numbers.with_columns(number.str.strip_chars_start("0")).filter(number != ""),
-            codes.filter(number.str.len_chars() >= LEAST_CODE),
+            pl.concat([codes, found(_PLATE)]).filter(number.str.len_chars() >= LEAST_CODE),
+            found(_FLAT).drop_nulls().with_columns(number.str.replace(r"^\pL{3,}", "")),
             *(found(each).drop_nulls().with_columns(number.str.replace_all(r"\W", "")) for each in _SHORT),
         ]
     )

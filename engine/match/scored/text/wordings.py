@@ -11,6 +11,13 @@ from scipy.sparse import csr_array
 from engine.match.scored.entries import Entries
 from engine.match.scored.pieces import Pieces, distinct
 from engine.match.scored.points import Floats, added
+from engine.match.scored.text.initials import (
+    beside_initials,
+    code_points,
+    first_letters,
+    initials_of,
+    set_apart,
+)
 from engine.match.scored.text.words import LONG_WORD, contractions, with_aliases, words_of
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
@@ -31,22 +38,18 @@ class Wordings:
         self.of_entry, _ = arrays.renumber(first)
         side, text = sided[np.flatnonzero(first == np.arange(len(first)))]
         self.side, letters = as_ints(side), text.str.replace_all(" ", "", literal=True)
-        written = (
-            _exploded(text.str.split(" "))
-            .filter(pl.col("word") != "")
-            .with_columns(size=pl.col("word").str.len_chars())
-        )
+        written = set_apart(_exploded(text.str.split(" ")).filter(pl.col("word") != ""), self.side)
+        written = written.with_columns(size=pl.col("word").str.len_chars())
         self.words = written.filter(pl.col("size") > 1)["word"].unique().sort()
         self._known = pl.Enum(self.words)
-        self.length, self.first_letter = as_ints(self.words.str.len_chars()), _first_letters(self.words)
+        self.length, self.first_letter = as_ints(self.words.str.len_chars()), first_letters(self.words)
         self._cut = as_ints(
             self.words.str.head(3).replace_strict(self.words, np.arange(len(self.words)), default=NONE)
         )
         self.own = Pieces(*distinct(*self._coded(written)))
-        self.initials, self._short_words = _initials(written, len(text))
-        is_followed = (pl.col("size").shift(-1) <= 2) & (pl.col("wording").shift(-1) == pl.col("wording"))
-        self.before_initials = Pieces(
-            *distinct(*self._coded(written.filter(is_followed, pl.col("size") > 2)))
+        self.initials, self._short_words = initials_of(written, self.side)
+        self.before_initials, self.after_initials = (
+            Pieces(*distinct(*self._coded(each))) for each in beside_initials(written)
         )
         self.holds, trigrams = arrays.at_once(
             len(entries),
@@ -94,28 +97,10 @@ def _exploded(words: pl.Series) -> pl.DataFrame:
     return words.to_frame("word").with_row_index("wording").explode("word").drop_nulls()
 
 
-def _code_points(text: pl.Series) -> Ints:
-    return np.frombuffer(text.str.join("").item().encode("utf-32-le"), np.uint32).astype(np.int64)
-
-
-def _first_letters(words: pl.Series) -> Ints:
-    """As bits."""
-    return 1 << _code_points(words.str.head(1)) % 62
-
-
 def _trigrams(text: pl.Series) -> csr_array:
     """A line for each text, and a column for each run of three letters."""
-    letters = _code_points(text) % _LETTERS
+    letters = code_points(text) % _LETTERS
     length = as_ints(text.str.len_chars())
     owner, at = arrays.spread(arrays.offsets(length), np.maximum(length - 2, 0))
     run = (letters[at] * _LETTERS + letters[at + 1]) * _LETTERS + letters[at + 2]
     return csr_array((np.ones(len(at), bool), (owner, run)), shape=(len(text), _LETTERS**3))
-
-
-def _initials(written: pl.DataFrame, wordings: int) -> tuple[Ints, Ints]:
-    """The first letters of each wording's words of one letter, and failing those of two, as bits."""
-    short, bits = written.filter(pl.col("size") <= 2), np.zeros((2, wordings), np.int64)
-    np.bitwise_or.at(
-        bits, (as_ints(short["size"]) - 1, as_ints(short["wording"])), _first_letters(short["word"])
-    )
-    return bits[0], bits[1] * (bits[0] == 0)

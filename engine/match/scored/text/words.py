@@ -8,9 +8,15 @@ LONG_WORD = 4  # A shorter word is found only where it stands by itself.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}]"
 # Banks write an umlaut or a stroke as two letters, or drop it.
 _SPELT_OUT = {"AE": "A", "OE": "O", "UE": "U", "Æ": "A", "Ø": "O", "Œ": "O", "Ł": "L", "Đ": "D"}
+_SPELT_OUT |= dict(zip("ァィゥェォッャュョ", "アイウエオツヤユヨ", strict=True))  # Banks have no small kana.
 MAX_CONTRACTIONS = 200
 _NO_VOWELS = "^[A-Z][B-DF-HJ-NP-TV-XZ]{3,7}$"
-_CODES = r"[\pL\d]*(?:\d\pL+\d|\pL\d+\pL)[\pL\d]*|\b(?:\pL-|\pL{0,3})\d+(?:\pL{1,3}\b)?|\b\pL/\pL\b"
+# Letters and digits by turns, a number with its prefix or suffix, and the likes of A/C.
+_CODES = (
+    r"[\p{Cased}\d]*(?:\d\p{Cased}+\d|\p{Cased}\d+\p{Cased})[\p{Cased}\d]*"
+    r"|\b(?:\p{Cased}-|\p{Cased}{0,3})\d+(?:\p{Cased}{1,3}\b)?"
+    r"|\b\pL/\pL\b"
+)
 
 
 def words_of(text: pl.Series) -> pl.Series:

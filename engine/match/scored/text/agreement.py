@@ -1,0 +1,75 @@
+"""How two names agree, from what each has of the other's words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.match.scored.points import Floats, points
+from engine.match.vectors.arrays import Ints, Mask
+from engine.model.frames.evidence import NameEvidence
+
+LEAST_SHARES = (0.25, 0.6, 0.85)  # of a name, for `partly`, `alike` and `same`
+INITIAL_POINTS = 30
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """For pairs of wordings, the first one's name as the second has it. Letters are bits."""
+
+    found: Floats  # as a share of the name, like the next two
+    abbreviated: Floats
+    missed: Floats  # in words that the second's file knows, or that stand before an initial
+    rarity: Ints
+    shared: Ints  # words that count
+    has_more: Mask  # a word that counts, which is not even abbreviated
+    names_another: Mask  # such a word, which the second's file knows
+    lacked: Ints  # the first letters of the words that are not found, whatever they count for
+    initials: Ints
+    leads_with_initial: Mask  # as J SMITH does, if the second has Smith
+
+
+def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints, Mask]:
+    """The finding, its points, and whether the two are namesakes.
+
+    Where the files `are_tidy`, a name seldom comes with other words, so any word of its own sets one apart.
+    """
+    spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
+    share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
+    level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
+    fitting, has_another_initial = _by_initials(own, theirs)
+    are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
+    are_namesakes |= has_another_initial | (own.has_more & theirs.has_more & are_tidy)
+    level[are_namesakes & (level > NameEvidence.partly)] = NameEvidence.partly
+    for_initials = np.where(
+        np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
+    )
+    return level, np.maximum(own.rarity, theirs.rarity) + for_initials, are_namesakes
+
+
+def _spelt_out(own: Overlap, theirs: Overlap) -> Floats:
+    """An initial stands for a word beside a shared name, unless another name stands there too.
+
+    So J SMITH is John Smith, and MARY J SMITH is not.
+    """
+    is_beside = (own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0])
+    return own.abbreviated * (is_beside & ~theirs.names_another)
+
+
+def _by_initials(own: Overlap, theirs: Overlap) -> tuple[Ints, Mask]:
+    """The points for initials that fit words, and whether none does: R SMITH is not Mary Smith or M SMITH.
+
+    The word may count for nothing, as a forename does where the bank never gives one. Between two shared
+    words, or after them, an initial is a middle name's, and says nothing.
+    """
+    fitting, is_tested = np.zeros(len(own.found), np.int64), (own.initials != 0) & (theirs.initials != 0)
+    fits = (own.abbreviated > 0) | (theirs.abbreviated > 0) | (own.initials & theirs.initials != 0)
+    share_one_word = np.maximum(own.shared, theirs.shared) == 1
+    for full, short in ((own, theirs), (theirs, own)):
+        is_tried = (short.initials != 0) & (full.lacked != 0) & (share_one_word | short.leads_with_initial)
+        fit = np.flatnonzero(is_tried & (short.initials & full.lacked != 0))
+        hits, tries = (
+            np.bitwise_count(each[fit]) * 1.0 for each in (short.initials & full.lacked, full.lacked)
+        )
+        fits[fit], fitting[fit] = True, hits * (INITIAL_POINTS - points(tries)).clip(min=0)
+        is_tested |= is_tried
+    return fitting, is_tested & ~fits

@@ -18,7 +18,7 @@ from engine.match.scored.search.nearest import (
     nearest_across,
     permitted,
 )
-from engine.match.scored.weighing import text_points
+from engine.match.scored.weighing import RARE_POINTS, lag_points, text_points
 from engine.match.vectors import arrays
 from engine.match.vectors.amounts import charge
 from engine.match.vectors.arrays import Ints, Mask
@@ -31,7 +31,7 @@ NEAREST_NAMED_EQUAL, MOST_NAMED_EQUAL = 3, 30
 PAIRS_TO_SPARE = 60_000  # In shorter files more meet, since a word may be one that many names have.
 LIKELY_LAGS = 0.98  # of matches
 ALIKE_POINTS = 10
-NEAR_DAYS, REGULAR_POINTS = 3, 20
+NEAR_DAYS, REGULAR_POINTS, OUT_OF_TURN_POINTS = 3, 20, 15
 
 
 def equal_amounts(evidence: Evidence, weights: Weights) -> Explanations:
@@ -86,7 +86,7 @@ def _less_far_strangers(evidence: Evidence, weights: Weights, a: Ints, b: Ints) 
     lag = days_between(entries.day[a], entries.day[b])
     kept = (lag == NO_DAY) | ((earliest - NEAR_DAYS <= lag) & (lag <= latest + NEAR_DAYS))
     is_met = arrays.marked(np.concatenate([a[kept], b[kept]]), len(entries))
-    kept |= ~(is_met[a] | is_met[b]) | evidence.references.may_agree(a, b)
+    kept |= ~(is_met[a] | is_met[b]) | (evidence.references.may_quote[a] & evidence.references.may_quote[b])
     far = np.flatnonzero(~kept)
     kept[far] = evidence.names.may_agree(a[far], b[far])
     return a[kept], b[kept]
@@ -115,6 +115,7 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
 
     But such payments mostly come by the week or the month, so two that are much the nearest to each other
     have few rivals. Both must be so, or of two rivals the one that stands more alone would win.
+    At a rare lag, they are more likely than other pairs to be of two different months.
     """
     a, b = arrays.map_at_once(
         len(found), partial(_standing, entries, found, weights), (found.anchor, found.part)
@@ -123,6 +124,13 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
     excess = np.where(
         is_regular, -REGULAR_POINTS * (a.repeats.astype(int) + b.repeats), a.doubled + b.doubled
     )
+    for own, entry in ((a, found.anchor), (b, found.part)):  # A namesake gains no more than the party does.
+        least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
+        weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])
+        excess[weaker] = np.maximum(excess[weaker], least[entry[weaker]])
+    is_out_of_turn = lag_points(weights, found.lag) - points(entries.same_day_share) <= RARE_POINTS
+    is_out_of_turn &= (found.lag != NO_DAY) & (abs(found.lag - weights.usual_lag) > NEAR_DAYS)
+    excess += 2 * OUT_OF_TURN_POINTS * (a.repeats & b.repeats & is_out_of_turn)
     is_said = (found.name != NameEvidence.blank) | (found.reference > ReferenceEvidence.unrelated)
     is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
     return replace(

@@ -87,6 +87,8 @@ def shared_payments(evidence: Evidence, free: Mask, named: Explanations) -> Expl
     line, rest = line[rest != lines.part[line]], rest[rest != lines.part[line]]
     second = evidence.of_pairs(lines.anchor[line], rest, AmountEvidence.equal)
     is_another = (second.name < NameEvidence.alike) & (second.reference < ReferenceEvidence.different)
+    # A payment that quotes a number which the other file has is for that number's row.
+    is_another &= ~(evidence.references.may_quote[rest] & (second.reference == ReferenceEvidence.unrelated))
     wanted = is_another & evidence.allowed(second.anchor, second.part)
     blank = np.zeros(len(second), np.int64)
     second = replace(second, name=blank, name_rarity=blank, reference=blank).where(wanted)

@@ -38,8 +38,9 @@ def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints
     level = NameEvidence.different + np.searchsorted(LEAST_SHARES, share)
     fitting, has_another_initial = _by_initials(own, theirs)
     are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
-    are_namesakes |= has_another_initial | (own.has_more & theirs.has_more & are_tidy)
-    level[are_namesakes & (level > NameEvidence.partly)] = NameEvidence.partly
+    are_namesakes |= has_another_initial
+    stand_apart = own.has_more & theirs.has_more & (own.abbreviated + theirs.abbreviated == 0) & are_tidy
+    level[(are_namesakes | stand_apart) & (level > NameEvidence.partly)] = NameEvidence.partly
     for_initials = np.where(
         np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
     )

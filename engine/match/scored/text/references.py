@@ -1,6 +1,6 @@
 """References as evidence: the numbers and codes that two entries share, or that tell them apart."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -131,12 +131,11 @@ class References:
         """The numbers that both files have."""
         return self.numbers.where(self._holders.min(axis=0)[self.numbers.piece] > 0)
 
-    def may_agree(self, left: Ints, right: Ints) -> Mask:
-        """Whether both entries have a number or a reference that the other file has too."""
-        has = arrays.marked(
-            np.concatenate([each.owner for each in (self.sought(), *self.keys())]), len(self._entries)
-        )
-        return np.asarray(has[left] & has[right])
+    @cached_property
+    def may_quote(self) -> Mask:
+        """The entries that have a reference, or a number that the other file has too."""
+        owners = [each.owner for each in (self.sought(), *self.keys())]
+        return arrays.marked(np.concatenate(owners), len(self._entries))
 
     def keys(self) -> list[Pieces]:
         return [Pieces(np.flatnonzero(code != NONE), code[code != NONE]) for code, *_ in self._keys]

@@ -70,7 +70,9 @@ def recheck_scored(
     )
     yield "amount points from the weights", matches["amount_points"] == _amount_points(matches, tier)
     yield "lag points from the weights", _lag_points_hold(matches, lags, tier)
-    yield "name points from the weights", _text_points_hold(matches, "name", tier.weights.name)
+    gain = sum(max(tier.weights.alone[side] - tier.weights.alone[f"named_{side}"], 0) for side in SIDES)
+    names = {name: each + gain * (name in ("same", "alike")) for name, each in tier.weights.name.items()}
+    yield "name points from the weights", _text_points_hold(matches, "name", names)
     yield "reference points from the weights", _text_points_hold(matches, "reference", tier.weights.reference)
     yield (
         "no more probable than its points allow",

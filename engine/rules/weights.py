@@ -12,7 +12,7 @@ from engine.rules.document import Document
 USUAL_SHARE = 0.95  # of matches, which have a lag in the usual window
 FARTHEST_DAYS = 400  # The first and the last stretch of lags count as if they ended here.
 
-_ALONE = {"a": -30, "b": -30}
+_ALONE = {"a": -30, "b": -30, "named_a": -30, "named_b": -30}
 _AMOUNT = {
     "equal": -3,
     "fee": -20,
@@ -46,7 +46,7 @@ _REFERENCE = {"same": -12, "swapped_digits": -70, "different": -60, "unrelated":
 
 @dataclass(frozen=True)
 class Weights:
-    """`alone` is for a row of each side that has no partner.
+    """`alone` is for a row of each side that has no partner, and for one whose name the other side has.
 
     `lag` is for each single day, from the one given up to the next that is given.
     """
@@ -56,6 +56,11 @@ class Weights:
     lag: Mapping[int, int] = field(default_factory=_LAG.copy)
     name: Mapping[str, int] = field(default_factory=_NAME.copy)
     reference: Mapping[str, int] = field(default_factory=_REFERENCE.copy)
+
+    @property
+    def for_one_party(self) -> int:
+        """What names that agree gain, where the rows with no partner are mostly strangers'."""
+        return sum(max(self.alone[side] - self.alone[f"named_{side}"], 0) for side in "ab")
 
     @property
     def document(self) -> Document:
@@ -87,10 +92,11 @@ class Weights:
 def weights_from(document: Document) -> Weights:
     """What is left out has its usual weight. Lags are given whole or not at all."""
     lag = {int(day): int(points) for day, points in document.get("lag", _LAG).items()}
+    named = {f"named_{side}": int(each) for side, each in document.get("alone", {}).items() if side in "ab"}
     parts = {
         name: usual | {key: int(points) for key, points in document.get(name, {}).items()}
         for name, usual in (
-            ("alone", _ALONE),
+            ("alone", _ALONE | named),
             ("amount", _AMOUNT),
             ("name", _NAME),
             ("reference", _REFERENCE),

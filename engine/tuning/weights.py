@@ -33,6 +33,7 @@ from engine.tuning.lags import lag_weights
 SAMPLED_ROWS = 16_000
 MAX_ROUNDS, SETTLED_POINTS = 12, 3
 IMAGINED = 3  # matches
+IMAGINED_NAMED = 20  # rows of a known party, which are alone as often as any
 LEAST_ALONE = 0.02  # of a side's rows, however clean this month is
 LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
 LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.4, 0.01  # In any business, some pay for others.
@@ -124,7 +125,7 @@ class _Lesson:
         known = np.full(len(self.known_lags), min(MAX_KNOWN_LAGS / max(len(self.known_lags), 1), 1))
         amount = _amount_weights(entries, added(found.amount[found.first], probability, len(AmountEvidence)))
         return Weights(
-            alone=_alone_weights(entries, paired(entries, found, probability)),
+            alone=_alone_weights(self.evidence, paired(entries, found, probability)),
             amount={**weights.amount, **{kind: amount[kind] for kind in kinds}},
             lag=lag_weights(
                 np.concatenate([pairs.lag[dated], self.known_lags]), np.concatenate([share[dated], known])
@@ -141,11 +142,15 @@ def _figures(weights: Weights) -> list[int]:
     return [max(weights.lag.values()), *(each for part in parts for each in part.values())]
 
 
-def _alone_weights(entries: Entries, paired_share: Floats) -> dict[str, int]:
+def _alone_weights(evidence: Evidence, paired_share: Floats) -> dict[str, int]:
     """No entry is evidence for its own being alone, so the first of each side is not counted."""
-    alone = added(entries.side, (1 - paired_share).clip(min=0), 2)
-    shares = np.maximum(np.maximum(alone - 0.5, 0.5) / (np.array(entries.counts) + 1), LEAST_ALONE)
-    return dict(zip(SIDES, points(shares).clip(max=0).tolist(), strict=True))
+    entries, is_named = evidence.entries, evidence.names.are_shared
+    alone = (1 - paired_share).clip(min=0)
+    shares = np.maximum(added(entries.side, alone, 2) - 0.5, 0.5) / (np.array(entries.counts) + 1)
+    named, named_alone = (added(entries.side, is_named * each, 2) for each in (1.0, alone))
+    of_named = (named_alone + IMAGINED_NAMED * shares) / (named + IMAGINED_NAMED)
+    weights = points(np.append(shares, of_named).clip(LEAST_ALONE, 1))
+    return dict(zip((*SIDES, *(f"named_{side}" for side in SIDES)), weights.tolist(), strict=True))
 
 
 def _amount_weights(entries: Entries, counts: Floats) -> dict[str, int]:

@@ -61,7 +61,7 @@ def weigh(entries: Entries, weights: Weights, found: Explanations) -> Weighing:
         start=_start(entries, weights, found),
         amount=amount - (kind == AmountEvidence.fee) * points(max(len(entries.tier.fees), 1)),
         lag=summed(lag),
-        name=summed(name),
+        name=summed(name + weights.for_one_party * (found.name >= NameEvidence.alike)),
         reference=summed(reference),
         contradicted=arrays.marked(
             found.which[_against(weights, found, lag) | _may_be_next_months(entries, weights, found)],

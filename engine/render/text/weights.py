@@ -17,7 +17,10 @@ DIFFERENCE_WORDS = {
     "tip": "a tip",
 }
 _FINDINGS = {
-    "alone": {"a": "A row of {a} has no partner", "b": "A row of {b} has no partner"},
+    "alone": {
+        **{s: f"A row of {{{s}}} has no partner" for s in "ab"},
+        **{f"named_{s}": f"A row of {{{s}}} has no partner, though its name is in both files" for s in "ab"},
+    },
     "amount": {
         "equal": "The amounts are equal",
         "fee": "The amounts are equal after a fee",

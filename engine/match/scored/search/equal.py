@@ -28,9 +28,10 @@ from engine.rules.weights import Weights
 
 NEAREST_EQUAL = 4  # on each side of an entry's date
 NEAREST_NAMED_EQUAL, MOST_NAMED_EQUAL = 3, 30
-PAIRS_TO_SPARE = 60_000  # In shorter files more meet, since a word may be one that many names have.
+PAIRS_TO_SPARE = 60_000
 LIKELY_LAGS = 0.98  # of matches
 ALIKE_POINTS = 10
+WORKING_WEEK = 5  # days
 NEAR_DAYS, REGULAR_POINTS, OUT_OF_TURN_POINTS = 3, 20, 15
 
 
@@ -58,9 +59,7 @@ def _agreeing(evidence: Evidence, amount: Ints, wanted: Mask, weights: Weights) 
     code = arrays.first_equal(entries.block, amount)
     counts = [np.bincount(code[wanted & (entries.side == side)], minlength=len(code)) for side in (0, 1)]
     crowded = wanted & (np.minimum(*counts) > NEAREST_EQUAL)[code]
-    count = int(np.clip(PAIRS_TO_SPARE // max(len(entries), 1), NEAREST_NAMED_EQUAL, MOST_NAMED_EQUAL))
-    pairs = nearest_across(entries, *by_text(evidence, crowded, code), lag, count)
-    named = evidence.of_pairs(*permitted(evidence, pairs), AmountEvidence.equal)
+    named = _named(evidence, by_text(evidence, crowded, code), lag)
     rest = wanted & ~_each_others_best(entries, named, lag)
     everyone, others = (Filed(np.flatnonzero(each), code[each]) for each in (wanted, rest))
     lists = [(others, others, NEAREST_EQUAL), (others.where(crowded[rest]), everyone, NEAREST_NAMED_EQUAL)]
@@ -78,6 +77,24 @@ def _agreeing(evidence: Evidence, amount: Ints, wanted: Mask, weights: Weights) 
             _for_a_crowd(entries, unnamed, rest & crowded, code),
         ]
     )
+
+
+def _named(evidence: Evidence, filed: tuple[Filed, Filed], lag: int) -> Explanations:
+    """A word may be in many names, so in shorter files more are tried. Those that fit better are kept."""
+    entries = evidence.entries
+
+    def nearest(count: int) -> Pairs:
+        return permitted(evidence, nearest_across(entries, *filed, lag, count))
+
+    near = evidence.of_pairs(*nearest(NEAREST_NAMED_EQUAL), AmountEvidence.equal)
+    if (count := min(PAIRS_TO_SPARE // max(len(entries), 1), MOST_NAMED_EQUAL)) <= NEAREST_NAMED_EQUAL:
+        return near
+    a, b = nearest(count)
+    is_new = ~near.have(a, b)
+    far = evidence.of_pairs(a[is_new], b[is_new], AmountEvidence.equal)
+    best = arrays.greatest(near.members[1], np.tile(near.name, 2), len(entries))
+    is_better = far.name > np.minimum(best[far.anchor], best[far.part])
+    return together([near, far.where(is_better & (far.name >= NameEvidence.alike))])
 
 
 def _less_far_strangers(evidence: Evidence, weights: Weights, a: Ints, b: Ints) -> Pairs:
@@ -115,7 +132,6 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
 
     But such payments mostly come by the week or the month, so two that are much the nearest to each other
     have few rivals. Both must be so, or of two rivals the one that stands more alone would win.
-    At a rare lag, they are more likely than other pairs to be of two different months.
     """
     a, b = arrays.map_at_once(
         len(found), partial(_standing, entries, found, weights), (found.anchor, found.part)
@@ -128,9 +144,7 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
         least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
         weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])
         excess[weaker] = np.maximum(excess[weaker], least[entry[weaker]])
-    is_out_of_turn = lag_points(weights, found.lag) - points(entries.same_day_share) <= RARE_POINTS
-    is_out_of_turn &= (found.lag != NO_DAY) & (abs(found.lag - weights.usual_lag) > NEAR_DAYS)
-    excess += 2 * OUT_OF_TURN_POINTS * (a.repeats & b.repeats & is_out_of_turn)
+    excess += 2 * OUT_OF_TURN_POINTS * _out_of_turn(entries, found, weights, a.is_its_own & b.is_its_own)
     is_said = (found.name != NameEvidence.blank) | (found.reference > ReferenceEvidence.unrelated)
     is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
     return replace(
@@ -138,6 +152,16 @@ def _for_standing_amounts(entries: Entries, found: Explanations, weights: Weight
         amount_rarity=found.amount_rarity - is_said * excess // 2,
         is_sole=found.is_sole | (is_regular & is_named & a.is_its_own & b.is_its_own),
     )
+
+
+def _out_of_turn(entries: Entries, found: Explanations, weights: Weights, is_standing: Mask) -> Mask:
+    """Two entries with no timely partner, of a party that is otherwise on time, may be of two months."""
+    is_rare = lag_points(weights, found.lag) - points(entries.same_day_share) <= RARE_POINTS
+    is_rare &= (found.lag != NO_DAY) & (abs(found.lag - weights.usual_lag) >= WORKING_WEEK)
+    timely = is_standing & ~is_rare
+    has_one = arrays.marked(np.append(found.anchor[timely], found.part[timely]), len(entries))
+    is_punctual = arrays.marked(found.anchor[is_standing & has_one[found.part]], len(entries))
+    return np.asarray(is_standing & is_punctual[found.anchor] & ~has_one[found.anchor] & ~has_one[found.part])
 
 
 class _Standing(NamedTuple):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from engine.match.scored.points import Floats
 from engine.match.vectors.arrays import Ints, as_ints
 
 LEAST_OF_A_HABIT, LEAST_SHARE_OF_A_HABIT = 3, 0.1  # wordings of one file
@@ -20,29 +21,31 @@ def first_letters(words: pl.Series) -> Ints:
     return 1 << code_points(words.str.head(1)) % 62
 
 
-def _are_habits(side: Ints, sides: Ints, counts: Ints) -> pl.Series:
-    least = np.maximum(LEAST_SHARE_OF_A_HABIT * np.bincount(side, minlength=2), LEAST_OF_A_HABIT)
-    return pl.Series(counts >= least[sides])
+def _least_of_a_habit(side: Ints) -> Floats:
+    """For each file."""
+    return np.asarray(LEAST_SHARE_OF_A_HABIT * np.bincount(side, minlength=2)).clip(min=LEAST_OF_A_HABIT)
 
 
 def set_apart(written: pl.DataFrame, side: Ints) -> pl.DataFrame:
     """JSMITH or SMITHJ as two words, where one file often puts a letter on a word of the other's."""
-    on_b = pl.Series(side == 1).gather(written["wording"])
-    known = [written["word"].filter(on_b == each).unique() for each in (False, True)]
-    for is_b, own, theirs in ((False, *known), (True, *known[::-1])):
-        word = own.filter(~own.is_in(theirs.implode()) & (own.str.len_chars() > LEAST_SURNAME))
-        leads, trails = (rest.is_in(theirs.implode()) for rest in (word.str.slice(1), word.str.head(-1)))
-        is_joined = (on_b == is_b) & written["word"].is_in(word.filter(leads | trails).implode())
-        if _are_habits(side, np.array([int(is_b)]), np.array([is_joined.sum()])).item():
-            parted = (
-                pl.when(_WORD.is_in(word.filter(leads).implode()))
-                .then(_WORD.str.replace("^.", "$0 "))
-                .otherwise(_WORD.str.replace(".$", " $0"))
-            )
-            words = pl.when(is_joined).then(parted).otherwise(_WORD).str.split(" ")
-            written = written.select("wording", word=words).explode("word")
-            on_b = pl.Series(side == 1).gather(written["wording"])
-    return written
+    files = [written.filter(side[as_ints(written["wording"])] == each) for each in (0, 1)]
+    words = [each["word"].unique() for each in files]
+    return pl.concat(map(_parted, files, words, words[::-1], _least_of_a_habit(side)))
+
+
+def _parted(written: pl.DataFrame, own: pl.Series, theirs: pl.Series, least: float) -> pl.DataFrame:
+    known = theirs.implode()
+    word = own.filter(~own.is_in(known) & (own.str.len_chars() > LEAST_SURNAME))
+    led, ended = (word.filter(rest.is_in(known)).implode() for rest in (word.str.slice(1), word.str.head(-1)))
+    if written.select((_WORD.is_in(led) | _WORD.is_in(ended)).sum()).item() < least:
+        return written
+    parted = (
+        pl.when(_WORD.is_in(led))
+        .then(_WORD.str.replace("^.", "$0 "))
+        .when(_WORD.is_in(ended))
+        .then(_WORD.str.replace(".$", " $0"))
+    )
+    return written.with_columns(word=parted.fill_null(_WORD).str.split(" ")).explode("word")
 
 
 def initials_of(written: pl.DataFrame, side: Ints) -> tuple[Ints, Ints]:
@@ -53,7 +56,7 @@ def initials_of(written: pl.DataFrame, side: Ints) -> tuple[Ints, Ints]:
     short, bits = written.filter(_SIZE <= 2), np.zeros((2, len(side)), np.int64)
     sides = side[as_ints(short["wording"])]
     uses = short.select(pl.len().over("word", pl.lit(pl.Series(sides)))).to_series()
-    short = short.filter((_SIZE == 1) | ~_are_habits(side, sides, as_ints(uses)))
+    short = short.filter((_SIZE == 1) | pl.Series(as_ints(uses) < _least_of_a_habit(side)[sides]))
     np.bitwise_or.at(
         bits, (as_ints(short["size"]) - 1, as_ints(short["wording"])), first_letters(short["word"])
     )

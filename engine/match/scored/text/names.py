@@ -71,7 +71,7 @@ class Names:
     def _noise(self) -> tuple[Mask, Floats]:
         """The words that are seen nowhere else, and how often each file's known names come with one.
 
-        Such words count for less by that share, but never so little that another surname would pass for noise.
+        They count for less by that share, but never so little that another surname would pass for noise.
         """
         is_stray = ~self._is_known & (self._holders[self._side, self._word] == 1)
         known, sides = self._any(self._is_known), self.wordings.side

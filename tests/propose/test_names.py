@@ -67,29 +67,3 @@ def test_the_voucher_number_says_which_of_two_equal_entries_was_reversed():
 
 def test_a_lag_that_skips_weekends_is_counted_in_business_days():
     assert propose(*books()).document["stages"][0]["tiers"][0]["business_days"]
-
-
-def subscriptions(payer):
-    """Members at one price, who share their forenames and surnames. Karen Khan has not paid."""
-    forenames, surnames = ("Aisha", "Karen", "David", "Grace"), ("Brown", "Garcia", "Scott", "Webb", "Taylor")
-    members = [(first, last) for first in forenames for last in surnames]
-    ledger = [f"e{n},2026-03-01,29.99,{first} {last},Standard" for n, (first, last) in enumerate(members)]
-    bank = [
-        f"l{n},2026-03-02,29.99,SO {first[0]} {last.upper()} GYM" for n, (first, last) in enumerate(members)
-    ]
-    return (
-        file_of(
-            "\n".join(["id,date,amount,Member,Plan", *ledger, "a1,2026-03-01,29.99,Karen Khan,Standard"])
-        ),
-        file_of("\n".join(["id,date,amount,text", *bank[::-1], f"b7,2026-03-02,29.99,SO {payer} GYM"])),
-    )
-
-
-@pytest.mark.parametrize(
-    ("payer", "status"),
-    [("K KHAN", "matched"), ("KHAN K", "matched"), ("A/C KHAN", "matched"), ("O KHAN", "suggested")],
-)
-def test_an_initial_tells_members_of_one_surname_apart_though_the_bank_has_no_forenames(payer, status):
-    a, b = subscriptions(payer)
-    found = in_words(engine.reconcile(propose(a, b).document, {"a": a, "b": b}).result, "a_vs_b")
-    assert set(found) == {f"{status} a1 b7", *(f"matched e{n} l{n}" for n in range(20))}

@@ -19,6 +19,7 @@ LEAST_OVERLAP = 0.5  # where amounts prove nothing
 MAX_ROWS_PER_REFERENCE = 1.3
 MAX_ROWS_PER_PARTY = 15
 ALL_ONE_PRICE = 0.9  # the share of strangers whose amounts are near
+LEAST_UNCONFIRMED = 5  # characters
 MAX_LINKS = 6
 
 
@@ -205,7 +206,14 @@ def _is_confirmed(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, va
     is_one_price &= overlap.shared > 2 or overlap.equal == overlap.shared  # Any two rents are near.
     if overlap.amounts and not is_one_price:
         return not (is_serial or overlap.a.steps or overlap.b.steps) and _are_codes(values_a, values_b)
+    if overlap.amounts and overlap.steps and _are_short(values_a):
+        return False
     return not is_serial or _is_shared_serial(overlap, a, b)
+
+
+def _are_short(values: pl.Series) -> bool:
+    """At one price amounts confirm nothing, and a few characters picked out of two texts agree by chance."""
+    return 2 * (values.str.len_chars() < LEAST_UNCONFIRMED).sum() > values.count()
 
 
 def _least_agreement(a: Draft, b: Draft, values_a: pl.Series, values_b: pl.Series) -> float:

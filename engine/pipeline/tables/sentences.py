@@ -10,7 +10,6 @@ from engine.model.frames.outcome import SIDES, SideName, other
 from engine.model.frames.places import place_in_words
 from engine.model.frames.reading import FILE, LINE, OWN, problem
 from engine.pipeline.result import Result
-from engine.pipeline.tables.clues import clues, row_name
 from engine.pipeline.tables.evidence import in_favour
 from engine.rules.rates import MAX_AGE_DAYS
 from engine.rules.ruleset import Side, Stage
@@ -64,6 +63,10 @@ def _searched(result: Result, stage: Stage, side: SideName) -> str:
     return f"{label_of(result, stage, side)} that {passed} {earlier.label or earlier.name}"
 
 
+def _name(rows: pl.DataFrame) -> pl.Expr:
+    return pl.coalesce(optional(rows, "id").cast(pl.String), place_in_words(FILE, LINE))
+
+
 def _details(result: Result, sides: Sides, side: SideName) -> pl.DataFrame:
     stage, rows = sides.stage, sides.frame(side)
     unreadable = [problem(rows, name) for name in stage.parsed_fields(side)]
@@ -80,7 +83,7 @@ def _details(result: Result, sides: Sides, side: SideName) -> pl.DataFrame:
         ),
         file=FILE,
         line=LINE,
-        name=row_name(rows),
+        name=_name(rows),
         unreadable=pl.coalesce(*unreadable, pl.lit(f"{_amount_column(stage.side(side))} is blank")),
         blank_keys=pl.concat_str(blanks, separator="; ", ignore_nulls=True) if blanks else pl.lit(""),
         identity=pl.concat_str(identity, separator=" and ") if identity else pl.lit(None, pl.String),
@@ -123,12 +126,7 @@ def _lone_sentence(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr
     }
     present = sentences.keys() & set(lines["reason"].unique())
     specific = (pl.when(reason=reason).then(sentences[reason]) for reason in present)
-    missing = pl.format("No row in {} matches {}.", opposite, this)
-    if stage.scores or any(tier.mode == "offset" for tier in stage.enabled_tiers):
-        missing = pl.concat_str(
-            missing, clues(result, stage, lines["first"]), separator=" ", ignore_nulls=True
-        )
-    return pl.coalesce(*specific, missing)
+    return pl.coalesce(*specific, pl.format("No row in {} matches {}.", opposite, this))
 
 
 def _search_limit(stage: Stage) -> str:
@@ -145,7 +143,7 @@ def _rivals(result: Result, stage: Stage, lines: pl.DataFrame) -> pl.Expr:
     def listed(side: SideName) -> pl.Expr:
         rows = result.source_rows[stage.side(other(side)).source]
         sets = lines.select(pl.when(side=side).then("alternatives")).to_series()
-        named = looked_up(sets, rows.select(row_name(rows)).to_series())
+        named = looked_up(sets, rows.select(_name(rows)).to_series())
         return pl.lit(named).list.eval(pl.element().list.join(" + ")).list.join(", or ")
 
     return pl.coalesce(map(listed, SIDES)) if lines["alternatives"].count() else pl.lit(None, pl.String)

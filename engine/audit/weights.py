@@ -24,10 +24,9 @@ from engine.rules.ruleset import Stage
 from engine.rules.tier import Tier
 
 MOST_PARTS = 8
+PERIODS, FORTNIGHT = ("day", "days", "month"), pd.Timedelta(days=14)
 MOST_IF_CONTRADICTED = 0.98
 # The least for a lag: of a set's part whose amount is repeated, and of a part or pair that can be no other.
-PERIODS = ("day", "days", "month")
-FORTNIGHT = pd.Timedelta(days=14)
 LATE_POINTS, LATE_DAYS = (-45, -15), 15
 ROUNDING = 0.0001  # of a probability
 _RECORDED = [PROBABILITY, CONTRADICTED, *evidence.FINDINGS, *POINTS, *evidence.RARITIES, "status", "fee"]

@@ -318,6 +318,25 @@ def test_one_members_collection_does_not_settle_anothers_dues(other):
     assert result.outcomes["s"].filter(side="a", row=14)["reference_evidence"].item() == "different"
 
 
+@pytest.mark.parametrize(
+    ("own", "theirs", "status"),
+    [
+        ("Water rates Q1", "ROWAN GYM Q1", "suggested"),
+        ("Quill 11 05 2026 14 30", "ROWAN 11 05 2026 14 30", "suggested"),
+        ("Rent V Patel", "RENT V JONES", "suggested"),
+        ("Quill Fund III.", "QUILL FUND IV", "suggested"),
+        ("Quill DE89 3704 0044 0532 0130 00", "ROWAN DE21 3704 0044 0811 7290 00", "suggested"),
+        ("Quill DE89 3704 0044 0532 0130 00", "ROWAN DE89370400440532013000", "matched"),
+        ("Quill Market May 9", "CARD QUILL MARKET MAY 10", "matched"),
+        ("Quill Market 11MAY", "CARD QUILL MARKET 12MAY", "matched"),
+    ],
+)
+def test_what_only_looks_like_a_reference_neither_ties_rows_nor_parts_them(own, theirs, status):
+    books = lines("a", f"11,{own},-40", "12,Tansy Fund II 12MAY,-61.17", "10,Yarrow 11MAY,-8.13")
+    bank = lines("b", f"12,{theirs},-40", "12,TANSY FUND II 12MAY,-61.17", "11,YARROW 11MAY,-8.13")
+    assert set(outcomes(books, bank)) == {f"{status} a1 b1", "matched a2 b2", "matched a3 b3"}
+
+
 def test_a_pay_run_is_found_as_one_days_rows_and_the_audit_agrees():
     wages = [1_500.37 + 211.13 * n for n in range(14)]
     books = lines(

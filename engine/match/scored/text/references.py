@@ -1,6 +1,6 @@
 """References as evidence: the numbers and codes that two entries share, or that tell them apart."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,19 @@ from engine.match.scored.amounts import are_swapped
 from engine.match.scored.entries import Entries
 from engine.match.scored.pieces import Pieces, distinct
 from engine.match.scored.points import Floats, points
+from engine.match.scored.text.numbers import (
+    MAX_NUMBERS,
+    are_flats,
+    labelled,
+    numbers_in,
+    spelt_alike,
+    with_other_spellings,
+)
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
 from engine.model.frames.evidence import ReferenceEvidence
 from engine.rules.tier import FieldPair
 
-MAX_NUMBERS = 12  # of one entry
 FEW_ENTRIES = 4
 COMMON_SHARE = 0.25  # A number on more of a file's entries is the account's own, or the like.
 DAYS_IN_A_YEAR = 365.25
@@ -26,22 +33,8 @@ CHANCE_OF_A_KEY = 0.25
 LEAST_STALE = 2  # more days in one file than in the other
 MAX_SHORT = 9_999  # Shops, flats and cheques all have such numbers.
 SWAPPED_POINTS = -20  # A number can be misspelt in several ways.
-_NUMBER, _CODE = r"[0-9]{3,}", r"[\pL0-9]*[0-9]\pL+[0-9][\pL0-9]*"
-_PLATE = r"\b[A-Z]{1,3}[0-9]{1,4}[A-Z]{1,3}\b"
-_FLAT = r"\b(?:\pL{3,})?[0-9]{1,3}[A-Z]\b|\b[A-Z][0-9]{1,2}\b"  # 12C, FLAT12C or C12
-_SPACED = (
-    r"\b[A-Z]{0,3}[0-9]{1,5}(?: [A-Z]{2,4}(?: [0-9]{2,5})*|(?: [0-9]{2,5})+)\b"  # as IBANs and phones are
-)
-LEAST_PHONE, MAX_COUNTRY_CODE = 9, 3  # digits
-_NUMBER_IN_A_CODE = r"[0-9]{4,}"  # A random code often has three digits in a row.
-_PARTED, _IN_TWO_PARTS = r"[0-9]+(?:[-/][0-9]+)+", r"^[0-9]{2,}[-/][0-9]{3,}$"  # as in RE-2026-0476
-_MASKED = r"[*X•]{2}[ -]?([0-9]{4})\b"
-_WHOLE_CARD = r"\b[2-6][0-9]{10,14}([0-9]{4})\b"
-_LABELLED = r"\pL{2,}[ #:.-]{0,3}[0-9]+(?:[ ,;)]|$)"  # and not the start of a date or an amount
-# A number this short means something only with the word before it, or after it: UNIT 12, or 66 STATION ROAD.
-_SHORT = (r"\pL{3}[ #]{1,2}[0-9]{1,2}(?:[ ,;)]|$)", r" [0-9]{1,2} ?\pL{3}")
-_NUMERALS = {f" {each} ": f" {n} " for n, each in enumerate(("I", "II", "III", "IV", "V", "VI"), 1)}
-LEAST_CODE, LEAST_ENDING = 6, 5  # characters
+LEAST_ENDING = 5  # digits
+CHANCE_OF_A_FLAT = 0.1
 
 
 class _Key(NamedTuple):
@@ -76,14 +69,15 @@ class References:
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
         self._keys = [self._key(pair) for pair in entries.tier.references]
-        own = [_numbers_in(entries.values(pair).str.to_uppercase()) for pair in entries.tier.references]
-        text = _with_numerals(_with_cards_named(entries.text))
-        found = _with_other_spellings(text, pl.concat([_numbers_in(text), *own]))
+        own = [numbers_in(entries.values(pair).str.to_uppercase()) for pair in entries.tier.references]
+        text = spelt_alike(entries.text)
+        found = with_other_spellings(text, pl.concat([numbers_in(text), *own]))
         known = found["number"].unique().sort()
         codes = known.to_frame().with_row_index("code")
         numbers = _coded(found, codes)
         self._value = as_ints(known.cast(pl.Int64, strict=False))
         self._length = as_ints(known.str.len_chars()) * np.where(self._value == NONE, -1, 1)
+        self._is_flat = are_flats(known)
         self._holders = self._count(numbers, len(known))
         sizes = np.maximum(entries.counts, 1)[:, None]
         is_common = np.asarray((self._holders > np.maximum(COMMON_SHARE * sizes, FEW_ENTRIES)).any(axis=0))
@@ -93,7 +87,7 @@ class References:
         self.numbers = numbers.least(-self._holders.min(axis=0)[numbers.piece].clip(max=1), MAX_NUMBERS)
         keyed = _coded(pl.concat([found.clear(), *own]), codes)
         self._is_key = keyed.have(self.numbers.owner, self.numbers.piece)
-        self._labelled, self._after_label = _labelled(text)
+        self._labelled, self._after_label = labelled(text)
         self._rarity = points(sizes.max() / self._strangers())
 
     def _key(self, pair: FieldPair) -> _Key:
@@ -124,7 +118,8 @@ class References:
         crowding = (np.bincount(near)[near] - 1) / NEIGHBOURS + np.bincount(digits)[digits] / 10.0 ** (
             digits + 1
         )
-        expected: Floats = holders - 1 + np.where(value == NONE, 0, np.minimum(crowding, 1)) + LEAST_CHANCE
+        by_chance = np.where(value == NONE, CHANCE_OF_A_FLAT * self._is_flat, np.minimum(crowding, 1))
+        expected: Floats = holders - 1 + by_chance + LEAST_CHANCE
         return np.minimum(expected, max(*self._entries.counts, 1))
 
     def sought(self) -> Pieces:
@@ -167,7 +162,7 @@ class References:
         is_unknown, are_alike = ~is_known[x] & ~is_known[y], self._length[x] == self._length[y]
         # A series of long numbers gains a digit at times.
         are_long = (np.minimum(a, b) > MAX_SHORT) & (abs(self._length[x] - self._length[y]) == 1)
-        are_others = is_known[x] & is_known[y] & (are_alike | are_long)
+        are_others = is_known[x] & is_known[y] & ((are_alike & (a != NONE)) | are_long)
         swapped = best(is_unknown & (np.minimum(a, b) >= 1_000) & are_swapped(a, b))
         in_series = abs(a - b) <= np.minimum(MAX_SHARE_IN_A_SERIES * np.minimum(a, b), MAX_STEP_IN_A_SERIES)
         share_a_label, share_a_number, share_both = self._labels(left, right)
@@ -179,13 +174,14 @@ class References:
             (at_odds | any_of((in_series | are_others) & ~agree), ReferenceEvidence.different, 0),
             (any_of(are_alike), ReferenceEvidence.unrelated, 0),
         ]
+        is_long = (a > MAX_SHORT) | ((a == NONE) & ~self._is_flat[x])
         holds, levels, rarities = zip(*findings, strict=True)
         level = np.select(holds, levels, ReferenceEvidence.blank)
         return Comparison(
             level,
             np.select(holds, rarities, 0),
             is_sole=is_sole & (level == ReferenceEvidence.same),
-            is_bare=(shared != NONE) & ~any_of(agree & ((a > MAX_SHORT) | (a == NONE))) & ~share_both,
+            is_bare=(shared != NONE) & ~any_of(agree & is_long) & ~share_both,
             is_stale=is_stale & (level == ReferenceEvidence.different),
         )
 
@@ -225,68 +221,6 @@ def _pairs(pieces: Pieces, left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
     pair, one = pieces.of(left)
     which, other = pieces.of(right[pair])
     return pair[which], one[which], other
-
-
-def _with_cards_named(text: pl.Series) -> pl.Series:
-    """Where some card numbers are masked, every card is known by its last four digits."""
-    if not text.str.contains(_MASKED).any():
-        return text
-    return text.str.replace_all(_WHOLE_CARD, "$0 CARD $1 ").str.replace_all(_MASKED, " CARD $1 ")
-
-
-def _with_numerals(text: pl.Series) -> pl.Series:
-    """Where one row has FUND II, another's FUND I is a number too, and no initial."""
-    if not text.str.contains(r" II\b").any():
-        return text
-    return (text + " ").str.replace_many(_NUMERALS)
-
-
-def _labelled(text: pl.Series) -> tuple[Pieces, Ints]:
-    """For numbers that follow a word: a code for that word with the number's length, and the number."""
-    found = text.str.extract_all(_LABELLED).list.head(MAX_NUMBERS).to_frame("found").with_row_index("entry")
-    whole = pl.col("found").str.strip_chars_end(" ,;)")
-    lines = found.explode("found").select(
-        "entry",
-        label=whole.str.strip_chars_end("0123456789").str.strip_chars_end(" #:.-"),
-        number=whole.str.extract("0*([0-9]{1,18})$"),
-    )
-    lines = lines.drop_nulls()
-    label = arrays.first_equal(lines["label"], lines["number"].str.len_chars().clip(lower_bound=3))
-    return Pieces(as_ints(lines["entry"]), label), as_ints(lines["number"].cast(pl.Int64))
-
-
-def _found(text: pl.Series, pattern: str) -> pl.DataFrame:
-    return text.str.extract_all(pattern).to_frame("number").with_row_index("entry").explode("number")
-
-
-def _with_other_spellings(text: pl.Series, found: pl.DataFrame) -> pl.DataFrame:
-    """A code without its spaces, and a phone number without its country, where some entry has it so."""
-    number = pl.col("number")
-    joined = _found(text, _SPACED).with_columns(number.str.replace_all(" ", "").str.strip_chars_start("0"))
-    is_phone = number.str.contains(rf"^[0-9]{{{LEAST_PHONE},{LEAST_PHONE + 1 + MAX_COUNTRY_CODE}}}$")
-    found = pl.concat([found, joined.filter(is_phone)])
-    phones = found.filter(is_phone)
-    local = (phones.with_columns(number.str.slice(n + 1)).filter(is_phone) for n in range(MAX_COUNTRY_CODE))
-    others = pl.concat([joined.filter(number.str.len_chars() >= LEAST_CODE), *local])
-    return pl.concat([found, others.join(found, on="number", how="semi")])
-
-
-def _numbers_in(text: pl.Series) -> pl.DataFrame:
-    found = partial(_found, text)
-    number, whole = pl.col("number"), found(f"{_CODE}|{_NUMBER}")
-    is_code = number.str.contains(r"\D")
-    codes = whole.filter(is_code)
-    inside = codes.with_columns(number.str.extract_all(_NUMBER_IN_A_CODE)).explode("number")
-    parted = found(_PARTED).filter(number.str.contains(_IN_TWO_PARTS), ~number.str.contains(r"\D20\d\d$"))
-    numbers = pl.concat([whole.filter(~is_code), inside, parted.with_columns(number.str.replace(r"\D", ""))])
-    return pl.concat(
-        [
-            numbers.with_columns(number.str.strip_chars_start("0")).filter(number != ""),
-            pl.concat([codes, found(_PLATE)]).filter(number.str.len_chars() >= LEAST_CODE),
-            found(_FLAT).drop_nulls().with_columns(number.str.replace(r"^\pL{3,}", "")),
-            *(found(each).drop_nulls().with_columns(number.str.replace_all(r"\W", "")) for each in _SHORT),
-        ]
-    )
 
 
 def _coded(found: pl.DataFrame, codes: pl.DataFrame) -> Pieces:

@@ -1,0 +1,90 @@
+"""Standing amounts: what an equal amount says where one party pays it again and again."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.match.scored.entries import Entries
+from engine.match.scored.explanations import Explanations
+from engine.match.scored.points import points
+from engine.match.scored.weighing import RARE_POINTS, lag_points, text_points
+from engine.match.vectors import arrays
+from engine.match.vectors.arrays import Ints, Mask
+from engine.match.vectors.days import NO_DAY
+from engine.model.frames.evidence import NameEvidence, ReferenceEvidence
+from engine.rules.weights import Weights
+
+ALIKE_POINTS, REGULAR_POINTS, OUT_OF_TURN_POINTS = 10, 20, 15
+NEAR_DAYS, WORKING_WEEK = 3, 5
+
+
+def for_standing_amounts(entries: Entries, found: Explanations, weights: Weights) -> Explanations:
+    """Where a party often pays one amount, that amount and its name are one piece of evidence, not two.
+
+    But such payments mostly come by the week or the month, so two that are much the nearest to each other
+    have few rivals. Both must be so, or of two rivals the one that stands more alone would win.
+    """
+    a, b = arrays.map_at_once(
+        len(found), partial(_standing, entries, found, weights), (found.anchor, found.part)
+    )
+    is_regular = a.is_nearest & b.is_nearest
+    excess = np.where(
+        is_regular, -REGULAR_POINTS * (a.repeats.astype(int) + b.repeats), a.doubled + b.doubled
+    )
+    for own, entry in ((a, found.anchor), (b, found.part)):  # A namesake gains no more than the party does.
+        least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
+        weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])
+        excess[weaker] = np.maximum(excess[weaker], least[entry[weaker]])
+    excess += 2 * OUT_OF_TURN_POINTS * _out_of_turn(entries, found, weights, a.is_its_own & b.is_its_own)
+    is_said = (found.name != NameEvidence.blank) | (found.reference > ReferenceEvidence.unrelated)
+    is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
+    return replace(
+        found,
+        amount_rarity=found.amount_rarity - is_said * excess // 2,
+        is_sole=found.is_sole | (is_regular & is_named & a.is_its_own & b.is_its_own),
+    )
+
+
+def _out_of_turn(entries: Entries, found: Explanations, weights: Weights, is_standing: Mask) -> Mask:
+    """Two entries with no timely partner, of a party that is otherwise on time, may be of two months."""
+    is_rare = lag_points(weights, found.lag) - points(entries.same_day_share) <= RARE_POINTS
+    is_rare &= (found.lag != NO_DAY) & (abs(found.lag - weights.usual_lag) >= WORKING_WEEK)
+    timely = is_standing & ~is_rare
+    has_one = arrays.marked(np.append(found.anchor[timely], found.part[timely]), len(entries))
+    is_punctual = arrays.marked(found.anchor[is_standing & has_one[found.part]], len(entries))
+    return np.asarray(is_standing & is_punctual[found.anchor] & ~has_one[found.anchor] & ~has_one[found.part])
+
+
+class _Standing(NamedTuple):
+    """Each pair as one of its entries sees it.
+
+    The entry `repeats` if several fit its words alike, and then so many points are `doubled`. This pair
+    `is_its_own` if it is one of them, and `is_nearest` if no other of them is about as near in date.
+    """
+
+    repeats: Mask
+    doubled: Ints
+    is_its_own: Mask
+    is_nearest: Mask
+
+
+def _standing(entries: Entries, found: Explanations, weights: Weights, entry: Ints) -> _Standing:
+    (name, reference), size = text_points(weights, found), len(entries)
+    said = (name + reference).clip(min=0)
+    best, quoted = (arrays.greatest(entry, each, size)[entry] for each in (said, reference.clip(min=0)))
+    is_respelt = (found.name == NameEvidence.same) & (reference >= quoted - 2 * ALIKE_POINTS)
+    is_alike = is_respelt | (said >= best - ALIKE_POINTS)
+    earliest, latest = weights.lags_holding(0.5)
+    away = abs(found.lag - weights.usual_lag) * (found.lag != NO_DAY)
+    nearest = arrays.least(entry[is_alike], away[is_alike], size)[entry]
+    is_near = away <= 2 * nearest + NEAR_DAYS + (latest - earliest) // 2
+    alike, near = (np.bincount(entry[each], minlength=size)[entry] for each in (is_alike, is_alike & is_near))
+    own, most = np.where(is_alike, said, best), points(max(*entries.counts, 1) / np.maximum(alike - 1, 1))
+    return _Standing(
+        repeats=alike > 1,
+        doubled=(alike > 1) * np.clip(found.amount_rarity + own - most, 0, own),
+        is_its_own=(alike > 1) & is_alike & (said > 0),
+        is_nearest=is_near & (near == 1),
+    )

@@ -37,6 +37,7 @@ LEAST_COVER = 0.3  # For amounts to match outright with no names, so much of the
 WITH_DATES, WITHOUT_DATES = (3, 0.6), (6, 0.85)
 RELATED_IF_IN_DOUBT = 0.5  # The rows cannot say whether their files are of the same money.
 LEAST_ONE_WAY = 0.85
+MOST_AT_ODDS, LEAST_AT_ODDS = 0.4, 2.5  # mismatches for each match, and in all
 LEAST_OF_A_PATTERN = 2.5  # differences of one kind, or named matches: two firms may share a supplier or two
 
 
@@ -213,7 +214,9 @@ def _doubt(tiers: ProposedTiers, learned: Learned) -> str:
     # A further match at the same price counts for half: two firms with one price list may share customers.
     are_named = 2 * learned.named > learned.sure and learned.named + learned.prices >= 2 * LEAST_OF_A_PATTERN
     # Two businesses number their invoices alike, so rows that share only a number are no sign.
-    if sum(learned.matches.values()) - learned.matches["other"] < enough and not are_named:
+    at_odds = learned.matches["other"]
+    agreeing = sum(learned.matches.values()) - at_odds
+    if (agreeing < enough and not are_named) or at_odds >= max(MOST_AT_ODDS * agreeing, LEAST_AT_ODDS):
         return sentences.FEW_PAIRS
     sides, lag = tiers.sides, abs(learned.weights.usual_lag)
     is_a_period = lag >= LEAST_DAYS_OF_A_PERIOD and 3 * lag >= np.ptp(sides.day[sides.day != NO_DAY])

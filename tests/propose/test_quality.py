@@ -34,6 +34,7 @@ def test_each_kind_meets_the_targets(kind):
         (labelled, kinds.unrelated, 225),
         (labelled, kinds.unrelated, 23),
         (labelled, kinds.unrelated, 107),
+        (labelled, kinds.unrelated, 1280),
         (second.labelled, second.other_building, 48),
     ],
     ids=[

@@ -50,13 +50,11 @@ class Names:
         echo = self._echo(self._holders)
         self._is_blank = ~self._any((echo >= LEAST_ECHO) & (fullness > 0.5))
         weight = np.log2((self._sizes[self._side] + 1) / self._holders[self._side, self._word]) * fullness
-        is_stray, noise = self._noise()
         # One party's many rows have one wording, and a file's own words are in many.
-        weight *= np.maximum(echo, self._echo(wordings.holders(np.ones_like(uses)))) * (
-            1 - noise.clip(max=MAX_NOISE)[self._side] * is_stray
-        )
-        self._are_tidy = bool(noise.max() <= MAX_NOISE_IF_TIDY)
+        weight *= np.maximum(echo, self._echo(wordings.holders(np.ones_like(uses)))) * self._less_noise()
         self._weight = weight / added(self._owner, weight, len(wordings))[self._owner]
+        noise = self._beside_known(~self._is_known & (self._weight > LEAST_WORTH_SPELLING), prior=1)
+        self._are_tidy = bool(noise.max() <= MAX_NOISE_IF_TIDY)
 
     def _any(self, wanted: Mask) -> Mask:
         """The wordings that have such a word."""
@@ -68,14 +66,19 @@ class Names:
         there = holders[1 - side, self._word] * np.maximum(sizes[side] / sizes[1 - side], 1)
         return np.asarray(np.minimum((2 * there + 1) / holders[side, self._word], 1) ** 1.5)
 
-    def _noise(self) -> tuple[Mask, Floats]:
-        """The words that are seen nowhere else, and how often each file's known names come with one.
+    def _less_noise(self) -> Floats:
+        """Where known names often come with a word that is seen nowhere else, such words count for less.
 
-        They count for less by that share, but never so little that another surname would pass for noise.
+        But never for so little that another surname would pass for noise.
         """
         is_stray = ~self._is_known & (self._holders[self._side, self._word] == 1)
+        noise = self._beside_known(is_stray, PRIOR_NAMES)
+        return np.asarray(1 - noise.clip(max=MAX_NOISE)[self._side] * is_stray)
+
+    def _beside_known(self, wanted: Mask, prior: int) -> Floats:
+        """For each file, the share of its known names that come with such a word."""
         known, sides = self._any(self._is_known), self.wordings.side
-        return is_stray, added(sides, known & self._any(is_stray), 2) / (added(sides, known, 2) + PRIOR_NAMES)
+        return added(sides, known & self._any(wanted), 2) / (added(sides, known, 2) + prior)
 
     @property
     def are_said(self) -> Mask:

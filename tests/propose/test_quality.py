@@ -43,6 +43,7 @@ def test_each_kind_meets_the_targets(kind):
         "invoices numbered alike",
         "numbers and amounts alike",
         "customers at one price",
+        "invoices numbered alike, at one price",
         "two flats' rents alike",
     ],
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from engine.match.matches import TierResult
 from engine.match.tiers import match_tier
 from engine.match.vectors.arrays import Mask
 from engine.model.frames.outcome import SIDES, SideName
@@ -69,10 +70,21 @@ def _by_trial(relation: Relation) -> tuple[Mask, Mask] | None:
     tiers = proposed_tiers(relation)
     if not tiers.pair_rows or all(tier.get("outcome") == "suggested" for tier in tiers.documents):
         return None
-    last = match_tier(tiers.sides, tier_from(tiers.documents[-1]), tiers.open).matches
+    trial = match_tier(tiers.sides, tier_from(tiers.documents[-1]), tiers.open)
+    if _rests_on_weekly_bankings(trial, relation):
+        return None
+    last = trial.matches
     paired = tiers.sides.eligible & ~tiers.open
     paired[last.rows[~last.suggested[last.which]]] = True
     return paired[tiers.sides.span("a")], paired[tiers.sides.span("b")]
+
+
+def _rests_on_weekly_bankings(trial: TierResult, relation: Relation) -> bool:
+    """Among a till's many equal sales only some weeks are found, and the rest would be false exceptions."""
+    if trial.evidence is None:
+        return False
+    weekly = trial.evidence["amount_evidence"].is_in(["days_of_a", "days_of_b"]).sum()
+    return 3 * weekly > relation.a.rows.height + relation.b.rows.height
 
 
 def _by_key(relation: Relation, key: Key) -> tuple[Mask, Mask]:

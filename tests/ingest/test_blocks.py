@@ -49,13 +49,15 @@ def in_blocks(tmp_path):
 
 def test_no_block_stays_in_memory_once_it_has_been_read(in_blocks):
     """A command seldom looks for cycles, so a block that was in one would stay."""
-    gc.collect()
+
+    def tables():
+        return {id(each): each for each in gc.get_objects() if type(each) is Table}
+
+    of_other_tests = tables()
     gc.disable()
     try:
         assert in_blocks("id,amount\n" + "".join(f"r{n},{n}.50\n" for n in range(6))) > 1
-        assert not [
-            each for each in gc.get_objects() if type(each) is Table and each.file == file_of("").name
-        ]
+        assert tables().keys() == of_other_tests.keys()
     finally:
         gc.enable()
 

@@ -26,8 +26,9 @@ from engine.rules.tier import Tier
 MOST_PARTS = 8
 PERIODS, FORTNIGHT = ("day", "days", "month"), pd.Timedelta(days=14)
 MOST_IF_CONTRADICTED = 0.98
-# The least for a lag: of a set's part whose amount is repeated, and of a part or pair that can be no other.
-LATE_POINTS, LATE_DAYS = (-45, -15), 15
+# The least for a lag: of an early part whose amount is repeated, and of a part or pair that can be no other.
+LATE_POINTS, LATE_DAYS = (-65, -15), 15
+ONE_DAY_POINTS = -10  # the least, with its rarity, for each further part of one day
 ROUNDING = 0.0001  # of a probability
 _RECORDED = [PROBABILITY, CONTRADICTED, *evidence.FINDINGS, *POINTS, *evidence.RARITIES, "status", "fee"]
 
@@ -198,7 +199,10 @@ def _lag_points_hold(matches: pd.DataFrame, lags: pd.Series, tier: Tier) -> "pd.
     is_set = (matches["parts"] > 1) | matches["amount_evidence"].str.startswith("month_")
     points = matches["lag_points"]
     is_late = is_named & matches["amount_evidence"].isin(["equal", "fee"]) & (points == sole)
-    fits: pd.Series[bool] = points.between(repeated, sole).where(is_set, (points == usual) | is_late)
+    further = matches["lag_rarity"] + ONE_DAY_POINTS
+    of_one_day = sole / matches["parts"] + (matches["parts"] - 1) * further
+    most = np.fmax(sole, of_one_day.where(lags.groupby(level=0).nunique() == 1))
+    fits: pd.Series[bool] = points.between(repeated, most).where(is_set, (points == usual) | is_late)
     return fits
 
 

@@ -11,6 +11,8 @@ from engine.explain.leftovers import Leftovers
 from engine.match.matches import from_sets
 from engine.match.scored.entries import entries_of
 from engine.match.scored.explanations import Evidence, Explanations
+from engine.match.scored.habits import with_habits
+from engine.match.scored.listing import pair_chances
 from engine.match.scored.points import odds
 from engine.match.scored.search.differing import explained_pairs
 from engine.match.scored.search.equal import equal_amounts
@@ -130,7 +132,9 @@ def _seen(result: Result, stage: str, tier_name: str) -> _Seen | None:
     if not all(entries.counts):
         return None
     evidence = Evidence(entries)
-    return _Seen(evidence, equal_amounts(evidence, tier.weights))
+    equal = equal_amounts(evidence, tier.weights)
+    _, chance = pair_chances(entries, tier.weights, equal)
+    return _Seen(evidence, with_habits(evidence, tier.weights, equal, chance))
 
 
 def _entries(evidence: Evidence, side: int, rows: Ints) -> Ints:
@@ -141,11 +145,12 @@ def _entries(evidence: Evidence, side: int, rows: Ints) -> Ints:
 
 
 def _explained(seen: _Seen, a: Ints, b: Ints) -> Explanations:
-    """An amount that one party often pays counts for as little as it did in the run."""
+    """A party's usual amount and its usual lag count as they did in the run."""
     found = explained_pairs(seen.evidence, a, b)
     for place in range(len(a)):
         for line in np.flatnonzero((seen.equal.anchor == a[place]) & (seen.equal.part == b[place]))[:1]:
             found.amount_rarity[place] = seen.equal.amount_rarity[line]
+            found.habit[place] = seen.equal.habit[line]
     return found
 
 

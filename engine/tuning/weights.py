@@ -37,7 +37,8 @@ IMAGINED_NAMED = 20  # rows of a known party, which are alone as often as any
 LEAST_ALONE = 0.02  # of a side's rows, however clean this month is
 LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
 LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.4, 0.01  # In any business, some pay for others.
-UNCOUNTED = 0.8  # of the first match with each kind of difference
+# The first match with each kind of difference counts for so much, and for less among more matches.
+COUNTED_OF_A_FIRST, FEW_MATCHES = 0.2, 30
 MAX_KNOWN_LAGS = 50
 SURE = 0.9
 MOST_ON_ONE_DAY = 0.5
@@ -159,7 +160,8 @@ def _amount_weights(entries: Entries, counts: Floats) -> dict[str, int]:
     is_rare = np.arange(len(usual)) > AmountEvidence.fee
     imagined = usual * np.where(is_rare, IMAGINED + LEAST_OF_USUAL * counts.sum(), 1)
     differs = is_rare & (np.arange(len(usual)) < AmountEvidence.several_of_a)
-    shares = (counts - differs * UNCOUNTED * counts.clip(max=1) + imagined) / (min(entries.counts) + 1)
+    uncounted = 1 - COUNTED_OF_A_FIRST / max(counts.sum() / FEW_MATCHES, 1)
+    shares = (counts - differs * uncounted * counts.clip(max=1) + imagined) / (min(entries.counts) + 1)
     # Or a pair that differs by anything would outweigh one that differs by little.
     shares[AmountEvidence.charge] = shares[[AmountEvidence.charge, AmountEvidence.other]].max()
     return dict(zip(AmountEvidence.__members__, points(shares).clip(max=0).tolist(), strict=True))
@@ -168,11 +170,14 @@ def _amount_weights(entries: Entries, counts: Floats) -> dict[str, int]:
 def _weights_of(
     usual: Mapping[str, int], findings: type[IntEnum], found: Ints, share: Floats, least: float
 ) -> dict[str, int]:
-    """A match whose names differ is no evidence for itself, so one of each such finding is not counted."""
+    """A match whose names differ is no evidence for itself, so one of each such finding is not counted.
+
+    Where nearly all differ, the few that share a word do so by chance, and no more of those are imagined.
+    """
     counts, weights = added(found, share * (found != findings["blank"]), len(findings)), {}
     for name, weight in usual.items():
         count = max(counts[findings[name]] - (name in _AGAINST), 0)
-        imagined = odds(weight) * (IMAGINED + least * counts.sum())
+        imagined = odds(weight) * (IMAGINED + least * (counts.sum() - counts[findings["different"]]))
         weights[name] = min(int(points((count + imagined) / (counts.sum() + IMAGINED))), 0)
     return weights
 

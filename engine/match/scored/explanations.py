@@ -36,6 +36,7 @@ class Explanations:
     amount_rarity: Ints
     fee: Ints
     lag: Ints
+    habit: Ints
     name: Ints
     name_rarity: Ints
     reference: Ints
@@ -127,6 +128,7 @@ class Evidence:
             amount_rarity=points(1 / np.maximum(self.amount_share[anchor], self.amount_share[part])),
             fee=np.zeros(len(anchor), entries.amount.dtype),
             lag=days_between(entries.day[on_a], entries.day[on_b]),
+            habit=np.zeros(len(anchor), np.int64),
             name=name,
             name_rarity=name_rarity,
             reference=reference,

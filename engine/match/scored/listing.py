@@ -3,7 +3,10 @@
 import numpy as np
 
 from engine.match.scored.choice import chances_of, paired
+from engine.match.scored.entries import Entries
 from engine.match.scored.explanations import Evidence, Explanations, together
+from engine.match.scored.habits import with_habits
+from engine.match.scored.points import Floats
 from engine.match.scored.search.differing import named_alike, with_a_difference
 from engine.match.scored.search.periods import successive_days, whole_periods
 from engine.match.scored.search.reversals import reversals
@@ -23,9 +26,8 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
     A `loose` entry is not sure of its pair, and may be one of a set. A `free` one seeks another explanation.
     """
     entries, lag = evidence.entries, weights.usual_lag
-    weighing = weigh(entries, weights, equal)
-    probability = chances_of(entries, equal, weighing.total, lag).probability
-    share = paired(entries, equal, probability * ~weighing.contradicted)
+    probability, if_plain = pair_chances(entries, weights, equal)
+    share = paired(entries, equal, if_plain)
     loose = entries.open & (entries.amount != 0) & (share < SURELY_PAIRED)
     free = loose & (share < LIKELY_PAIRED)
     named = named_alike(evidence, free, loose, lag)
@@ -40,7 +42,15 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
 
     # Batches are sets already.
     found = [pairs()] if entries.tier.group_by else arrays.at_once(len(entries), pairs, others)
+    equal = with_habits(evidence, weights, equal, if_plain)
     return together([equal, *(each for some in found for each in some)])
+
+
+def pair_chances(entries: Entries, weights: Weights, equal: Explanations) -> tuple[Floats, Floats]:
+    """Each pair's probability if there were only pairs, and the same with none for a contradicted one."""
+    weighing = weigh(entries, weights, equal)
+    probability = chances_of(entries, equal, weighing.total, weights.usual_lag).probability
+    return probability, probability * ~weighing.contradicted
 
 
 def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: Explanations) -> Explanations:

@@ -16,7 +16,7 @@ from engine.match.vectors.days import NO_DAY
 from engine.model.frames.evidence import NameEvidence, ReferenceEvidence
 from engine.rules.weights import Weights
 
-ALIKE_POINTS, REGULAR_POINTS, OUT_OF_TURN_POINTS = 10, 20, 15
+ALIKE_POINTS, REGULAR_POINTS, OUT_OF_TURN_POINTS = 10, 20, 25
 NEAR_DAYS, WORKING_WEEK = 3, 5
 
 

@@ -23,6 +23,8 @@ PRICE_POINTS = 140  # An amount with less, unless it is odd, is one that strange
 MOSTLY_POINTS = -10
 LEAST_ALONE = 0.5  # entries that a side is expected to have with no partner, however short it is
 LATE_POINTS, LATE_POINTS_IF_REPEATED, LATE_DAYS = -15, -45, 15
+EARLY_POINTS = -20  # for a part of a set whose lag goes the wrong way
+ONE_DAY_POINTS = -10  # for each further part of a set, as half of all sets are of one day
 THREE_WEEKS, THREE_WEEKS_OF_BUSINESS = 21, 15
 UNUSUAL_POINTS = -25
 MAX_LATE_DAYS = 190  # A cheque is stale after six months.
@@ -106,8 +108,9 @@ def lag_points(weights: Weights, lag: Ints) -> Ints:
 
 
 def lag_rarity(entries: Entries, found: Explanations) -> Ints:
-    """For each explanation, that of the rarer of its first two entries' dates."""
-    return np.maximum(*(entries.day_rarity[each[found.first]] for each in (found.anchor, found.part)))
+    """For each explanation, that of the rarer of its first two entries' dates, and what their habits say."""
+    of_dates = np.maximum(*(entries.day_rarity[each[found.first]] for each in (found.anchor, found.part)))
+    return np.asarray(of_dates + found.habit[found.first])
 
 
 def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
@@ -115,14 +118,29 @@ def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
     own, is_reversal = lag_points(weights, found.lag), found.amount >= AmountEvidence.reversal_in_a
     days = abs(found.lag[is_reversal]).astype(float)
     own[is_reversal] = points(0.5 / (days + 1) / (days / 3 + 1) ** 1.5)
-    line = np.where(found.lag == NO_DAY, 0, own + lag_rarity(entries, found)[found.which])
-    is_set = _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.batch_of_b)
-    is_set |= _among(found.amount, AmountEvidence.month_of_a, AmountEvidence.month_of_b)
+    rarity, is_dated = lag_rarity(entries, found)[found.which], found.lag != NO_DAY
+    line = np.where(is_dated, own + rarity, 0)
+    is_several = _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.batch_of_b)
+    is_set = is_several | _among(found.amount, AmountEvidence.month_of_a, AmountEvidence.month_of_b)
     is_overdue = found.is_sole & (found.amount <= AmountEvidence.fee) & _is_late(weights, found.lag)
-    late = np.flatnonzero((is_set | is_overdue) & (found.lag != NO_DAY))
+    late = np.flatnonzero((is_set | is_overdue) & is_dated)
     least = np.where(found.is_sole[late], LATE_POINTS, LATE_POINTS_IF_REPEATED)
+    least += EARLY_POINTS * (is_several[late] & _is_early(weights, found.lag[late]))
     line[late] = np.maximum(line[late], least - points(1 + abs(found.lag[late]) / LATE_DAYS))
+    further = np.flatnonzero(is_several & is_dated & ~found.leads & _of_one_day_and_payer(found))
+    line[further] = np.maximum(line[further], rarity[further] + ONE_DAY_POINTS)
     return line
+
+
+def _of_one_day_and_payer(found: Explanations) -> Mask:
+    """Lines of the sets that were paid or booked at one go, so that their parts' dates are one fact."""
+    lead, is_named = found.first[found.which], found.name >= NameEvidence.alike
+    differs = (found.lag != found.lag[lead]) | (is_named != is_named[lead])
+    return np.asarray(~arrays.marked(found.which[differs], len(found))[found.which])
+
+
+def _is_early(weights: Weights, lag: Ints) -> Mask:
+    return np.asarray(~_is_late(weights, lag) & (abs(lag) > WEEKEND_DAYS))
 
 
 def _is_late(weights: Weights, lag: Ints) -> Mask:
@@ -138,8 +156,7 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     is_usual = (weights.reference["different"] > RARE_POINTS) & ~is_unnamed  # Customers quote old invoices.
     references_differ = (found.reference == ReferenceEvidence.different) & mostly_agree & ~is_usual
     is_pair = found.amount <= AmountEvidence.fee
-    is_early = ~_is_late(weights, found.lag) & (abs(found.lag) > WEEKEND_DAYS)
-    is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & is_early))
+    is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & _is_early(weights, found.lag)))
     is_batch = _among(found.amount, AmountEvidence.batch_of_a, AmountEvidence.month_of_b)
     is_round_sum = is_batch & (found.amount_rarity < LEAST_RARITY_OF_A_BATCH)
     # Whoever pays the rest of a party's bill, nothing but the amount says that it is for that party.

@@ -14,7 +14,8 @@ from engine.rules.template import Field, Step
 SHORTEST_CUT = 4
 LONGEST_REFERENCE = 64
 SHAPES_TRIED = 3  # of each sort, for one narration
-MAX_SHORT_NUMBER, MOSTLY = 4, 0.75  # digits, and a share
+MAX_SHORT_NUMBER = 4  # digits
+MOSTLY, NEARLY_ALL = 0.75, 0.9
 CODE = r"[\pL\pN](?:[\pL\pN_/-]*[\pL\pN])?"
 _SPACED_CODE = r"^\pL*\d[\pL\d]*(?: [\pL\d]{1,4})+$"  # as a number plate or an IBAN is written
 
@@ -145,10 +146,11 @@ def _code_patterns(written: pl.Series, known: pl.Series) -> Iterator[str]:
 
 
 def _known_numbers(written: pl.Series, known: pl.Series) -> pl.DataFrame:
-    """The numbers that the other file has too, as their `length` and the `word` before them."""
+    """The numbers that the other file has too, as their `length`, the `word` before, and if it `is_apart`."""
     found = _short(written.str.extract_all(r"\pL*[ #:./-]*\d+"))
     number = found.str.extract(r"([1-9]\d*)$")
     numbers = pl.DataFrame({"length": number.str.len_chars(), "word": found.str.extract(r"^(\pL+)")})
+    numbers = numbers.with_columns(is_apart=~found.str.contains(r"\pL\d"))
     return numbers.filter(number.is_in(known.implode()))
 
 
@@ -164,7 +166,9 @@ def _number_patterns(numbers: pl.DataFrame) -> Iterator[str]:
     spans = [(length, f"{length - 1}") for length in lengths]
     if len(lengths) > 1:
         spans.append((min(lengths[:2]), f"{min(lengths[:2]) - 1},{max(lengths[:2]) - 1}"))
-    for shortest, span in spans:  # A random code often has three digits in a row, so those must end a word.
-        before, after = (r"\b\pL*", r"\b") if shortest <= 3 else (r"(?:^|\D)", r"(?:\D|$)")
+    # A random code often has three digits in a row, so those must end a word, or be one if nearly all are.
+    start = r"\b" if numbers["is_apart"].sum() >= NEARLY_ALL * numbers.height else r"\b\pL*"
+    for shortest, span in spans:
+        before, after = (start, r"\b") if shortest <= 3 else (r"(?:^|\D)", r"(?:\D|$)")
         yield rf"{before}0*([1-9]\d{{{span}}}){after}"
     yield from (rf"(?i)\b{word}\W*0*(\d+)" for word in _commonest(numbers["word"]))

@@ -43,8 +43,12 @@ def reversals(evidence: Evidence, loose: Mask) -> Explanations:
     pairs = permitted(evidence, distinct(np.minimum(one, other), np.maximum(one, other)))
     found = evidence.of_pairs(*pairs, AmountEvidence.reversal_in_a + entries.side[pairs[0]])
     # A reversal may have a number of its own, and its file says nothing of what the other file never names.
-    reference = np.where(found.reference == ReferenceEvidence.same, found.reference, ReferenceEvidence.blank)
-    quoted = found.reference_rarity * (reference != 0)
+    is_quoted = found.reference == ReferenceEvidence.same
+    # But one that quotes an entry is not another's.
+    quotes = arrays.marked(np.concatenate([each[is_quoted] for each in pairs]), len(entries))
+    is_anothers = (found.reference == ReferenceEvidence.different) & (quotes[pairs[0]] | quotes[pairs[1]])
+    reference = np.where(is_quoted | is_anothers, found.reference, ReferenceEvidence.blank)
+    quoted = found.reference_rarity * is_quoted
     # Within one file a number goes with its name, so the two are one piece of evidence.
     named = (found.name_rarity - quoted).clip(min=0)
     wording = evidence.names.wordings.of_entry

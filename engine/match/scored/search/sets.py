@@ -37,7 +37,10 @@ def party_sets(evidence: Evidence, loose: Mask, named: Explanations, lag: int) -
     which, line = adding_up(entries.amount, pools.anchor, pools.part)
     found = as_sets(evidence, pools.lines(line), which, AmountEvidence.several_of_a)
     # An amount that many have is still the only one that this party owes.
-    is_only = arrays.unrepeated(arrays.first_equal(pools.anchor, entries.amount[pools.part]), len(pools))
+    in_pool = arrays.first_equal(pools.anchor, entries.amount[pools.part])
+    in_set = arrays.first_equal(which, in_pool[line])
+    is_only = np.bincount(in_pool)[in_pool[line]] == np.bincount(in_set)[in_set]
+    is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
     # An entry that quotes some of its parts need not have room for them all.
     is_other = found.reference <= ReferenceEvidence.different
     quotes = arrays.marked(found.which[found.reference == ReferenceEvidence.same], len(found))[found.which]
@@ -47,7 +50,7 @@ def party_sets(evidence: Evidence, loose: Mask, named: Explanations, lag: int) -
     is_a_share = names & (found.reference == ReferenceEvidence.same) & (found.name == NameEvidence.different)
     found = replace(
         found,
-        is_sole=found.is_sole | (is_only[line] & (found.name >= NameEvidence.alike)),
+        is_sole=found.is_sole | (is_only & is_named),
         name=np.where(is_a_share, NameEvidence.blank, found.name),
         reference=np.where(is_other & (quotes | is_counted), ReferenceEvidence.blank, found.reference),
     )
@@ -141,7 +144,7 @@ def as_sets(evidence: Evidence, lines: Explanations, which: Ints, of_a: AmountEv
     return replace(
         lines,
         leads=nth(which) == 0,
-        is_sole=evidence.is_sole_amount[lines.part] | (lines.reference == ReferenceEvidence.same),
+        is_sole=evidence.is_sole_amount[lines.part] | lines.is_sole,
         amount=of_a + evidence.entries.side[lines.part],
         amount_rarity=points(1 / evidence.amount_share[lines.anchor]),
     )

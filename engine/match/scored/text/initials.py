@@ -8,6 +8,7 @@ from engine.match.vectors.arrays import Ints, as_ints
 
 LEAST_OF_A_HABIT, LEAST_SHARE_OF_A_HABIT = 3, 0.1  # wordings of one file
 LEAST_SURNAME = 3  # letters
+ACRONYM_WORDS, ACRONYM_LETTERS = (3, 4), (3, 5)
 
 _WORD, _SIZE = pl.col("word"), pl.col("size")
 
@@ -70,3 +71,29 @@ def beside_initials(written: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         return pl.when(pl.col("wording").shift(step) == pl.col("wording")).then(_SIZE.shift(step))
 
     return written.filter(neighbour(-1) <= 2, _SIZE > 2), written.filter(neighbour(1) == 1, _SIZE > 1)
+
+
+def acronyms(written: pl.DataFrame, side: Ints) -> pl.DataFrame:
+    """The other file's words that three or four of a wording's spell, as HMRC does HM Revenue & Customs.
+
+    A file that spells a name out has no use for its acronym, so these are words that one file alone has.
+    """
+    sided = written.with_columns(side=pl.Series(side[as_ints(written["wording"])]))
+    sole = sided.select("side", "word").unique().filter(_WORD.is_unique())
+    short = sole.filter(_WORD.str.len_chars().is_between(*ACRONYM_LETTERS)).with_columns(
+        side=1 - pl.col("side")
+    )
+    if short.is_empty():
+        return written.select("wording", "word").clear()
+    heads = sided.with_columns(
+        word=pl.when(_SIZE > 2).then(_WORD.str.head(1)).otherwise(_WORD),
+        is_sole=_WORD.is_in(sole["word"].implode()),
+    )
+    runs = (
+        heads.with_columns(word=pl.concat_str(_WORD.shift(-n) for n in range(count))).filter(
+            pl.col("wording").shift(1 - count) == pl.col("wording"),
+            pl.sum_horizontal(pl.col("is_sole").shift(-n) for n in range(count)) >= count - 1,
+        )
+        for count in ACRONYM_WORDS
+    )
+    return pl.concat(runs).join(short, on=["side", "word"], how="semi").select("wording", "word")

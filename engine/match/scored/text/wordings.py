@@ -12,6 +12,7 @@ from engine.match.scored.entries import Entries
 from engine.match.scored.pieces import Pieces, distinct
 from engine.match.scored.points import Floats, added
 from engine.match.scored.text.initials import (
+    acronyms,
     beside_initials,
     code_points,
     first_letters,
@@ -71,7 +72,7 @@ class Wordings:
             return self.own
         inside = _exploded(letters.str.extract_many(long.implode(), overlapping=True))
         respelt = written.join(contractions(long), on="word").select("wording", word="other")
-        owner, word = self._coded(pl.concat([inside, respelt]))
+        owner, word = self._coded(pl.concat([inside, respelt, acronyms(written, self.side)]))
         return Pieces(
             *distinct(np.concatenate([owner, self.own.owner]), np.concatenate([word, self.own.piece]))
         )

@@ -22,7 +22,7 @@ SHARES = np.array([0.3, 0.5, 0.7, 0.85, 0.95])  # of matches, which may keep to 
 MOST_RATIO = 8
 IMAGINED = 3  # matches, which have no habit
 NEAR_DAYS, NEAR_SHARE = (
-    0.5,
+    0.35,
     0.15,
 )  # Lags are near by so many days, and this share of their distance from the usual.
 LEAST_SPREAD = 0.5  # days
@@ -80,16 +80,21 @@ def _by_wording(wording: Ints, a: Ints, b: Ints, lag: Ints, is_likely: Mask) -> 
 
 
 def _forecast(wording: Ints, own: Ints, other: Ints, lag: Ints, is_likely: Mask) -> _Forecast:
-    """From the likely matches of its `own` entry's wording, less any that has either of its entries."""
+    """From the likely matches of its `own` entry's wording, less any that has either of its entries.
+
+    A pair that crosses two of them leaves their other entries to each other, and that lag counts in their place.
+    """
     likely, match = np.flatnonzero(is_likely), np.full(len(wording), NONE)
     match[own[likely]], match[other[likely]] = likely, likely
     worded, mine, theirs = wording[own], match[own], match[other]
     has_mine, has_theirs = mine != NONE, (theirs != NONE) & (theirs != mine) & (worded[theirs] == worded)
+    left_over = lag[mine] + lag[theirs] - lag
     count, total, squares = (
-        added(worded[likely], each[likely], len(wording))[worded]
-        - each[mine] * has_mine
-        - each[theirs] * has_theirs
-        for each in (np.ones_like(lag), lag, lag * lag)
+        added(worded[likely], lag[likely] ** power, len(wording))[worded]
+        - lag[mine] ** power * has_mine
+        - lag[theirs] ** power * has_theirs
+        + left_over**power * (has_mine & has_theirs)
+        for power in (0, 1, 2)
     )
     mean, widening = total / np.where(count > 0, count, np.nan), 1 + 1 / count.clip(min=1)
     errors = ((lag - mean) ** 2 / widening)[is_likely & (count > 0)]

@@ -20,6 +20,8 @@ class Overlap:
     abbreviated: Floats
     missed: Floats  # in words that the second's file knows, or that stand before an initial
     rarity: Ints
+    rarest: Ints  # the points of one word
+    counted: Ints
     shared: Ints  # words that count
     has_more: Mask  # a word that counts, which is not even abbreviated
     names_another: Mask  # such a word, which the second's file knows
@@ -44,7 +46,9 @@ def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints
     for_initials = np.where(
         np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
     )
-    return level, np.maximum(own.rarity, theirs.rarity) + for_initials, are_namesakes
+    of_one_word = np.maximum(own.rarest, theirs.rarest) - points(np.minimum(own.counted, theirs.counted).clip(min=1))
+    rarity = np.where(level == NameEvidence.partly, of_one_word.clip(min=0), np.maximum(own.rarity, theirs.rarity))
+    return level, rarity + for_initials, are_namesakes
 
 
 def _spelt_out(own: Overlap, theirs: Overlap) -> Floats:
@@ -66,7 +70,8 @@ def _by_initials(own: Overlap, theirs: Overlap) -> tuple[Ints, Mask]:
     fits = (own.abbreviated > 0) | (theirs.abbreviated > 0) | (own.initials & theirs.initials != 0)
     share_one_word = np.maximum(own.shared, theirs.shared) == 1
     for full, short in ((own, theirs), (theirs, own)):
-        is_tried = (short.initials != 0) & (full.lacked != 0) & (share_one_word | short.leads_with_initial)
+        is_a_forename = share_one_word | short.leads_with_initial | (full.missed >= LEAST_SHARES[0])
+        is_tried = (short.initials != 0) & (full.lacked != 0) & is_a_forename
         fit = np.flatnonzero(is_tried & (short.initials & full.lacked != 0))
         hits, tries = (
             np.bitwise_count(each[fit]) * 1.0 for each in (short.initials & full.lacked, full.lacked)

@@ -168,6 +168,8 @@ class Names:
             abbreviated=added(pair[abbreviated], weight[abbreviated], len(own)),
             missed=added(pair[missed], weight[missed], len(own)),
             rarity=rarity,
+            rarest=rarest,
+            counted=np.bincount(pair[weight > LEAST_WORTH_SPELLING], minlength=len(own)),
             shared=np.bincount(pair[(credit > 0) & (weight > LEAST_WORTH_SPELLING)], minlength=len(own)),
             has_more=arrays.marked(pair[lost[~is_short]], len(own)),
             names_another=arrays.marked(pair[others_words], len(own)),

@@ -30,9 +30,11 @@ def for_standing_amounts(entries: Entries, found: Explanations, weights: Weights
         len(found), partial(_standing, entries, found, weights), (found.anchor, found.part)
     )
     is_regular = a.is_nearest & b.is_nearest
-    excess = np.where(
-        is_regular, -REGULAR_POINTS * (a.repeats.astype(int) + b.repeats), a.doubled + b.doubled
-    )
+    has_one = arrays.marked(np.append(found.anchor[is_regular], found.part[is_regular]), len(entries))
+    excess = np.add(*(
+        np.where(is_regular | (has_one[entry] & own.is_its_own), -REGULAR_POINTS * own.repeats, own.doubled)
+        for own, entry in ((a, found.anchor), (b, found.part))
+    ))
     for own, entry in ((a, found.anchor), (b, found.part)):  # A namesake gains no more than the party does.
         least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
         weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])

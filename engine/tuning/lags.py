@@ -11,7 +11,8 @@ FIRST_DAYS = np.concatenate([[-FARTHEST_DAYS], 1 - _STARTS[:0:-1], [0], _STARTS]
 IMAGINED, USUAL_WIDTH = 2, 3  # matches, half of which are within so many days of the middle
 STRAGGLERS = 0.003  # of all matches
 MOST_NEARBY = 0.5  # of a stretch's first match, which counts for the stretches near it
-LEAST_TRUST = 5  # matches
+# An empty stretch is trusted as one with a match is. Among few matches it is trusted more, being mostly imagined.
+MOST_TRUST, FEW_MATCHES = 5, 100
 USUAL_BEND, GRADUATIONS = 0.25, 6
 ALIKE_POINTS = 3  # Neighbouring stretches that are this close are written as one.
 
@@ -32,7 +33,7 @@ def lag_weights(lags: Ints, share: Floats, stragglers: float = STRAGGLERS) -> di
     spare = counts.sum() - repeated.sum() - nearby.sum()
     usual = np.diff(np.arctan((edges - middle) / max(width, USUAL_WIDTH))) / np.pi
     shares = repeated + nearby + spare * spread + IMAGINED * usual + stragglers * counts.sum() * far
-    daily = _graduated(shares / np.diff(edges), counts + LEAST_TRUST)
+    daily = _graduated(shares / np.diff(edges), counts + np.clip(FEW_MATCHES / counts.sum(), 1, MOST_TRUST))
     return _merged(points(daily / (daily @ np.diff(edges))))
 
 

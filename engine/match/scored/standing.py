@@ -9,7 +9,7 @@ import numpy as np
 from engine.match.scored.entries import Entries
 from engine.match.scored.explanations import Explanations
 from engine.match.scored.points import points
-from engine.match.scored.weighing import UNUSUAL_POINTS, lag_points, text_points
+from engine.match.scored.weighing import RARE_POINTS, lag_points, text_points
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
 from engine.match.vectors.days import NO_DAY
@@ -31,10 +31,14 @@ def for_standing_amounts(entries: Entries, found: Explanations, weights: Weights
     )
     is_regular = a.is_nearest & b.is_nearest
     has_one = arrays.marked(np.append(found.anchor[is_regular], found.part[is_regular]), len(entries))
-    excess = np.add(*(
-        np.where(is_regular | (has_one[entry] & own.is_its_own), -REGULAR_POINTS * own.repeats, own.doubled)
-        for own, entry in ((a, found.anchor), (b, found.part))
-    ))
+    excess = np.add(
+        *(
+            np.where(
+                is_regular | (has_one[entry] & own.is_its_own), -REGULAR_POINTS * own.repeats, own.doubled
+            )
+            for own, entry in ((a, found.anchor), (b, found.part))
+        )
+    )
     for own, entry in ((a, found.anchor), (b, found.part)):  # A namesake gains no more than the party does.
         least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
         weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])
@@ -50,13 +54,13 @@ def for_standing_amounts(entries: Entries, found: Explanations, weights: Weights
 
 
 def _out_of_turn(entries: Entries, found: Explanations, weights: Weights, is_standing: Mask) -> Mask:
-    """Two entries that are far apart, of a party that is otherwise on time, may be of two months."""
-    is_rare = lag_points(weights, found.lag) - points(entries.same_day_share) <= UNUSUAL_POINTS
+    """Two entries with no timely partner, of a party that is otherwise on time, may be of two months."""
+    is_rare = lag_points(weights, found.lag) - points(entries.same_day_share) <= RARE_POINTS
     is_rare &= (found.lag != NO_DAY) & (abs(found.lag - weights.usual_lag) >= WORKING_WEEK)
     timely = is_standing & ~is_rare
     has_one = arrays.marked(np.append(found.anchor[timely], found.part[timely]), len(entries))
     is_punctual = arrays.marked(found.anchor[is_standing & has_one[found.part]], len(entries))
-    return np.asarray(is_standing & is_rare & is_punctual[found.anchor])
+    return np.asarray(is_standing & is_punctual[found.anchor] & ~has_one[found.anchor] & ~has_one[found.part])
 
 
 class _Standing(NamedTuple):

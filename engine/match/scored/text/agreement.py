@@ -46,8 +46,12 @@ def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints
     for_initials = np.where(
         np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
     )
-    of_one_word = np.maximum(own.rarest, theirs.rarest) - points(np.minimum(own.counted, theirs.counted).clip(min=1))
-    rarity = np.where(level == NameEvidence.partly, of_one_word.clip(min=0), np.maximum(own.rarity, theirs.rarity))
+    of_one_word = np.maximum(own.rarest, theirs.rarest) - points(
+        np.minimum(own.counted, theirs.counted).clip(min=1)
+    )
+    rarity = np.where(
+        level == NameEvidence.partly, of_one_word.clip(min=0), np.maximum(own.rarity, theirs.rarity)
+    )
     return level, rarity + for_initials, are_namesakes
 
 

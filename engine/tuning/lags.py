@@ -11,7 +11,7 @@ FIRST_DAYS = np.concatenate([[-FARTHEST_DAYS], 1 - _STARTS[:0:-1], [0], _STARTS]
 IMAGINED, USUAL_WIDTH = 2, 3  # matches, half of which are within so many days of the middle
 STRAGGLERS = 0.003  # of all matches
 MOST_NEARBY = 0.5  # of a stretch's first match, which counts for the stretches near it
-# An empty stretch is trusted as one with a match is. Among few matches it is trusted more, being mostly imagined.
+# A stretch is trusted as if it had one more match, or up to five more among few matches.
 MOST_TRUST, FEW_MATCHES = 5, 100
 USUAL_BEND, GRADUATIONS = 0.25, 6
 ALIKE_POINTS = 3  # Neighbouring stretches that are this close are written as one.

@@ -139,6 +139,8 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Gupta Mills SV-109,84016"], ["12,GUPTA MILLS INV 109,76896"], ["AMOUNT_MISMATCH a1 b1"]),
         (["11,Microsoft,-50"], ["12,CARD MSFT,-50"], ["matched a1 b1"]),
         (["11,Mayflower,-50"], ["12,CARD MSFT,-50"], ["suggested a1 b1"]),
+        (["11,HM Revenue & Customs,-50"], ["12,CARD HMRC,-50"], ["matched a1 b1"]),
+        (["11,HM Land Registry,-50"], ["12,CARD HMRC,-50"], ["suggested a1 b1"]),
     ],
     ids=[
         *("initials", "middle initial", "an initial before a surname"),
@@ -151,6 +153,8 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             "tax withheld",
             "no vowels",
             "other consonants",
+            "acronym",
+            "another's acronym",
         ),
     ],
 )

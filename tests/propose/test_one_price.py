@@ -27,6 +27,13 @@ CASES = {
         *((f"van {last}; {first}", f"{first[0]}. VAN {last}") for first, last in PEOPLE),
         ("van Dijk; Karen", "P. VAN DIJK"),
     ],
+    "an initial after a surname of two words": [
+        *(
+            (f"{first} {last}", f"{last} {first[0]}" if n % 2 else f"{first} {last}")
+            for n, (first, last) in enumerate(PEOPLE)
+        ),
+        ("Karen Lloyd Jones", "LLOYD JONES T"),
+    ],
     "initials run together": [
         *((f"{a} {b}", f"{a[0]}{b} SUBS" if n % 2 else f"{b}{a[0]} SUBS") for n, (a, b) in enumerate(PEOPLE)),
         ("Alan Pryce", "PRYCEM SUBS"),

@@ -21,6 +21,11 @@ def test_chance_in_a_thin_tail_does_not_say_which_of_two_payments_came_first():
     assert four + five == pytest.approx(one + eight, abs=15)
 
 
+def test_a_tail_that_halves_each_day_goes_on_past_the_last_lag_seen():
+    last, beyond = weights_of({0: 150, 1: 75, 2: 37, 3: 19, 4: 9, 5: 5}, 5, 6)
+    assert 5 < last - beyond < 20
+
+
 def test_a_sharp_edge_stays():
     before, first, last, after = weights_of({0: 100, 1: 100, 2: 100}, -1, 0, 2, 3)
     assert min(first, last) - max(before, after) > 50

@@ -21,10 +21,8 @@ LEAST_POINTS = 100  # by which a habit must foretell the likely matches' lags be
 SHARES = np.array([0.3, 0.5, 0.7, 0.85, 0.95])  # of matches, which may keep to it
 MOST_RATIO = 8
 IMAGINED = 3  # matches, which have no habit
-NEAR_DAYS, NEAR_SHARE = (
-    0.35,
-    0.15,
-)  # Lags are near by so many days, and this share of their distance from the usual.
+# Lags are near by so many days, and this share of their distance from the usual.
+NEAR_DAYS, NEAR_SHARE = 0.35, 0.15
 LEAST_SPREAD = 0.5  # days
 MEAN_OF_MEDIAN = 2.2  # for the squares of normal deviations
 
@@ -82,7 +80,7 @@ def _by_wording(wording: Ints, a: Ints, b: Ints, lag: Ints, is_likely: Mask) -> 
 def _forecast(wording: Ints, own: Ints, other: Ints, lag: Ints, is_likely: Mask) -> _Forecast:
     """From the likely matches of its `own` entry's wording, less any that has either of its entries.
 
-    A pair that crosses two of them leaves their other entries to each other, and that lag counts in their place.
+    A pair that crosses two of them leaves their other entries to each other, so that lag counts instead.
     """
     likely, match = np.flatnonzero(is_likely), np.full(len(wording), NONE)
     match[own[likely]], match[other[likely]] = likely, likely

@@ -31,15 +31,11 @@ def for_standing_amounts(entries: Entries, found: Explanations, weights: Weights
     )
     is_regular = a.is_nearest & b.is_nearest
     has_one = arrays.marked(np.append(found.anchor[is_regular], found.part[is_regular]), len(entries))
-    excess = np.add(
-        *(
-            np.where(
-                is_regular | (has_one[entry] & own.is_its_own), -REGULAR_POINTS * own.repeats, own.doubled
-            )
-            for own, entry in ((a, found.anchor), (b, found.part))
-        )
-    )
-    for own, entry in ((a, found.anchor), (b, found.part)):  # A namesake gains no more than the party does.
+    sides, excess = ((a, found.anchor), (b, found.part)), np.zeros(len(found), np.int64)
+    for own, entry in sides:  # The gain goes with the entry, or it would decide which of two pairs crossed.
+        gains = is_regular | (has_one[entry] & own.is_its_own)
+        excess += np.where(gains, -REGULAR_POINTS * own.repeats, own.doubled)
+    for own, entry in sides:  # A namesake gains no more than the party does.
         least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
         weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])
         excess[weaker] = np.maximum(excess[weaker], least[entry[weaker]])

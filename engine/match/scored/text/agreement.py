@@ -21,8 +21,8 @@ class Overlap:
     missed: Floats  # in words that the second's file knows, or that stand before an initial
     rarity: Ints
     rarest: Ints  # the points of one word
-    counted: Ints
-    shared: Ints  # words that count
+    counted: Ints  # words that count
+    shared: Ints  # those of them that are found
     has_more: Mask  # a word that counts, which is not even abbreviated
     names_another: Mask  # such a word, which the second's file knows
     lacked: Ints  # the first letters of the words that are not found, whatever they count for
@@ -46,12 +46,10 @@ def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints
     for_initials = np.where(
         np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
     )
-    of_one_word = np.maximum(own.rarest, theirs.rarest) - points(
-        np.minimum(own.counted, theirs.counted).clip(min=1)
-    )
-    rarity = np.where(
-        level == NameEvidence.partly, of_one_word.clip(min=0), np.maximum(own.rarity, theirs.rarity)
-    )
+    # Part of a name is as rare as its rarest word, and might have been any of its words.
+    tries = np.minimum(own.counted, theirs.counted).clip(min=1)
+    of_a_part = (np.maximum(own.rarest, theirs.rarest) - points(tries)).clip(min=0)
+    rarity = np.where(level == NameEvidence.partly, of_a_part, np.maximum(own.rarity, theirs.rarity))
     return level, rarity + for_initials, are_namesakes
 
 
@@ -68,13 +66,14 @@ def _by_initials(own: Overlap, theirs: Overlap) -> tuple[Ints, Mask]:
     """The points for initials that fit words, and whether none does: R SMITH is not Mary Smith or M SMITH.
 
     The word may count for nothing, as a forename does where the bank never gives one. Between two shared
-    words, or after them, an initial is a middle name's, and says nothing.
+    words, or after them, an initial is a middle name's, unless a known name is missed. So VAN DYKE T is
+    not Brian Van Dyke.
     """
     fitting, is_tested = np.zeros(len(own.found), np.int64), (own.initials != 0) & (theirs.initials != 0)
     fits = (own.abbreviated > 0) | (theirs.abbreviated > 0) | (own.initials & theirs.initials != 0)
     share_one_word = np.maximum(own.shared, theirs.shared) == 1
     for full, short in ((own, theirs), (theirs, own)):
-        is_a_forename = share_one_word | short.leads_with_initial | (full.missed >= LEAST_SHARES[0])
+        is_a_forename = share_one_word | short.leads_with_initial | full.names_another
         is_tried = (short.initials != 0) & (full.lacked != 0) & is_a_forename
         fit = np.flatnonzero(is_tried & (short.initials & full.lacked != 0))
         hits, tries = (

@@ -34,7 +34,8 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
 
     def pairs() -> list[Explanations]:
         differing = with_a_difference(evidence, free, named, lag)
-        return [differing.where(~equal.have(differing.anchor, differing.part))]
+        is_new = ~equal.have(differing.anchor, differing.part)
+        return [with_habits(evidence, weights, equal, if_plain), differing.where(is_new)]
 
     def others() -> list[Explanations]:
         unpaired = loose & (paired(entries, equal, probability) < 0.5)
@@ -42,8 +43,7 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
 
     # Batches are sets already.
     found = [pairs()] if entries.tier.group_by else arrays.at_once(len(entries), pairs, others)
-    equal = with_habits(evidence, weights, equal, if_plain)
-    return together([equal, *(each for some in found for each in some)])
+    return together([each for some in found for each in some])
 
 
 def pair_chances(entries: Entries, weights: Weights, equal: Explanations) -> tuple[Floats, Floats]:

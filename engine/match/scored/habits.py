@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.match.scored.explanations import Evidence, Explanations
-from engine.match.scored.points import Floats, added, odds, points
+from engine.match.scored.points import Floats, odds, points
 from engine.match.scored.weighing import lag_points
-from engine.match.vectors.arrays import NONE, Ints, Mask
+from engine.match.vectors import arrays
+from engine.match.vectors.arrays import Ints, Mask
 from engine.match.vectors.days import NO_DAY
 from engine.model.frames.evidence import NameEvidence
 from engine.rules.weights import FARTHEST_DAYS, Weights
@@ -35,7 +36,7 @@ def with_habits(evidence: Evidence, weights: Weights, pairs: Explanations, chanc
     a, b, lag = pairs.anchor[dated], pairs.part[dated], pairs.lag[dated].clip(-FARTHEST_DAYS, FARTHEST_DAYS)
     sort = 2 * (pairs.name[dated] >= NameEvidence.alike) + (evidence.entries.amount[a] > 0)
     ratio = _as_far_as_it_holds(_by_sort(sort, lag - weights.usual_lag, is_likely), is_likely)
-    by_wording = _by_wording(evidence.names.wordings.of_entry, a, b, lag, is_likely)
+    by_wording = _by_wording(evidence, a, b, lag, is_likely)
     by_all = ratio * odds(lag_points(weights, lag))
     ratio *= _as_far_as_it_holds(np.where(np.isnan(by_wording), 1, by_wording / by_all), is_likely)
     habit = np.zeros(len(pairs), np.int64)
@@ -69,30 +70,21 @@ class _Forecast(NamedTuple):
     variance: Floats
 
 
-def _by_wording(wording: Ints, a: Ints, b: Ints, lag: Ints, is_likely: Mask) -> Floats:
+def _by_wording(evidence: Evidence, a: Ints, b: Ints, lag: Ints, is_likely: Mask) -> Floats:
     """The chance of each lag, by whichever of the pair's wordings foretells it more closely."""
-    one, other = (_forecast(wording, *ends, lag, is_likely) for ends in ((a, b), (b, a)))
+    wording, amount = evidence.names.wordings.of_entry, arrays.first_equal(evidence.entries.amount[a])
+    one, other = (_forecast(wording[each], amount, lag, is_likely) for each in (a, b))
     mean = np.where(one.variance <= other.variance, one.mean, other.mean)
     variance = np.minimum(one.variance, other.variance).clip(min=LEAST_SPREAD**2)
     return np.asarray(np.exp(-((lag - mean) ** 2) / variance / 2) / np.sqrt(2 * np.pi * variance))
 
 
-def _forecast(wording: Ints, own: Ints, other: Ints, lag: Ints, is_likely: Mask) -> _Forecast:
-    """From the likely matches of its `own` entry's wording, less any that has either of its entries.
-
-    A pair that crosses two of them leaves their other entries to each other, so that lag counts instead.
-    """
-    likely, match = np.flatnonzero(is_likely), np.full(len(wording), NONE)
-    match[own[likely]], match[other[likely]] = likely, likely
-    worded, mine, theirs = wording[own], match[own], match[other]
-    has_mine, has_theirs = mine != NONE, (theirs != NONE) & (theirs != mine) & (worded[theirs] == worded)
-    left_over = lag[mine] + lag[theirs] - lag
+def _forecast(wording: Ints, amount: Ints, lag: Ints, is_likely: Mask) -> _Forecast:
+    """From the wording's likely matches of other amounts. Those of its own may all be one turn out."""
+    alike = arrays.first_equal(wording, amount)
     count, total, squares = (
-        added(worded[likely], lag[likely] ** power, len(wording))[worded]
-        - lag[mine] ** power * has_mine
-        - lag[theirs] ** power * has_theirs
-        + left_over**power * (has_mine & has_theirs)
-        for power in (0, 1, 2)
+        np.bincount(wording, each)[wording] - np.bincount(alike, each)[alike]
+        for each in (is_likely * lag**power for power in (0, 1, 2))
     )
     mean, widening = total / np.where(count > 0, count, np.nan), 1 + 1 / count.clip(min=1)
     errors = ((lag - mean) ** 2 / widening)[is_likely & (count > 0)]

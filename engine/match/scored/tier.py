@@ -10,8 +10,9 @@ from engine.match.scored.choice import DIGITS, Chances, chances_of, chosen
 from engine.match.scored.entries import Entries, entries_of
 from engine.match.scored.explanations import Evidence, Explanations
 from engine.match.scored.listing import with_the_rest
-from engine.match.scored.points import Floats
+from engine.match.scored.points import Floats, added, odds
 from engine.match.scored.search.equal import equal_amounts
+from engine.match.scored.shifts import may_be_shifted
 from engine.match.scored.weighing import UNUSUAL_POINTS, Weighing, lag_rarity, rests_on_a_price, weigh
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
@@ -44,7 +45,10 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
     in_doubt |= _strands_a_partner(entries, found, weighing, taken)
     is_weak = weighing.contradicted[taken] & rests_on_a_price(found)[found.first[taken]]
-    most = np.select([is_weak, in_doubt], [MOST_IF_ONLY_A_PRICE, MOST_IF_IN_DOUBT], 1)
+    is_shifted = may_be_shifted(entries, found, weighing, taken)
+    in_doubt |= is_shifted
+    most = np.select([is_weak | is_shifted, in_doubt], [MOST_IF_ONLY_A_PRICE, MOST_IF_IN_DOUBT], 1)
+    most = np.minimum(most, _with_no_rival(entries, found, weighing)[taken])
     probability = _if_related(tier, np.minimum(probability, most))
     kind = found.amount[found.first[taken]]
     is_quoted = found.reference[found.first[taken]] == ReferenceEvidence.same
@@ -99,6 +103,13 @@ def _strands_a_partner(entries: Entries, found: Explanations, weighing: Weighing
     is_reversal = kind[taken] >= AmountEvidence.reversal_in_a
     is_untimely = fits[taken] & (weighing.lag[taken] <= UNUSUAL_POINTS)
     return np.asarray((is_reversal & strands(fits)) | (is_untimely & strands(fits & ~weighing.contradicted)))
+
+
+def _with_no_rival(entries: Entries, found: Explanations, weighing: Weighing) -> Floats:
+    """Each one's probability at best. Those of its copies add up to how many hold, which can be more."""
+    which, entry = found.members
+    doublings = added(which, np.log2(np.bincount(entries.copy)[entries.copy[entry]]), len(found))
+    return np.asarray(1 / (1 + odds(-weighing.total.clip(min=0)) / np.exp2(doublings)))
 
 
 def _if_related(tier: Tier, probability: Floats) -> Floats:

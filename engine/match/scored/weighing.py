@@ -127,7 +127,8 @@ def _lag(entries: Entries, weights: Weights, found: Explanations) -> Ints:
     least = np.where(found.is_sole[late], LATE_POINTS, LATE_POINTS_IF_REPEATED)
     least += EARLY_POINTS * (is_several[late] & _is_early(weights, found.lag[late]))
     line[late] = np.maximum(line[late], least - points(1 + abs(found.lag[late]) / LATE_DAYS))
-    further = np.flatnonzero(is_several & is_dated & ~found.leads & _of_one_day_and_payer(found))
+    is_timely = is_several & is_dated & ~_is_early(weights, found.lag)
+    further = np.flatnonzero(is_timely & ~found.leads & _of_one_day_and_payer(found))
     line[further] = np.maximum(line[further], rarity[further] + ONE_DAY_POINTS)
     return line
 
@@ -156,6 +157,7 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     is_usual = (weights.reference["different"] > RARE_POINTS) & ~is_unnamed  # Customers quote old invoices.
     references_differ = (found.reference == ReferenceEvidence.different) & mostly_agree & ~is_usual
     is_pair = found.amount <= AmountEvidence.fee
+    is_pair |= _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.several_of_b)
     is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & _is_early(weights, found.lag)))
     is_batch = _among(found.amount, AmountEvidence.batch_of_a, AmountEvidence.month_of_b)
     is_round_sum = is_batch & (found.amount_rarity < LEAST_RARITY_OF_A_BATCH)

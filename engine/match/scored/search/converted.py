@@ -22,7 +22,6 @@ NEIGHBOURHOOD = 0.5  # Amounts this far on either side, in logarithms, show how 
 def with_converted(evidence: Evidence, plain: Explanations, lag: int) -> Explanations:
     """Pairs of equal amounts, less those whose original amounts differ, and with those that convert."""
     entries, wanted = evidence.entries, evidence.entries.open & (evidence.entries.amount != 0)
-    own = _conversion(entries, plain.anchor, plain.part)
     keys = entries.sides.block(entries.tier)[entries.row]
     named = nearest_across(entries, *by_text(evidence, wanted, keys), lag, NEAREST)
     a, b = merged(
@@ -36,7 +35,12 @@ def with_converted(evidence: Evidence, plain: Explanations, lag: int) -> Explana
     rarity = np.where(
         conversion.basis.stated[holds], found.amount_rarity, np.minimum(by_rate, found.amount_rarity)
     )
-    return together([plain.where(~own.applies), replace(found, amount_rarity=rarity)])
+    return together([unconverted(entries, plain), replace(found, amount_rarity=rarity)])
+
+
+def unconverted(entries: Entries, pairs: Explanations) -> Explanations:
+    """The pairs whose own amounts are the ones to compare."""
+    return pairs.where(~_conversion(entries, pairs.anchor, pairs.part).applies) if entries.tier.fx else pairs
 
 
 def _conversion(entries: Entries, a: Ints, b: Ints) -> Conversion:

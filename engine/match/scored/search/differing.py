@@ -8,6 +8,7 @@ from engine.match.scored.amounts import SLIPS, differences, with_swapped_digits
 from engine.match.scored.entries import Entries
 from engine.match.scored.explanations import Evidence, Explanations, together
 from engine.match.scored.points import points
+from engine.match.scored.search.converted import unconverted
 from engine.match.scored.search.nearest import (
     Filed,
     Pairs,
@@ -42,7 +43,7 @@ def with_a_difference(evidence: Evidence, free: Mask, named: Explanations, lag: 
     slipped = permitted(evidence, merged([_slipped(entries, free, lag), _closest_in_amount(entries, free)]))
     is_new = ~named.have(*slipped)
     found = together([named, evidence.of_pairs(slipped[0][is_new], slipped[1][is_new], AmountEvidence.other)])
-    found = _by_difference(evidence, found)
+    found = _by_difference(evidence, unconverted(entries, found))
     is_named = np.maximum(found.name_rarity, found.reference_rarity) > 0
     return found.where(
         (found.amount != AmountEvidence.equal) & (is_named | (found.amount != AmountEvidence.other))

@@ -8,7 +8,7 @@ from engine.match.vectors.arrays import Ints, as_ints
 
 LEAST_OF_A_HABIT, LEAST_SHARE_OF_A_HABIT = 3, 0.1  # wordings of one file
 LEAST_SURNAME = 3  # letters
-ACRONYM_WORDS, ACRONYM_LETTERS = (3, 4), (3, 5)
+ACRONYM_WORDS, ACRONYM_LETTERS = (3, 4), (4, 5)  # Some payee's initials spell ATM, FEE or VAT.
 
 _WORD, _SIZE = pl.col("word"), pl.col("size")
 

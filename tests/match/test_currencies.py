@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine.accounting.bridge import bridges
+from engine.audit.recheck import recheck_matches
 from engine.errors import InvalidDocumentError
 from engine.match.candidates import find_candidates
 from engine.match.conditions import passing
@@ -178,3 +179,8 @@ def test_stages_may_convert_different_currencies():
         stages=[stage(WITHIN_1_PCT), again],
     )
     assert in_words(result, "again") == ["AMOUNT_MISMATCH a2 b2"]
+
+
+def test_rows_whose_stated_amounts_differ_are_not_suggested_by_their_own_amounts():
+    a, b, rates = random_ledgers(3, rows=150)
+    assert not recheck_matches(run_abroad(a, b, *TIERS[-1], rates=rates))["failing"].any()

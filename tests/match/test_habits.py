@@ -1,4 +1,4 @@
-"""Lags that differ by party or by sort of payment, which the lags of all matches together do not show."""
+"""Lags that differ by party or by sort of payment, and pairs that may all be one period out."""
 
 from datetime import date, timedelta
 
@@ -80,3 +80,31 @@ def test_receipts_that_are_booked_late_are_not_taken_for_payments_that_clear_lat
     result = reconciled([("Quill", 500, 23, 20), ("Quill", 500, 17, None), *map(row, range(80))])
     assert [line for line in in_words(result, "a_vs_b") if line.endswith(" a0 b0")]
     assert first_row(result)["probability"] > 0.85
+
+
+def weekly(lag):
+    """Bills and payments of one amount, as files that are cut at the same dates have them."""
+    days = [(day, day + lag) for day in range(-70, 100, 7)]
+    inside = [[day if 0 <= day < 100 else None for day in both] for both in days]
+    return [("Quill", 400, *both) for both in inside if both != [None, None]]
+
+
+def statuses_of_quill(rows, others):
+    outcomes = reconciled(rows + others).outcomes["a_vs_b"]
+    count = sum(row[3] is not None for row in rows)
+    return set(outcomes.filter(side="b").head(count)["status"])
+
+
+def test_a_weekly_payer_may_be_weeks_behind_where_others_take_so_long():
+    assert "matched" not in statuses_of_quill(weekly(16), usual(on_their_terms))
+
+
+def test_a_weekly_payer_is_matched_where_all_pay_at_once():
+    assert statuses_of_quill(weekly(1), usual(lambda n, _: n % 3)) == {"matched"}
+
+
+def test_a_payment_is_not_matched_to_bills_that_were_raised_weeks_after_it():
+    bills = [("Quill", amount, 50, None) for amount in (61.17, 72.29, 83.41)]
+    result = reconciled([("Quill", 216.87, None, 24), *bills, *usual(lambda n, _: 1 + n % 3)])
+    assert first_row(result)["status"] != "matched"
+    assert not recheck_matches(result)["failing"].any()

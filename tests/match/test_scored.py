@@ -141,6 +141,7 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Mayflower,-50"], ["12,CARD MSFT,-50"], ["suggested a1 b1"]),
         (["11,HM Revenue & Customs,-50"], ["12,CARD HMRC,-50"], ["matched a1 b1"]),
         (["11,HM Land Registry,-50"], ["12,CARD HMRC,-50"], ["suggested a1 b1"]),
+        (["11,Tansy Tool Machine,-50"], ["12,TTM,-50"], ["suggested a1 b1"]),
     ],
     ids=[
         *("initials", "middle initial", "an initial before a surname"),
@@ -155,6 +156,7 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             "other consonants",
             "acronym",
             "another's acronym",
+            "three letters may fit by chance",
         ),
     ],
 )
@@ -424,3 +426,9 @@ def test_probabilities_are_those_of_counting_every_choice():
         found, solved = exact_probabilities(which, np.concatenate(sets), odds, np.ones(8), rng.permutation(8))
         assert solved.all()
         assert found == pytest.approx(expected / whole)
+
+
+def test_copies_that_could_pair_off_twice_make_one_pair_no_surer_than_its_points():
+    books = [f"a,2026-05-{day},,-100" for day in (11, 11, 14)]
+    bank = [f"b,2026-05-{day},,-100" for day in (12, 14, 14)]
+    assert not recheck_matches(run(ledgers(books, bank)))["failing"].any()

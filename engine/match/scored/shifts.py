@@ -39,7 +39,7 @@ def may_be_shifted(entries: Entries, found: Explanations, weighing: Weighing, ta
     is_usual = np.where(shift > 0, lag[rival] <= unrivalled[-few] + 1, lag[rival] >= unrivalled[few - 1] - 1)
     fits = is_usual & (abs(shift) >= WORKING_WEEK)
     on_a, on_b = (_Ends.of(entries, party, match == NONE, side, party[a[rival]]) for side in (0, 1))
-    # The shift leaves over a first and a last row. That costs nothing if their partners are outside the files.
+    # The shift leaves over a first and a last row. Their partners may be outside the files.
     at_the_start = np.where(
         shift > 0, on_b.first - lag[rival] - on_a.start, on_a.first + lag[rival] - on_b.start
     )

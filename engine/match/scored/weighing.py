@@ -156,9 +156,9 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
     mostly_agree = weights.reference["same"] > weights.reference["different"]
     is_usual = (weights.reference["different"] > RARE_POINTS) & ~is_unnamed  # Customers quote old invoices.
     references_differ = (found.reference == ReferenceEvidence.different) & mostly_agree & ~is_usual
-    is_pair = found.amount <= AmountEvidence.fee
-    is_pair |= _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.several_of_b)
-    is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_pair & ~is_quoted & _is_early(weights, found.lag)))
+    is_several = _among(found.amount, AmountEvidence.several_of_a, AmountEvidence.several_of_b)
+    is_early = ((found.amount <= AmountEvidence.fee) | is_several) & _is_early(weights, found.lag)
+    is_untimely = (lag <= RARE_POINTS) & (is_unnamed | (is_early & ~is_quoted))
     is_batch = _among(found.amount, AmountEvidence.batch_of_a, AmountEvidence.month_of_b)
     is_round_sum = is_batch & (found.amount_rarity < LEAST_RARITY_OF_A_BATCH)
     # Whoever pays the rest of a party's bill, nothing but the amount says that it is for that party.

@@ -295,6 +295,27 @@ def test_ids_that_two_systems_count_alike_give_way_to_a_members_number():
     assert not {f"matched a{n} b{n}" for n in range(4, 12)} & set(outcomes(books, bank))
 
 
+@pytest.mark.parametrize("missing", [7, 16, 18])
+@pytest.mark.parametrize("prices", [1, 2])
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("short", "ab")
+def test_a_missing_row_puts_no_payer_under_the_next_ones_number(missing, prices, is_named, short):
+    names = ("Okafor", "Lindqvist", "Brandt", "Moreau", "Tanaka")
+
+    def file(side, header, prefix):
+        def line(n, _, day):
+            paid = n + (side == short and n >= missing)
+            party = names[paid % 5] if is_named else f"7{paid % 5}0{paid % 5}1"
+            day, price = date(2026, 3, 2) + timedelta(paid), 25 + 15 * (paid % 7 < prices - 1)
+            return f"{side}{paid},{day},{price},{prefix}{party},TX10{n:02}"
+
+        return table(header, line, count=20 - (side == short))
+
+    books, bank = file("a", "id,date,amount,member,entry", ""), file("b", "id,date,amount,text,entry", "DD ")
+    matched = [line for line in outcomes(books, bank) if line.startswith("matched")]
+    assert matched == sorted(f"matched a{n} b{n}" for n in range(20) if n != missing)
+
+
 @pytest.mark.parametrize(("cents", "is_a_key"), [({3: CENTS[4], 4: CENTS[3]}, False), ({3: 17, 4: 19}, True)])
 def test_a_count_of_rows_is_told_from_a_reference_by_where_its_odd_amounts_are(cents, is_a_key):
     books = table("id,date,amount,entry", lambda n, x, day: f"a{n},{day},{x:.2f},TX10{n:02}")

@@ -106,7 +106,8 @@ def _reads_as_money_out(flag: str) -> bool:
 def _may_be_direction(flags: ColumnProfile, amount: ColumnProfile) -> bool:
     """A few short values that take turns, under a header that does not explain them otherwise."""
     found = _flags_of(flags, amount)
-    if len(found) < 2 or flags.says(words.NO_DIRECTION) or _are_understood(found):
+    is_the_amount = flags.position == amount.position
+    if is_the_amount or len(found) < 2 or flags.says(words.NO_DIRECTION) or _are_understood(found):
         return False
     is_wordy = any(len(words.tokens(flag)) > _LONGEST_FLAG_WORDS for flag in found)
     if is_wordy or flags.says(words.IDENTIFIER - {"code", "key"}):

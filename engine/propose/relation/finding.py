@@ -7,6 +7,7 @@ import polars as pl
 
 from engine.model.frames.outcome import SideName
 from engine.propose.drafts import Draft
+from engine.propose.relation.counters import are_out_of_step, have_gaps
 from engine.propose.relation.dates import Lag, lag_of
 from engine.propose.relation.fees import fees_of
 from engine.propose.relation.links import LEAST_AGREEMENT_OF_COUNTERS, Link, find_links
@@ -104,10 +105,22 @@ def relation_of(a: Draft, b: Draft) -> Relation:
 
 def _trusted(a: Draft, b: Draft, links: list[Link]) -> list[Link]:
     """A count of rows is a key only where the files have no reference to go by."""
+    links = [replace(link, counts_rows=_counts_rows(a, b, link, links)) for link in links]
     links = [link for link in links if link.is_proven or not _is_doubtful(a, b, link, links)]
     if any(link.is_reference and not link.counts_rows for link in links) or _have_like_references(a, b):
         links = [link for link in links if not link.counts_rows or link.a.field == link.b.field == REFERENCE]
     return sorted(links, key=lambda link: link.is_category)
+
+
+def _counts_rows(a: Draft, b: Draft, link: Link, links: list[Link]) -> bool:
+    """Among a few prices, amounts may not show that two files are out of step. Their parties do."""
+    if link.counts_rows or not link.is_serial:
+        return link.counts_rows
+    if have_gaps(*(numbers := (link.a.values(a.rows), link.b.values(b.rows)))):
+        return False
+    parties = [(each.a.values(a.rows), each.b.values(b.rows)) for each in links if not each.is_serial]
+    parties.append(telling_words(a.rows.select(a.texts), b.rows.select(b.texts)))
+    return any(are_out_of_step(numbers, each, least=1) for each in parties)
 
 
 def _is_doubtful(a: Draft, b: Draft, link: Link, links: list[Link]) -> bool:

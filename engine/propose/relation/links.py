@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from engine.propose.drafts import Draft
+from engine.propose.relation.counters import are_out_of_step, have_gaps, is_counter, serial_numbers
 from engine.propose.relation.forms import Form, forms_of
 
 NEAR = 0.06  # A fee leaves amounts this close.
@@ -113,17 +114,15 @@ def _counts_rows(overlap: _Overlap, *columns: pl.Series) -> bool:
     return (are_bare and start_at_one) or are_own_ids
 
 
+def _numbers(overlap: _Overlap, a: Draft, b: Draft) -> tuple[pl.Series, pl.Series]:
+    return overlap.a.values(a.rows), overlap.b.values(b.rows)
+
+
 def _is_out_of_step(overlap: _Overlap, a: Draft, b: Draft) -> bool:
-    """Under a reference, an amount that differs is an error. Under a count, it is beside another number."""
-    if not overlap.amounts or _has_gaps(overlap, a, b):
+    if not overlap.amounts or have_gaps(*(numbers := _numbers(overlap, a, b))):
         return False
-    left, right = (
-        pl.DataFrame({"value": form.values(draft.rows), "amount": draft.rows[amount].cast(pl.Float64).abs()})
-        for form, draft, amount in zip((overlap.a, overlap.b), (a, b), overlap.amounts, strict=True)
-    )
-    left, right = (x.join(y, on=x.columns, how="anti") for x, y in ((left, right), (right, left)))
-    odd = left.join(right, on="value", how="semi")
-    return 2 * odd.join(right, on="amount", how="semi").height > max(odd.height, 2)
+    amounts = (draft.rows[name] for draft, name in zip((a, b), overlap.amounts, strict=True))
+    return are_out_of_step(numbers, tuple(each.cast(pl.Float64).abs() for each in amounts), least=2)
 
 
 def _rank(overlap: _Overlap) -> tuple[int, int]:
@@ -244,30 +243,8 @@ def _amounts_confirm(overlap: _Overlap, rows: int) -> bool:
     return is_sure or is_all or are_all_near or (equal >= LEAST_COVER * rows and 2 * equal >= overlap.shared)
 
 
-def serial_numbers(values: pl.Series) -> pl.Series:
-    return values.str.extract(r"^\D*(\d{1,18})$").cast(pl.Int64, strict=False).drop_nulls()
-
-
-def _span(numbers: pl.Series) -> int:
-    return int(numbers.to_numpy().max() - numbers.to_numpy().min()) + 1
-
-
-def is_counter(draft: Draft, values: pl.Series) -> bool:
-    """Numbers that count the rows overlap with any other file's, and agree while both files are in step."""
-    numbers = serial_numbers(values)
-    if 2 * len(numbers) <= values.count():
-        return False
-    return _span(numbers) <= 2 * len(numbers) * draft.rows.height / draft.sample.height
-
-
-def _has_gaps(overlap: _Overlap, a: Draft, b: Draft) -> bool:
-    """A system numbers its own rows without a gap, but quotes another's numbers with gaps."""
-    columns = (form.values(draft.rows) for form, draft in ((overlap.a, a), (overlap.b, b)))
-    return any(numbers.n_unique() < _span(numbers) for numbers in map(serial_numbers, columns))
-
-
 def _is_shared_serial(overlap: _Overlap, a: Draft, b: Draft) -> bool:
-    has_gaps = _has_gaps(overlap, a, b)
+    has_gaps = have_gaps(*_numbers(overlap, a, b))
     is_lettered = not overlap.steps and overlap.a.values(a.rows).str.contains(r"\pL").any()
     is_cut = any(step.op in ("first", "last") for step in overlap.a.steps + overlap.b.steps)
     return (has_gaps and not is_cut) or (is_lettered and (overlap.a.field, overlap.b.field) != ("id", "id"))

@@ -5,8 +5,8 @@ import polars as pl
 from engine.match.scored.text.words import LONG_WORD, words_of
 from engine.model.frames.outcome import SIDES, SideName, other
 from engine.propose.drafts import Draft
+from engine.propose.relation.counters import is_counter, serial_numbers
 from engine.propose.relation.finding import Relation
-from engine.propose.relation.links import is_counter, serial_numbers
 from engine.rules.document import Document
 
 MAX_TEXTS = 6

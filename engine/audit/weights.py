@@ -26,8 +26,9 @@ from engine.rules.tier import Tier
 MOST_PARTS = 8
 PERIODS, FORTNIGHT = ("day", "days", "month"), pd.Timedelta(days=14)
 MOST_IF_CONTRADICTED = 0.98
-# The least for a lag: of an early part whose amount is repeated, and of a part or pair that can be no other.
-LATE_POINTS, LATE_DAYS = (-65, -15), 15
+# The least for a lag: of a part whose amount is repeated, and of a part or pair that can be no other.
+LATE_POINTS, LATE_DAYS, MAX_LATE_DAYS = (-45, -15), 15, 190
+EARLY_POINTS, WEEKEND_DAYS = -20, 3  # off that least, for a part whose lag goes the wrong way by more
 ONE_DAY_POINTS = -10  # the least, with its rarity, for each further part of one day
 ROUNDING = 0.0001  # of a probability
 _RECORDED = [PROBABILITY, CONTRADICTED, *evidence.FINDINGS, *POINTS, *evidence.RARITIES, "status", "fee"]
@@ -193,7 +194,10 @@ def _lag_points_hold(matches: pd.DataFrame, lags: pd.Series, tier: Tier) -> "pd.
     listed = np.array(list(tier.weights.lag.values()))[stretch.clip(0)]
     own = _points(0.5 / (days + 1) / (days / 3 + 1) ** 1.5).where(lines["is_reversal"].to_numpy(), listed)
     own = (own + lines["lag_rarity"].to_numpy()).where(lags.notna().to_numpy(), 0)
-    late = (np.fmax(own, (least - _points(1 + days / LATE_DAYS)).to_numpy()) for least in LATE_POINTS)
+    is_early = ((lags * sum(tier.weights.usual_lags) < 0) | (days > MAX_LATE_DAYS)) & (days > WEEKEND_DAYS)
+    is_early &= lines["amount_evidence"].str.startswith(("several_", "batch_")).to_numpy()
+    less = _points(1 + days / LATE_DAYS) - EARLY_POINTS * is_early
+    late = (np.fmax(own, (least - less).to_numpy()) for least in LATE_POINTS)
     usual, repeated, sole = (each.groupby(level=0).sum().reindex(matches.index) for each in (own, *late))
     is_named = matches["name_evidence"].isin(["alike", "same"]) | (matches["reference_evidence"] == "same")
     is_set = (matches["parts"] > 1) | matches["amount_evidence"].str.startswith("month_")
@@ -201,7 +205,8 @@ def _lag_points_hold(matches: pd.DataFrame, lags: pd.Series, tier: Tier) -> "pd.
     is_late = is_named & matches["amount_evidence"].isin(["equal", "fee"]) & (points == sole)
     further = matches["lag_rarity"] + ONE_DAY_POINTS
     of_one_day = sole / matches["parts"] + (matches["parts"] - 1) * further
-    most = np.fmax(sole, of_one_day.where(lags.groupby(level=0).nunique() == 1))
+    is_of_one_day = (lags.groupby(level=0).nunique() == 1) & ~is_early.groupby(level=0).any()
+    most = np.fmax(sole, of_one_day.where(is_of_one_day))
     fits: pd.Series[bool] = points.between(repeated, most).where(is_set, (points == usual) | is_late)
     return fits
 

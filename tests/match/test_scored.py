@@ -114,6 +114,7 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             ["matched a1 b2", "matched a2 b1"],
         ),
         (["11,Smith John,75"], ["12,MARY J SMITH,75"], ["suggested a1 b1"]),
+        (["11,Khan Karen,75"], ["12,TFR PETER KHAN,75"], ["suggested a1 b1"]),
         (
             ["11,Abernathy Emily,75", "15,Gonzalez Tom,61", "17,Gonzalez Ana,58"],
             ["12,ZELLE RECEIVED EMILY A GONZALEZ,75", "16,TOM GONZALEZ,61", "18,ANA GONZALEZ,58"],
@@ -144,7 +145,7 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
         (["11,Tansy Tool Machine,-50"], ["12,TTM,-50"], ["suggested a1 b1"]),
     ],
     ids=[
-        *("initials", "middle initial", "an initial before a surname"),
+        *("initials", "middle initial", "surname first", "an initial before a surname"),
         *("prefix", "shop's number", "next month's", "halves", "oldest first"),
         *(
             "one word and an odd amount",
@@ -177,6 +178,13 @@ def test_where_some_names_differ_a_price_is_still_not_enough_beside_another_name
     )
     assert row["status"].item() == expected
     assert (row["probability"].item() <= 0.8) == (expected == "suggested")
+
+
+def test_part_of_a_name_beside_a_price_is_likelier_than_another_name_and_still_only_suggested():
+    files = ledgers(lines("a", "11,Lomax Electrical,-240"), lines("b", "12,PAYMENT LOMAX,-240"))
+    row = rows_table(run(files)).filter(id="a1")
+    assert row["status"].item() == "suggested"
+    assert 0.8 < row["probability"].item() <= 0.98
 
 
 @pytest.mark.parametrize(

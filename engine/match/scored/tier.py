@@ -44,7 +44,8 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     taken, probability = chosen(entries, found, chances)
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
     in_doubt |= _strands_a_partner(entries, found, weighing, taken)
-    is_weak = weighing.contradicted[taken] & rests_on_a_price(found)[found.first[taken]]
+    has_only_a_price = rests_on_a_price(found) & (found.name != NameEvidence.partly)
+    is_weak = weighing.contradicted[taken] & has_only_a_price[found.first[taken]]
     is_shifted = may_be_shifted(entries, found, weighing, taken)
     in_doubt |= is_shifted
     most = np.select([is_weak | is_shifted, in_doubt], [MOST_IF_ONLY_A_PRICE, MOST_IF_IN_DOUBT], 1)

@@ -4,10 +4,12 @@ import random
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 import pytest
 
 from engine.audit.recheck import recheck_matches
 from engine.match.scored.sweep import exact_probabilities
+from engine.match.scored.text.periods import months_in
 from engine.model.frames.evidence import POINTS
 from engine.pipeline.tables.outcomes import rows_table
 from tests.ledgers import in_words, reconcile, stage
@@ -349,6 +351,44 @@ def test_what_only_looks_like_a_reference_neither_ties_rows_nor_parts_them(own, 
     books = lines("a", f"11,{own},-40", "12,Tansy Fund II 12MAY,-61.17", "10,Yarrow 11MAY,-8.13")
     bank = lines("b", f"12,{theirs},-40", "12,TANSY FUND II 12MAY,-61.17", "11,YARROW 11MAY,-8.13")
     assert set(outcomes(books, bank)) == {f"{status} a1 b1", "matched a2 b2", "matched a3 b3"}
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "status"),
+    [
+        ("rent March", "RENT APRIL", "suggested"),
+        ("Mar rent", "APRIL 2026 RENT", "suggested"),
+        ("Miete März", "MIETE 04/2026", "suggested"),
+        ("Miete März", "MIETE MAERZ", "matched"),
+        ("dues 03/2026", "DUES MARCH", "matched"),
+        ("rent March", "RENT MAR/APR", "matched"),
+        ("rent April", "RENT", "matched"),
+        ("rent April", "RENT APRIL ON 12 MAY", "matched"),
+        ("rent April", "RENT 12.05.2026", "matched"),
+        ("invoice 70413 March", "70413 APRIL", "matched"),
+    ],
+)
+def test_a_payment_for_one_month_is_only_suggested_for_anothers_bill(own, theirs, status):
+    books, bank = lines("a", f"11,Kenji Nakamura {own},975"), lines("b", f"12,KENJI NAKAMURA {theirs},975")
+    assert outcomes(books, bank) == [f"{status} a1 b1"]
+
+
+def test_a_date_is_not_the_month_that_a_row_is_for():
+    dates = ["ON 12 MAY", "MAY 12TH", "12MAY26", "1ST MAY 2026", "12-MAY-2026", "12/05/2026", "2026-05-12"]
+    assert not months_in(pl.Series([*dates, "MAYFAIR", "PAID OUT", "13/2026", ""])).any()
+    assert months_in(pl.Series(["APRIL ON 12 MAY", "APR-2026", "UNIT 104 APRIL"])).tolist() == [1 << 4] * 3
+
+
+def test_the_month_tells_a_tenants_equal_payments_apart():
+    books = lines("a", "10,Kenji Nakamura rent April,975", "11,Kenji Nakamura rent May,975")
+    bank = lines("b", "11,KENJI NAKAMURA MAY RENT,975", "12,KENJI NAKAMURA APRIL RENT,975")
+    assert outcomes(books, bank) == ["matched a1 b2", "matched a2 b1"]
+
+
+def test_arrears_that_are_paid_with_this_months_rent_are_found():
+    books = lines("a", "01,Kenji Nakamura rent April,975", "11,Kenji Nakamura rent May,975")
+    (found,) = outcomes(books, lines("b", "12,KENJI NAKAMURA MAY RENT,1950"))
+    assert found.endswith(" a1 a2 b1")
 
 
 def test_a_pay_run_is_found_as_one_days_rows_and_the_audit_agrees():

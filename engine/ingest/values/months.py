@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 
 from engine.ingest.values.headers import folded
 
@@ -25,6 +26,15 @@ ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık
 
 def month_named(word: str) -> int | None:
     return _months().get(folded(word))
+
+
+def usual_spellings() -> dict[str, int]:
+    """Whole names in capitals, and the English abbreviations. Other languages' are words: OUT, SET, DES."""
+    languages = [list(enumerate(each.split(), 1)) for each in _NAMES.strip().splitlines()]
+    spellings = {name[:_SHORTEST_ABBREVIATION]: month for month, name in languages[0]} | {"sept": 9}
+    for month, name in chain(*languages):
+        spellings |= dict.fromkeys((name, folded(name), name.replace("ä", "ae")), month)
+    return {name.upper(): month for name, month in spellings.items()}
 
 
 @cache

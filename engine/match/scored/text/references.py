@@ -18,6 +18,7 @@ from engine.match.scored.text.numbers import (
     spelt_alike,
     with_other_spellings,
 )
+from engine.match.scored.text.periods import months_in
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
 from engine.model.frames.evidence import ReferenceEvidence
@@ -88,6 +89,7 @@ class References:
         keyed = _coded(pl.concat([found.clear(), *own]), codes)
         self._is_key = keyed.have(self.numbers.owner, self.numbers.piece)
         self._labelled, self._after_label = labelled(text)
+        self._months = months_in(entries.text)
         self._rarity = points(sizes.max() / self._strangers())
 
     def _key(self, pair: FieldPair) -> _Key:
@@ -140,6 +142,7 @@ class References:
 
         Two other numbers are different if they follow the same word, or are neighbours in a series, as
         cheques' are. Numbers of different lengths are not of one kind, so a trace number says nothing.
+        The month that a row is for is a reference too.
         """
         pair, one, other = _pairs(self.numbers, left, right)
         x, y = self.numbers.piece[one], self.numbers.piece[other]
@@ -166,7 +169,8 @@ class References:
         swapped = best(is_unknown & (np.minimum(a, b) >= 1_000) & are_swapped(a, b))
         in_series = abs(a - b) <= np.minimum(MAX_SHARE_IN_A_SERIES * np.minimum(a, b), MAX_STEP_IN_A_SERIES)
         share_a_label, share_a_number, share_both = self._labels(left, right)
-        at_odds |= (clashes := share_a_label & ~share_a_number & ~is_sole)
+        clashes = ((share_a_label & ~share_a_number) | self._are_for_other_months(left, right)) & ~is_sole
+        at_odds |= clashes
         findings = [
             ((quoted != NONE) & ~clashes, ReferenceEvidence.same, np.maximum(quoted, shared)),
             ((shared != NONE) & ~at_odds, ReferenceEvidence.same, shared),
@@ -200,6 +204,11 @@ class References:
             at_odds |= stated & ~agree
             is_stale |= (stale[left] & (holders[right] == 1)) | (stale[right] & (holders[left] == 1))
         return shared, is_sole, at_odds, is_stale
+
+    def _are_for_other_months(self, left: Ints, right: Ints) -> Mask:
+        """Of equal amounts only, since a payment of two months' rent often names just one."""
+        one, other, amount = self._months[left], self._months[right], self._entries.amount
+        return np.asarray((one != 0) & (other != 0) & (one & other == 0) & (amount[left] == amount[right]))
 
     def _end_alike(self, x: Ints, y: Ints) -> Mask:
         """Whether one number is the end of the other, as where a supplier's prefix is left out."""

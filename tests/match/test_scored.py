@@ -1,6 +1,7 @@
 """The scored tier with its usual weights, on small ledgers. Twelve ordinary pairs stand around each case."""
 
 import random
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -389,6 +390,17 @@ def test_arrears_that_are_paid_with_this_months_rent_are_found():
     books = lines("a", "01,Kenji Nakamura rent April,975", "11,Kenji Nakamura rent May,975")
     (found,) = outcomes(books, lines("b", "12,KENJI NAKAMURA MAY RENT,1950"))
     assert found.endswith(" a1 a2 b1")
+
+
+def test_the_audit_allows_the_least_points_for_a_lag_only_to_a_sets_early_parts():
+    files = ledgers(lines("a", "01,Quill,-83.60", "02,Quill,-31.17"), lines("b", "29,QUILL,-114.77"))
+    result = run(files, weights={"lag": {"-400": -170, "0": -10, "3": -170}})
+    outcome, is_set = result.outcomes["s"], pl.col("amount_evidence") == "several_of_a"
+    assert outcome.filter(is_set).height == 3
+    assert not recheck_matches(result)["failing"].any()
+    lowered = outcome.with_columns(lag_points=pl.when(is_set).then(-140).otherwise("lag_points"))
+    failing = recheck_matches(replace(result, outcomes={"s": lowered})).query("failing > 0")
+    assert "lag points from the weights" in set(failing["condition"])
 
 
 def test_a_pay_run_is_found_as_one_days_rows_and_the_audit_agrees():

@@ -11,8 +11,7 @@ from engine.explain.leftovers import Leftovers
 from engine.match.matches import from_sets
 from engine.match.scored.entries import entries_of
 from engine.match.scored.explanations import Evidence, Explanations
-from engine.match.scored.habits import with_habits
-from engine.match.scored.listing import pair_chances
+from engine.match.scored.listing import by_likely_pairs, pair_chances
 from engine.match.scored.points import odds
 from engine.match.scored.search.differing import explained_pairs
 from engine.match.scored.search.equal import equal_amounts
@@ -133,8 +132,8 @@ def _seen(result: Result, stage: str, tier_name: str) -> _Seen | None:
         return None
     evidence = Evidence(entries)
     equal = equal_amounts(evidence, tier.weights)
-    _, chance = pair_chances(entries, tier.weights, equal)
-    return _Seen(evidence, with_habits(evidence, tier.weights, equal, chance))
+    chances = pair_chances(entries, tier.weights, equal)
+    return _Seen(evidence, by_likely_pairs(evidence, tier.weights, equal, *chances))
 
 
 def _entries(evidence: Evidence, side: int, rows: Ints) -> Ints:

@@ -11,6 +11,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from engine.match.scored.alone import LEAST_ALONE, alone_points
 from engine.match.scored.choice import chances_of, paired
 from engine.match.scored.entries import Entries, entries_of
 from engine.match.scored.explanations import Evidence, Explanations, together
@@ -33,8 +34,6 @@ from engine.tuning.lags import lag_weights
 SAMPLED_ROWS = 16_000
 MAX_ROUNDS, SETTLED_POINTS = 12, 3
 IMAGINED = 3  # matches
-IMAGINED_NAMED = 20  # rows of a known party, which are alone as often as any
-LEAST_ALONE = 0.02  # of a side's rows, however clean this month is
 LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
 LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.4, 0.01  # In any business, some pay for others.
 # The first match with each kind of difference counts for so much, and for less among more matches.
@@ -145,12 +144,10 @@ def _figures(weights: Weights) -> list[int]:
 
 def _alone_weights(evidence: Evidence, paired_share: Floats) -> dict[str, int]:
     """No entry is evidence for its own being alone, so the first of each side is not counted."""
-    entries, is_named = evidence.entries, evidence.names.are_shared
-    alone = (1 - paired_share).clip(min=0)
+    entries, alone = evidence.entries, (1 - paired_share).clip(min=0)
     shares = np.maximum(added(entries.side, alone, 2) - 0.5, 0.5) / (np.array(entries.counts) + 1)
-    named, named_alone = (added(entries.side, is_named * each, 2) for each in (1.0, alone))
-    of_named = (named_alone + IMAGINED_NAMED * shares) / (named + IMAGINED_NAMED)
-    weights = points(np.append(shares, of_named).clip(LEAST_ALONE, 1))
+    of_named = alone_points(entries, evidence.names.are_shared, paired_share, shares)
+    weights = np.append(points(shares.clip(LEAST_ALONE, 1)), of_named)
     return dict(zip((*SIDES, *(f"named_{side}" for side in SIDES)), weights.tolist(), strict=True))
 
 

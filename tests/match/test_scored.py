@@ -183,11 +183,22 @@ def test_where_some_names_differ_a_price_is_still_not_enough_beside_another_name
     assert (row["probability"].item() <= 0.8) == (expected == "suggested")
 
 
-def test_part_of_a_name_beside_a_price_is_likelier_than_another_name_and_still_only_suggested():
+@pytest.mark.parametrize(("weight", "probability"), [(-30, 0.98), (-45, 0.8)])
+def test_part_of_a_name_beside_a_price_is_likely_only_where_true_matches_have_such(weight, probability):
     files = ledgers(lines("a", "11,Lomax Electrical,-240"), lines("b", "12,PAYMENT LOMAX,-240"))
-    row = rows_table(run(files)).filter(id="a1")
-    assert row["status"].item() == "suggested"
-    assert 0.8 < row["probability"].item() <= 0.98
+    row = rows_table(run(files, weights={"name": {"partly": weight}})).filter(id="a1")
+    assert row.select("status", "probability").row(0) == ("suggested", probability)
+
+
+def test_a_list_price_says_more_where_the_rows_with_no_partner_have_other_amounts():
+    def rarity(gift):
+        dues = [f"{n % 28 + 1:02},Member {70_001 + 911 * n},{(30, 45)[n % 2]}" for n in range(60)]
+        gifts = [f"{n + 1:02},Gift,{gift}" for n in range(12)]
+        result = run(ledgers(lines("a", *dues), lines("b", *dues, *gifts)))
+        assert not recheck_matches(result)["failing"].any()
+        return result.outcomes["s"].filter(side="a", row=12)["amount_rarity"].item()
+
+    assert rarity(gift=20) >= rarity(gift=45) + 15
 
 
 @pytest.mark.parametrize(

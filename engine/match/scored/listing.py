@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.match.scored.alone import with_list_prices
 from engine.match.scored.choice import chances_of, paired
 from engine.match.scored.entries import Entries
 from engine.match.scored.explanations import Evidence, Explanations, together
@@ -35,7 +36,7 @@ def with_the_rest(evidence: Evidence, weights: Weights, equal: Explanations) -> 
     def pairs() -> list[Explanations]:
         differing = with_a_difference(evidence, free, named, lag)
         is_new = ~equal.have(differing.anchor, differing.part)
-        return [with_habits(evidence, weights, equal, if_plain), differing.where(is_new)]
+        return [by_likely_pairs(evidence, weights, equal, probability, if_plain), differing.where(is_new)]
 
     def others() -> list[Explanations]:
         unpaired = loose & (paired(entries, equal, probability) < 0.5)
@@ -51,6 +52,15 @@ def pair_chances(entries: Entries, weights: Weights, equal: Explanations) -> tup
     weighing = weigh(entries, weights, equal)
     probability = chances_of(entries, equal, weighing.total, weights.usual_lag).probability
     return probability, probability * ~weighing.contradicted
+
+
+def by_likely_pairs(
+    evidence: Evidence, weights: Weights, equal: Explanations, probability: Floats, if_plain: Floats
+) -> Explanations:
+    """The pairs again, with what the likely ones among them show of prices and of habits."""
+    entries = evidence.entries
+    priced = with_list_prices(entries, weights, equal, paired(entries, equal, probability))
+    return with_habits(evidence, weights, priced, if_plain)
 
 
 def _sets(evidence: Evidence, weights: Weights, free: Mask, loose: Mask, named: Explanations) -> Explanations:

@@ -13,7 +13,14 @@ from engine.match.scored.listing import with_the_rest
 from engine.match.scored.points import Floats, added, odds
 from engine.match.scored.search.equal import equal_amounts
 from engine.match.scored.shifts import may_be_shifted
-from engine.match.scored.weighing import UNUSUAL_POINTS, Weighing, lag_rarity, rests_on_a_price, weigh
+from engine.match.scored.weighing import (
+    RARE_POINTS,
+    UNUSUAL_POINTS,
+    Weighing,
+    lag_rarity,
+    rests_on_a_price,
+    weigh,
+)
 from engine.match.sides import Sides
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
@@ -44,7 +51,8 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     taken, probability = chosen(entries, found, chances)
     in_doubt = weighing.contradicted[taken] | chances.rough[taken]
     in_doubt |= _strands_a_partner(entries, found, weighing, taken)
-    has_only_a_price = rests_on_a_price(found) & (found.name != NameEvidence.partly)
+    is_usual_part = (found.name == NameEvidence.partly) & (tier.weights.name["partly"] > RARE_POINTS)
+    has_only_a_price = rests_on_a_price(found) & ~is_usual_part
     is_weak = weighing.contradicted[taken] & has_only_a_price[found.first[taken]]
     is_shifted = may_be_shifted(entries, found, weighing, taken)
     in_doubt |= is_shifted

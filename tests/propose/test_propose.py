@@ -9,6 +9,8 @@ from engine.pipeline.run import run
 from engine.propose.drafts import draft_from
 from engine.propose.files import NothingToMatchError, propose, propose_between
 from engine.rules.load import rule_set_from
+from tests.benchmarks.labelled import second
+from tests.benchmarks.labelled.score import score
 from tests.ledgers import file_of, in_words
 
 CENTS = [1_000 + (n * n * 7_919 + n * 104_729) % 90_000 for n in range(40)]
@@ -293,6 +295,11 @@ def test_ids_that_two_systems_count_alike_give_way_to_a_members_number():
         lambda n, _, day: f"b{n},{day},25,DD 7{paying(n)}0{paying(n)}1,TX10{n:02}",
     )
     assert not {f"matched a{n} b{n}" for n in range(4, 12)} & set(outcomes(books, bank))
+
+
+def test_a_flats_number_is_no_key_where_it_joins_other_tenants_and_few_of_their_rents():
+    (kind,) = (each for each in second.KINDS if each.__name__ == "other_building")
+    assert score(second.labelled(kind, 300, seed=1714)).outright == 0
 
 
 @pytest.mark.parametrize("missing", [7, 16, 18])

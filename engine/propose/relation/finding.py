@@ -106,7 +106,7 @@ def relation_of(a: Draft, b: Draft) -> Relation:
 def _trusted(a: Draft, b: Draft, links: list[Link]) -> list[Link]:
     """A count of rows is a key only where the files have no reference to go by."""
     links = [replace(link, counts_rows=_counts_rows(a, b, link, links)) for link in links]
-    links = [link for link in links if link.is_proven or not _is_doubtful(a, b, link, links)]
+    links = [link for link in links if not _is_doubtful(a, b, link, links)]
     if any(link.is_reference and not link.counts_rows for link in links) or _have_like_references(a, b):
         links = [link for link in links if not link.counts_rows or link.a.field == link.b.field == REFERENCE]
     return sorted(links, key=lambda link: link.is_category)
@@ -124,10 +124,12 @@ def _counts_rows(a: Draft, b: Draft, link: Link, links: list[Link]) -> bool:
 
 
 def _is_doubtful(a: Draft, b: Draft, link: Link, links: list[Link]) -> bool:
-    """Where amounts prove nothing, rows that share a key must at least not be different people's.
+    """Unless their amounts mostly agree, rows that share a key must at least not be different people's.
 
     Two systems may count their rows alike, so any other link, such as a member's number, can tell that too.
     """
+    if link.is_proven and link.mostly_agrees:
+        return False
     if link.counts_rows and link.amounts:
         return True
     others = [each for each in links if link.is_serial and not each.is_serial]

@@ -33,6 +33,7 @@ class Link:
     amounts: tuple[str, str] | None
     rows_per_value: tuple[float, float]
     is_proven: bool  # by amounts, and not only by how much the values overlap
+    mostly_agrees: bool  # in amount, and not only more often than chance
     is_serial: bool
     counts_rows: bool  # It may be no more than two files in the same order.
 
@@ -101,6 +102,7 @@ def _link(overlap: _Overlap, a: Draft, b: Draft, values_a: pl.Series, values_b: 
         overlap.amounts,
         rows_per_value=(_rows_per_value(a, values_a), _rows_per_value(b, values_b)),
         is_proven=_amounts_confirm(overlap, min(a.rows.height, b.rows.height)),
+        mostly_agrees=2 * overlap.near > overlap.shared,
         is_serial=is_serial,
         counts_rows=counts_rows,
     )

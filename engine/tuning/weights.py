@@ -11,7 +11,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from engine.match.scored.alone import LEAST_ALONE, alone_points
+from engine.match.scored.alone import LEAST_SHARE_ALONE, alone_points
 from engine.match.scored.choice import chances_of, paired
 from engine.match.scored.entries import Entries, entries_of
 from engine.match.scored.explanations import Evidence, Explanations, together
@@ -147,7 +147,7 @@ def _alone_weights(evidence: Evidence, paired_share: Floats) -> dict[str, int]:
     entries, alone = evidence.entries, (1 - paired_share).clip(min=0)
     shares = np.maximum(added(entries.side, alone, 2) - 0.5, 0.5) / (np.array(entries.counts) + 1)
     of_named = alone_points(entries, evidence.names.are_shared, paired_share, shares)
-    weights = np.append(points(shares.clip(LEAST_ALONE, 1)), of_named)
+    weights = np.append(points(shares.clip(LEAST_SHARE_ALONE, 1)), of_named)
     return dict(zip((*SIDES, *(f"named_{side}" for side in SIDES)), weights.tolist(), strict=True))
 
 

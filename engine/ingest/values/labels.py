@@ -106,7 +106,7 @@ MENTIONS_BALANCE = (
 NAMES_A_PAYMENT = (
     r"(?i)\b(?:transfer|pay|paid|fee|charge|interest|invoice|order|refund|deposit|salary|wages|sale|purchase|top.?up"
     r"|recei[vp]|funding|capital|sweep|settle|adjust|due|[ei]nquiry|einzahlung|gehalt|virement|pag[oa]|dep[óo]sito)"
-    r"|credit note|überweisung|rechnung"
+    r"|credit note|überweisung|rechnung|\b(?:vir|prlv|sepa)\b"
 )
 A_NAME = r"^\s*\pL(?:\pL{3}|.*[0-9]$)"  # of a party or a document, and not a currency's code
 ACCOUNT_HEADER = r"(?i)^(?:bank )?(?:account|acct|a/c|konto(?!stand)|compte|cuenta|iban|card|product|wallet)"

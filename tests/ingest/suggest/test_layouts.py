@@ -317,6 +317,12 @@ READ = {
         14/03/2026,Boleto,-130.00
         31/03/2026,Saldo em conta 31/03,1370.00
     """),
+    "a transfer that pays the balance of a bill": ("250 -40 -90", """
+        Date,Libellé,Montant
+        2026-03-13,VIR SEPA RECU /DE MME MICHEL /MOTIF SOLDE,250.00
+        2026-03-14,Boulangerie,-40.00
+        2026-03-16,PRLV EDF SOLDE,-90.00
+    """),
     "a new account, which is swept at the end": ("1000 -40 -20 -940", """
         Date,Description,Amount,Balance
         2026-03-13,Initial deposit,1000.00,1000.00

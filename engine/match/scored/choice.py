@@ -54,10 +54,18 @@ def chances_of(entries: Entries, found: Explanations, weight: Ints, lag: int) ->
         place, member = (arrays.renumber(each[members])[0] for each in (which, entry))
         chances.probability[own], chances.rough[own] = _contested(place, member, weight[own], turn)
 
-    half = arrays.components(found.anchor[found.first][which], entry, len(entries))[entry] % 2
-    halves = [half == 0, half == 1] if len(entry) >= arrays.WORTH_A_THREAD else [half >= 0]
-    arrays.map_at_once(len(entry), settle, [each for each in halves if each.any()])
+    group = arrays.components(found.anchor[found.first][which], entry, len(entries))[entry]
+    is_first = _in_first_half(group) | (len(entry) < arrays.WORTH_A_THREAD)
+    arrays.map_at_once(len(entry), settle, [each for each in (is_first, ~is_first) if each.any()])
     return chances
+
+
+def _in_first_half(group: Ints) -> Mask:
+    """The members of the largest groups, which have half of them."""
+    sizes = np.bincount(group)
+    largest = np.argsort(-sizes, kind="stable")
+    count = np.searchsorted(np.cumsum(sizes[largest]), len(group) / 2) + 1
+    return np.asarray(arrays.marked(largest[:count], len(sizes))[group])
 
 
 def _contested(which: Ints, entry: Ints, weight: Ints, by_date: Ints) -> tuple[Floats, Mask]:

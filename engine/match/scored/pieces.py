@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import Ints, Mask
@@ -26,16 +27,16 @@ class Pieces:
         return np.append(0, np.cumsum(np.bincount(self.owner)))
 
     def have(self, owners: Ints, pieces: Ints) -> Mask:
-        """Whether each of these owners has that piece. Looking up in order is several times quicker."""
-        found, order = np.zeros(len(owners), bool), arrays.in_order_of(owners)
-        if len(self.owner):
-            wanted = (owners << 32 | pieces)[order]
-            found[order] = self._both.take(np.searchsorted(self._both, wanted), mode="clip") == wanted
+        """Whether each of these owners has that piece."""
+        found, (height, width) = np.zeros(len(owners), bool), self._table.shape
+        if len(tried := np.flatnonzero((owners < height) & (pieces >= 0) & (pieces < width))):
+            found[tried] = self._table[owners[tried], pieces[tried]]
         return found
 
     @cached_property
-    def _both(self) -> Ints:
-        return self.owner << 32 | self.piece
+    def _table(self) -> csr_array:
+        shape = len(self._starts) - 1, int(self.piece.max(initial=0)) + 1
+        return csr_array((np.ones(len(self.piece), bool), self.piece, self._starts), shape)
 
     def where(self, wanted: np.ndarray) -> "Pieces":
         return Pieces(self.owner[wanted], self.piece[wanted])

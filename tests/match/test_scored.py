@@ -1,4 +1,4 @@
-"""The scored tier with its usual weights, on small ledgers. Twelve ordinary pairs stand around each case."""
+"""The scored tier with its usual weights, on small ledgers."""
 
 import random
 from dataclasses import replace
@@ -13,46 +13,8 @@ from engine.match.scored.sweep import exact_probabilities
 from engine.match.scored.text.periods import months_in
 from engine.model.frames.evidence import POINTS
 from engine.pipeline.tables.outcomes import rows_table
-from tests.ledgers import in_words, reconcile, stage
-
-PARTIES = [
-    "Alder",
-    "Brisk",
-    "Cobalt",
-    "Dunlin",
-    "Ember",
-    "Fennel",
-    "Garnet",
-    "Heron",
-    "Isley",
-    "Juniper",
-    "Kestrel",
-    "Larch",
-]
-HEADER = "id,txn_date,description,amount"
-
-
-def ledgers(books=(), bank=(), scale=""):
-    def usual(side, lag, spelt):
-        return [
-            f"{side}{n},2026-05-{2 * n + lag + 1:02},{spelt(party)},-{(n * 7_919 + 1_237) / 100:.2f}{scale}"
-            for n, party in enumerate(PARTIES)
-        ]
-
-    lines = {"a": [*usual("x", 0, str), *books], "b": [*usual("y", 1, lambda p: f"CARD {p.upper()}"), *bank]}
-    return {side: "\n".join([HEADER, *own]) for side, own in lines.items()}
-
-
-def run(files, **options):
-    return reconcile(files, stage({"match_mode": "scored"} | options))
-
-
-def outcomes(books, bank, **options):
-    return [line for line in in_words(run(ledgers(books, bank), **options)) if " x" not in line]
-
-
-def lines(side, *rows):
-    return [f"{side}{n},2026-05-{row}" for n, row in enumerate(rows, 1)]
+from tests.ledgers import in_words, reconcile, stage, template_of
+from tests.match.ordinary import HEADER, PARTIES, ledgers, lines, outcomes, run
 
 
 @pytest.mark.parametrize(
@@ -136,8 +98,8 @@ def test_all_the_evidence_is_weighed_at_once(books, bank, expected):
             ["17,QUILL,240", "21,QUILL,240", "30,QUILL,240"],
             ["suggested a1 b1", "suggested a2 b2", "suggested a3 b3"],
         ),
-        (["11,Tansy Logistics,-752.93"], ["12,FASTER PAYMENT TANSY,-752.93"], ["matched a1 b1"]),
-        (["11,Tansy Logistics,-749.99"], ["12,FASTER PAYMENT TANSY,-749.99"], ["suggested a1 b1"]),
+        (["11,Tansy Logistics,-752.93"], ["12,QUICKPAY ROWAN TANSY,-752.93"], ["matched a1 b1"]),
+        (["11,Tansy Logistics,-749.99"], ["12,QUICKPAY ROWAN TANSY,-749.99"], ["suggested a1 b1"]),
         (["11,Tansy Electrical,-300"], ["12,FASTER PAYMENT TANSY ELE,-300"], ["matched a1 b1"]),
         (["11,Quill RE-2026-0476,-90"], ["29,RE20260476,-90"], ["matched a1 b1"]),
         (["11,Gupta Mills SV-109,84016"], ["12,GUPTA MILLS INV 109,76896"], ["AMOUNT_MISMATCH a1 b1"]),
@@ -185,7 +147,7 @@ def test_where_some_names_differ_a_price_is_still_not_enough_beside_another_name
 
 @pytest.mark.parametrize(("weight", "probability"), [(-30, 0.98), (-45, 0.8)])
 def test_part_of_a_name_beside_a_price_is_likely_only_where_true_matches_have_such(weight, probability):
-    files = ledgers(lines("a", "11,Lomax Electrical,-240"), lines("b", "12,PAYMENT LOMAX,-240"))
+    files = ledgers(lines("a", "11,Lomax Electrical,-240"), lines("b", "12,QUICKPAY LOMAX,-240"))
     row = rows_table(run(files, weights={"name": {"partly": weight}})).filter(id="a1")
     assert row.select("status", "probability").row(0) == ("suggested", probability)
 
@@ -503,3 +465,15 @@ def test_copies_that_could_pair_off_twice_make_one_pair_no_surer_than_its_points
     books = [f"a,2026-05-{day},,-100" for day in (11, 11, 14)]
     bank = [f"b,2026-05-{day},,-100" for day in (12, 14, 14)]
     assert not recheck_matches(run(ledgers(books, bank)))["failing"].any()
+
+
+@pytest.mark.parametrize(("number", "expected"), [("8798317", "matched"), ("20252991", "suggested")])
+def test_a_number_of_another_length_in_a_text_is_not_another_reference(number, expected):
+    rows = (f"2026-05-{2 * n + 1:02},F2025-{2_860 + n},{101.17 * n + 20:.2f}" for n in range(13))
+    books = "\n".join([HEADER, *(f"a{n},{row}" for n, row in enumerate(rows))])
+    files = {"a": books, "b": books.replace("\na", "\nb").replace("F2025-2872", f"CHQ {number}")}
+    template = template_of(books)
+    template["fields"]["key"] = {"columns": ["description"], "steps": [{"op": "digits"}]}
+    sources = {side: {"template": template} for side in "ab"}
+    result = reconcile(files, stage({"match_mode": "scored", "references": ["key"]}), sources=sources)
+    assert f"{expected} a12 b12" in in_words(result)

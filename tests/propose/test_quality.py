@@ -35,7 +35,6 @@ def test_each_kind_meets_the_targets(kind):
         (labelled, kinds.unrelated, 23),
         (labelled, kinds.unrelated, 107),
         (labelled, kinds.unrelated, 1280),
-        (second.labelled, second.other_building, 48),
     ],
     ids=[
         "one price list",
@@ -44,7 +43,6 @@ def test_each_kind_meets_the_targets(kind):
         "numbers and amounts alike",
         "customers at one price",
         "invoices numbered alike, at one price",
-        "two flats' rents alike",
     ],
 )
 def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind, seed):
@@ -54,7 +52,8 @@ def test_short_unrelated_files_with_something_in_common_only_suggest(make, kind,
 
 
 def test_one_flat_at_one_rent_in_two_buildings_is_no_match():
-    assert score(second.labelled(second.other_building, 10, 417)).offered == 0
+    for seed in (48, 417):
+        assert score(second.labelled(second.other_building, 10, seed)).offered == 0
     assert score(second.labelled(second.other_building, 10, 1130)).outright == 0
 
 

@@ -73,8 +73,8 @@ class Entries:
                 rows[own] = np.where(shared < self.sides.size, shared, NONE)
         return rows
 
-    def values(self, pair: FieldPair) -> pl.Series:
-        return self.sides.column(pair).gather(arrays.as_series(self.stating(pair))).cast(pl.String)
+    def values(self, pair: FieldPair, chosen: Ints | slice = slice(None)) -> pl.Series:
+        return self.sides.column(pair).gather(arrays.as_series(self.stating(pair)[chosen])).cast(pl.String)
 
     @cached_property
     def text(self) -> pl.Series:
@@ -82,12 +82,17 @@ class Entries:
         return pl.concat(arrays.map_at_once(len(self), self._text_of, SIDES)).rechunk()
 
     def _text_of(self, side: SideName) -> pl.Series:
-        own = slice(0, self.counts[0]) if side == "a" else slice(self.counts[0], None)
-        fields = self.sides.stage.scored_texts(self.tier, side)
-        columns = [self.values(FieldPair(name, name).only(side))[own] for name in fields]
-        blank = pl.repeat("", len(self.row[own]), eager=True)
-        joined = pl.concat_str([blank, *columns], separator=" ", ignore_nulls=True)
+        own = self.side == SIDES.index(side)
+        blank = pl.repeat("", int(own.sum()), eager=True)
+        joined = pl.concat_str(
+            [blank, *self.texts(side, np.flatnonzero(own))], separator=" ", ignore_nulls=True
+        )
         return pl.select(joined).to_series().str.to_uppercase()
+
+    def texts(self, side: SideName, chosen: Ints) -> list[pl.Series]:
+        """What these entries of one side say, column by column."""
+        pairs = (FieldPair(name, name).only(side) for name in self.sides.stage.scored_texts(self.tier, side))
+        return [self.values(pair, chosen) for pair in pairs]
 
     @cached_property
     def _dates(self) -> list["_Dates"]:

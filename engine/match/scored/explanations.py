@@ -26,7 +26,8 @@ class Explanations:
 
     An explanation's lines stand together, and the first `leads`. Rarities are in points, and `lag` is B's
     day less A's. The two are `sole` holders of a reference, or of their party's amount near their dates.
-    An `odd` amount is no other entry's, looks like no price, and is not on two known parties' entries.
+    An `odd` amount is no other entry's and looks like no price. They are of `two_parties` if each has a name
+    of its own that the other file knows.
     """
 
     leads: Mask
@@ -43,6 +44,7 @@ class Explanations:
     reference_rarity: Ints
     is_sole: Mask
     is_odd: Mask
+    are_two_parties: Mask
 
     def __len__(self) -> int:
         return len(self.first)
@@ -106,7 +108,7 @@ class Evidence:
             lambda: self.names.compare(anchor, part),
             lambda: self.references.compare(anchor, part),
         )
-        name, name_rarity, are_namesakes = names
+        name, name_rarity, are_two_parties = names
         reference, reference_rarity, is_sole, is_bare, is_stale = references
         # A cheque's line has a word and its number, and seldom its payee. A shop's has a name and a number.
         may_be_a_shop = is_bare & self.names.have_several_words[anchor] & self.names.have_several_words[part]
@@ -134,7 +136,8 @@ class Evidence:
             reference=reference,
             reference_rarity=reference_rarity,
             is_sole=is_sole,
-            is_odd=self._is_odd[anchor] & self._is_odd[part] & ~are_namesakes,
+            is_odd=self._is_odd[anchor] & self._is_odd[part] & ~are_two_parties,
+            are_two_parties=are_two_parties,
         )
 
     def allowed(self, anchor: Ints, part: Ints) -> Mask:

@@ -17,6 +17,7 @@ from engine.model.frames.evidence import NameEvidence, ReferenceEvidence
 from engine.rules.weights import Weights
 
 ALIKE_POINTS, REGULAR_POINTS, OUT_OF_TURN_POINTS = 10, 20, 25
+SELDOM_POINTS = -20  # for a lag that strangers have four times as often as matches do
 NEAR_DAYS, WORKING_WEEK = 3, 5
 
 
@@ -35,11 +36,13 @@ def for_standing_amounts(entries: Entries, found: Explanations, weights: Weights
     for own, entry in sides:  # The gain goes with the entry, or it would decide which of two pairs crossed.
         gains = is_regular | (has_one[entry] & own.is_its_own)
         excess += np.where(gains, -REGULAR_POINTS * own.repeats, own.doubled)
-    for own, entry in sides:  # A namesake gains no more than the party does.
-        least = arrays.least(entry[own.is_its_own], excess[own.is_its_own], len(entries))
-        weaker = np.flatnonzero(~own.is_its_own & arrays.marked(entry[own.is_its_own], len(entries))[entry])
-        excess[weaker] = np.maximum(excess[weaker], least[entry[weaker]])
-    excess += 2 * OUT_OF_TURN_POINTS * _out_of_turn(entries, found, weights, a.is_its_own & b.is_its_own)
+    for own, entry in sides:  # A namesake gains no more than any of the party's own pairs.
+        most = arrays.greatest(entry[own.fits_best], excess[own.fits_best], len(entries))
+        weaker = np.flatnonzero(~own.fits_best & arrays.marked(entry[own.fits_best], len(entries))[entry])
+        excess[weaker] = np.maximum(excess[weaker], most[entry[weaker]])
+    is_out_of_turn = _out_of_turn(entries, found, weights, a.is_its_own & b.is_its_own)
+    is_out_of_turn |= (a.repeats | b.repeats) & _go_backwards(entries, found, weights)
+    excess += 2 * OUT_OF_TURN_POINTS * is_out_of_turn
     is_said = (found.name != NameEvidence.blank) | (found.reference > ReferenceEvidence.unrelated)
     is_named = (found.name >= NameEvidence.alike) | (found.reference == ReferenceEvidence.same)
     return replace(
@@ -59,17 +62,28 @@ def _out_of_turn(entries: Entries, found: Explanations, weights: Weights, is_sta
     return np.asarray(is_standing & is_punctual[found.anchor] & ~has_one[found.anchor] & ~has_one[found.part])
 
 
+def _go_backwards(entries: Entries, found: Explanations, weights: Weights) -> Mask:
+    """A lag against the usual way, which few matches have. Of a repeated amount, that is another payment."""
+    is_seldom = lag_points(weights, found.lag) - points(entries.same_day_share) <= SELDOM_POINTS
+    return np.asarray(is_seldom & (found.lag != NO_DAY) & (np.sign(found.lag) * sum(weights.usual_lags) < 0))
+
+
 class _Standing(NamedTuple):
     """Each pair as one of its entries sees it.
 
     The entry `repeats` if several fit its words alike, and then so many points are `doubled`. This pair
-    `is_its_own` if it is one of them, and `is_nearest` if no other of them is about as near in date.
+    `fits_best` if none fits its words better, and `is_nearest` if no other such is about as near in date.
     """
 
     repeats: Mask
     doubled: Ints
-    is_its_own: Mask
+    fits_best: Mask
     is_nearest: Mask
+
+    @property
+    def is_its_own(self) -> Mask:
+        """Whether this pair is one of the entry's repeats."""
+        return self.repeats & self.fits_best
 
 
 def _standing(entries: Entries, found: Explanations, weights: Weights, entry: Ints) -> _Standing:
@@ -87,6 +101,6 @@ def _standing(entries: Entries, found: Explanations, weights: Weights, entry: In
     return _Standing(
         repeats=alike > 1,
         doubled=(alike > 1) * np.clip(found.amount_rarity + own - most, 0, own),
-        is_its_own=(alike > 1) & is_alike & (said > 0),
+        fits_best=is_alike & (said > 0),
         is_nearest=is_near & (near == 1),
     )

@@ -170,7 +170,8 @@ def _against(weights: Weights, found: Explanations, lag: Ints) -> Mask:
 def _names_differ(weights: Weights, found: Explanations) -> Mask:
     """Part of a name is enough beside an odd amount. Beside any other it may be a namesake's.
 
-    A price is not enough beside another name, unless most true matches have different names.
+    Unless most true matches have different names, a price is not enough beside another name, and no amount
+    is enough between two known parties.
     """
     is_vague = (
         (found.name == NameEvidence.partly) & (found.reference != ReferenceEvidence.same) & ~found.is_odd
@@ -178,7 +179,7 @@ def _names_differ(weights: Weights, found: Explanations) -> Mask:
     # Where true matches' names often differ, part of a name is no worse than none.
     weight = np.maximum(_by_finding(weights.name, NameEvidence)[found.name], weights.name["different"])
     may_be_a_namesake = is_vague & (weight <= UNUSUAL_POINTS)
-    most = np.where(rests_on_a_price(found), MOSTLY_POINTS, RARE_POINTS)
+    most = np.where(rests_on_a_price(found) | found.are_two_parties, MOSTLY_POINTS, RARE_POINTS)
     return np.asarray(may_be_a_namesake | ((found.name == NameEvidence.different) & (weight <= most)))
 
 

@@ -12,23 +12,13 @@ from itertools import groupby
 import polars as pl
 
 from engine.ingest.values.months import month_named
-from engine.match.scored.text.words import words_of
+from engine.match.scored.text.paying import NOBODYS_NAME
 from engine.model.frames.outcome import SideName, other
 
 FOR_EACH_AGAINST = 3  # More matches than this must speak for two words, for each that speaks against them.
 MOST_ROWS_FOR_A_ROW = 3  # A word that is on many more rows than the other is a wider one.
 MOST_SHARE, FEW_ROWS = 0.5, 4  # What most of a file's rows say is its own wording.
 LEAST_LETTERS = 3
-
-# One cheque in a month looks as much like a name as any other rare word does.
-_WAYS_OF_PAYING = """
-    ACH ATM BACS BANK BGC BILL CARD CASH CHAPS CHECK CHEQUE CHQ COUNTER CR CREDIT DD DEBIT DEP DEPOSIT DIRECT
-    DR EFT FASTER FPI FPO FPS FROM GIRO IMPS IN INV INVOICE MISC MOBILE NEFT NO ONLINE ORDER OUT PAID PAYMENT
-    PAYMENTS PMT POS PURCHASE RECEIPT RECEIVED REF REFERENCE RTGS SEPA SO STANDING TFR TO TRANSFER UPI WIRE
-    WITHDRAWAL DAUERAUFTRAG GUTSCHRIFT LASTSCHRIFT RECHNUNG SCHECK UBERWEISUNG ZAHLUNG FACTURE PAIEMENT
-    PRELEVEMENT PRLV REMISE VIR VIREMENT FACTURA INGRESO PAGO RECIBO TRANSFERENCIA PAGAMENTO PIX BONIFICO
-    BETALING INCASSO OVERBOEKING
-"""
 
 
 @dataclass(frozen=True)
@@ -115,8 +105,9 @@ def _holders(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _telling(words: pl.DataFrame, column: str) -> pl.DataFrame:
+    """One cheque in a month looks as much like a name as any other rare word does."""
     months = [each for each in words[column].unique() if month_named(each)]
-    return words.filter(~pl.col(column).is_in([*months, *words_of(pl.Series(_WAYS_OF_PAYING.split()))]))
+    return words.filter(~pl.col(column).is_in([*months, *NOBODYS_NAME]))
 
 
 def _read_off(rows: pl.DataFrame, together: pl.DataFrame, side: SideName) -> Iterator[tuple[int, Alias]]:

@@ -1,39 +1,22 @@
 """How two names agree, from what each has of the other's words."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from engine.match.scored.points import Floats, points
+from engine.match.scored.text.overlap import Overlap
+from engine.match.scored.text.worth import LEAST_PART
 from engine.match.vectors.arrays import Ints, Mask
 from engine.model.frames.evidence import NameEvidence
 
-LEAST_SHARES = (0.25, 0.6, 0.85)  # of a name, for `partly`, `alike` and `same`
+LEAST_SHARES = (LEAST_PART, 0.6, 0.85)  # of a name, for `partly`, `alike` and `same`
 INITIAL_POINTS = 30
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """For pairs of wordings, the first one's name as the second has it. Letters are bits."""
-
-    found: Floats  # as a share of the name, like the next two
-    abbreviated: Floats
-    missed: Floats  # in words that the second's file knows, or that stand before an initial
-    rarity: Ints
-    rarest: Ints  # the points of one word
-    counted: Ints  # words that count
-    shared: Ints  # those of them that are found
-    has_more: Mask  # a word that counts, which is not even abbreviated
-    names_another: Mask  # such a word, which the second's file knows
-    lacked: Ints  # the first letters of the words that are not found, whatever they count for
-    initials: Ints
-    leads_with_initial: Mask  # as J SMITH does, if the second has Smith
 
 
 def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints, Mask]:
     """The finding, its points, and whether the two are namesakes.
 
-    Where the files `are_tidy`, a name seldom comes with other words, so any word of its own sets one apart.
+    Two that each have a word of their own stand apart if they share just one, like Adam Wilson and CLAIRE
+    WILSON. Where the files `are_tidy`, a name seldom comes with other words, so they do whatever they share.
     """
     spelt_out = _spelt_out(own, theirs), _spelt_out(theirs, own)
     share = np.maximum(own.found + spelt_out[0], theirs.found + spelt_out[1])
@@ -41,7 +24,9 @@ def agreement(own: Overlap, theirs: Overlap, are_tidy: bool) -> tuple[Ints, Ints
     fitting, has_another_initial = _by_initials(own, theirs)
     are_namesakes = own.names_another & theirs.names_another  # However common Mary and Sarah are.
     are_namesakes |= has_another_initial
-    stand_apart = own.has_more & theirs.has_more & (own.abbreviated + theirs.abbreviated == 0) & are_tidy
+    stand_apart = own.has_any_more & theirs.has_any_more & (np.minimum(own.shared, theirs.shared) <= 1)
+    stand_apart |= own.has_more & theirs.has_more & are_tidy
+    stand_apart &= own.abbreviated + theirs.abbreviated == 0
     level[(are_namesakes | stand_apart) & (level > NameEvidence.partly)] = NameEvidence.partly
     for_initials = np.where(
         np.maximum(*spelt_out) > 0, INITIAL_POINTS, fitting * (level == NameEvidence.same)
@@ -58,7 +43,7 @@ def _spelt_out(own: Overlap, theirs: Overlap) -> Floats:
 
     So J SMITH is John Smith, and MARY J SMITH is not.
     """
-    is_beside = (own.found >= LEAST_SHARES[0]) & (theirs.missed < LEAST_SHARES[0])
+    is_beside = (own.found >= LEAST_PART) & (theirs.missed < LEAST_PART)
     return own.abbreviated * (is_beside & ~theirs.names_another)
 
 

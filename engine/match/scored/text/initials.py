@@ -7,6 +7,7 @@ from engine.match.scored.points import Floats
 from engine.match.vectors.arrays import Ints, as_ints
 
 LEAST_OF_A_HABIT, LEAST_SHARE_OF_A_HABIT = 3, 0.1  # wordings of one file
+LEAST_TITLES = 6  # wordings
 LEAST_SURNAME = 3  # letters
 ACRONYM_WORDS, ACRONYM_LETTERS = (3, 4), (4, 5)  # Some payee's initials spell ATM, FEE or VAT.
 
@@ -52,12 +53,15 @@ def _parted(written: pl.DataFrame, own: pl.Series, theirs: pl.Series, least: flo
 def initials_of(written: pl.DataFrame, side: Ints) -> tuple[Ints, Ints]:
     """The first letters of each wording's words of one letter, and failing those of two, as bits.
 
-    Two letters that a file has often, such as MR or DD, are a word.
+    Two letters that a file has often, such as MR or DD, are a word. So is one that most of its single letters
+    are, such as the M of a French title.
     """
     short, bits = written.filter(_SIZE <= 2), np.zeros((2, len(side)), np.int64)
     sides = side[as_ints(short["wording"])]
-    uses = short.select(pl.len().over("word", pl.lit(pl.Series(sides)))).to_series()
-    short = short.filter((_SIZE == 1) | pl.Series(as_ints(uses) < _least_of_a_habit(side)[sides]))
+    uses, of_its_size = (pl.len().over(each, pl.lit(pl.Series(sides))) for each in ("word", "size"))
+    is_seldom = uses < pl.Series(_least_of_a_habit(side)[sides])
+    is_a_title = (uses >= LEAST_TITLES) & (2 * uses > of_its_size)
+    short = short.filter(pl.when(_SIZE == 1).then(~is_a_title).otherwise(is_seldom))
     np.bitwise_or.at(
         bits, (as_ints(short["size"]) - 1, as_ints(short["wording"])), first_letters(short["word"])
     )

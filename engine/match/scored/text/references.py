@@ -22,6 +22,7 @@ from engine.match.scored.text.periods import months_in
 from engine.match.vectors import arrays
 from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
 from engine.model.frames.evidence import ReferenceEvidence
+from engine.model.frames.outcome import SIDES
 from engine.rules.tier import FieldPair
 
 FEW_ENTRIES = 4
@@ -42,12 +43,15 @@ class _Key(NamedTuple):
     """For each entry: its value of a reference as a code, the points for sharing it, and how many have it.
 
     One `is_stale` if its file has it on more days than the other, as when a payer has saved an old number.
+    A number that is picked out of a text may be a paying-in slip's, so two that the other file lacks are of
+    one kind only if they have one `length`. It is 0 for any other value.
     """
 
     code: Ints
     rarity: Ints
     holders: Ints
     is_stale: Mask
+    length: Ints
 
 
 class Comparison(NamedTuple):
@@ -95,18 +99,20 @@ class References:
     def _key(self, pair: FieldPair) -> _Key:
         entries, rows = self._entries, self._entries.stating(pair)
         code = np.where(rows == NONE, NONE, entries.sides.stated(pair)[rows])
-        has_digits = entries.values(pair).str.contains("[0-9]").fill_null(False).to_numpy()
+        values = entries.values(pair)
+        has_digits = values.str.contains("[0-9]").fill_null(False).to_numpy()
         if 2 * has_digits.sum() > (code != NONE).sum():  # Then a payer's name in its place is no reference.
             code = np.where(has_digits, code, NONE)
         stated = np.flatnonzero(code != NONE)
-        holders = self._count(Pieces(stated, code[stated]), entries.sides.size + 1).max(axis=0)[code]
+        counts = self._count(Pieces(stated, code[stated]), entries.sides.size + 1)[:, code]
+        holders, is_stray = counts.max(axis=0), (counts.min(axis=0) == 0) & _is_picked_out(entries, pair)
         rarity = points(max(*entries.counts, 1) / (np.maximum(holders - 1, 0) + CHANCE_OF_A_KEY))
         signed = 2 * code + (entries.amount > 0)  # A voided cheque has not used its number twice.
         first = arrays.first_equal(*(each[stated] for each in (signed, entries.day, entries.side)))
         dated = stated[first == np.arange(len(stated))]
         days = self._count(Pieces(dated, signed[dated]), 2 * entries.sides.size + 2)
         surplus = days[entries.side, signed] - days[1 - entries.side, signed]
-        return _Key(code, rarity, holders, surplus >= LEAST_STALE)
+        return _Key(code, rarity, holders, surplus >= LEAST_STALE, as_ints(values.str.len_chars()) * is_stray)
 
     def _count(self, pieces: Pieces, size: int) -> Ints:
         side = self._entries.side[pieces.owner]
@@ -176,7 +182,7 @@ class References:
             ((shared != NONE) & ~at_odds, ReferenceEvidence.same, shared),
             (swapped != NONE, ReferenceEvidence.swapped_digits, np.maximum(swapped + SWAPPED_POINTS, 0)),
             (at_odds | any_of((in_series | are_others) & ~agree), ReferenceEvidence.different, 0),
-            (any_of(are_alike), ReferenceEvidence.unrelated, 0),
+            (any_of(are_alike | are_long), ReferenceEvidence.unrelated, 0),
         ]
         is_long = (a > MAX_SHORT) | ((a == NONE) & ~self._is_flat[x])
         holds, levels, rarities = zip(*findings, strict=True)
@@ -196,12 +202,13 @@ class References:
     def _compare_keys(self, left: Ints, right: Ints, own: Ints) -> tuple[Ints, Mask, Mask, Mask]:
         """The points for a shared key, and whether one is these two's `own` alone, differs, or is stale."""
         shared, (is_sole, at_odds, is_stale) = np.full(len(left), NONE), np.zeros((3, len(left)), bool)
-        for code, rarity, holders, stale in self._keys:
+        for code, rarity, holders, stale, length in self._keys:
             stated = (code[left] != NONE) & (code[right] != NONE)
             agree = stated & (code[left] == code[right])
             shared = np.maximum(shared, np.where(agree, rarity[left], NONE))
             is_sole |= agree & (holders[left] == own)
-            at_odds |= stated & ~agree
+            are_of_one_kind = (length[left] == length[right]) | (length[left] * length[right] == 0)
+            at_odds |= stated & ~agree & are_of_one_kind
             is_stale |= (stale[left] & (holders[right] == 1)) | (stale[right] & (holders[left] == 1))
         return shared, is_sole, at_odds, is_stale
 
@@ -223,6 +230,11 @@ class References:
         alike = self._labelled.piece[one] == self._labelled.piece[other]
         agree = self._after_label[one] == self._after_label[other]
         return [arrays.marked(pair[each], len(left)) for each in (alike, agree, alike & agree)]
+
+
+def _is_picked_out(entries: Entries, pair: FieldPair) -> bool:
+    fields = (entries.sides.stage.side(side).fields[pair.of(side)] for side in SIDES)
+    return any(step.op in ("digits", "extract") for field in fields for step in field.steps)
 
 
 def _pairs(pieces: Pieces, left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:

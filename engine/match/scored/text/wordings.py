@@ -19,9 +19,12 @@ from engine.match.scored.text.initials import (
     initials_of,
     set_apart,
 )
+from engine.match.scored.text.memos import memo_words
+from engine.match.scored.text.paying import ways_of_paying
 from engine.match.scored.text.words import LONG_WORD, contractions, with_aliases, words_of
 from engine.match.vectors import arrays
-from engine.match.vectors.arrays import NONE, Ints, Mask, as_ints
+from engine.match.vectors.arrays import EMPTY, NONE, Ints, Mask, as_ints
+from engine.model.frames.outcome import SIDES
 
 _LETTERS = 1_024  # Code points are taken modulo this, which tells apart the letters of any one alphabet.
 
@@ -37,7 +40,8 @@ class Wordings:
         sided = pl.DataFrame({"side": entries.side, "text": with_aliases(text, entries.tier.aliases)})
         first = arrays.first_equal(*sided)
         self.of_entry, _ = arrays.renumber(first)
-        side, text = sided[np.flatnonzero(first == np.arange(len(first)))]
+        leading = np.flatnonzero(first == np.arange(len(first)))
+        side, text = sided[leading]
         self.side, letters = as_ints(side), text.str.replace_all(" ", "", literal=True)
         written = set_apart(_exploded(text.str.split(" ")).filter(pl.col("word") != ""), self.side)
         written = written.with_columns(size=pl.col("word").str.len_chars())
@@ -48,6 +52,7 @@ class Wordings:
             self.words.str.head(3).replace_strict(self.words, np.arange(len(self.words)), default=NONE)
         )
         self.own = Pieces(*distinct(*self._coded(written)))
+        self.paying = Pieces(*distinct(*self._coded(ways_of_paying(written))))
         self.initials, self._short_words = initials_of(written, self.side)
         self.before_initials, self.after_initials = (
             Pieces(*distinct(*self._coded(each))) for each in beside_initials(written)
@@ -55,9 +60,10 @@ class Wordings:
         self.holds, trigrams = arrays.at_once(
             len(entries),
             lambda: self._with_others(letters, written),
-            lambda: (_trigrams(self.words), _trigrams(letters)),
+            lambda: [_trigrams(each) for each in (self.words.str.head(3), self.words, letters)],
         )
-        self._word_trigrams, self._trigrams = trigrams
+        self._beginnings, self._word_trigrams, self._trigrams = trigrams
+        self.memos = self._memos(entries, leading)
 
     def __len__(self) -> int:
         return len(self.side)
@@ -77,6 +83,15 @@ class Wordings:
             *distinct(np.concatenate([owner, self.own.owner]), np.concatenate([word, self.own.piece]))
         )
 
+    def _memos(self, entries: Entries, leading: Ints) -> Pieces:
+        found, holders = [], self.holders(np.ones(len(self), np.int64))
+        for side, name in enumerate(SIDES):
+            own = np.flatnonzero(self.side == side)
+            theirs = self.words.filter(holders[1 - side] > 0)
+            wording, word = self._coded(memo_words(entries.texts(name, leading[own]), theirs))
+            found.append((own[wording], word))
+        return Pieces(*distinct(*map(np.concatenate, zip(*found, strict=True))))
+
     def holders(self, uses: Ints) -> Floats:
         """By side and word, the uses of the wordings that hold it."""
         slot = self.side[self.holds.owner] * len(self.words) + self.holds.piece
@@ -84,14 +99,29 @@ class Wordings:
 
     def likeness(self, wordings: Ints, words: Ints) -> Floats:
         """The share of each word's runs of three letters that are in the wording."""
-        own, theirs = self._word_trigrams[words], self._trigrams[wordings]
-        return np.asarray(own.multiply(theirs).sum(axis=1) / np.maximum(np.diff(own.indptr), 1))
+        return _share(self._word_trigrams, words, self._trigrams, wordings)
+
+    def begin(self, wordings: Ints, words: Ints) -> Mask:
+        """Whether each wording has the word's initial, or its first three letters anywhere."""
+        is_cut = _share(self._beginnings, words, self._trigrams, wordings) > 0
+        return is_cut | self._have_initial(wordings, words)
 
     def abbreviate(self, wordings: Ints, words: Ints) -> Mask:
         """Whether each wording has the word's first three letters, or its initial, as in SMITH J or JR."""
         is_cut = (self._cut[words] != NONE) & self.holds.have(wordings, self._cut[words])
+        return np.asarray(is_cut | self._have_initial(wordings, words))
+
+    def _have_initial(self, wordings: Ints, words: Ints) -> Mask:
         initials = self.initials[wordings] | self._short_words[wordings] * (self.length[words] > 2)
-        return np.asarray(is_cut | (initials & self.first_letter[words] != 0))
+        return np.asarray(initials & self.first_letter[words] != 0)
+
+
+def _share(own: csr_array, words: Ints, theirs: csr_array, wordings: Ints) -> Floats:
+    """Of each word's runs of three letters in `own`, the share that its wording has in `theirs`."""
+    count = own.indptr[words + 1] - own.indptr[words]
+    pair, place = arrays.spread(own.indptr[words].astype(np.int64), count)
+    found = theirs[wordings[pair], own.indices[place]] if len(pair) else EMPTY
+    return np.asarray(added(pair, found, len(words)) / np.maximum(count, 1))
 
 
 def _exploded(words: pl.Series) -> pl.DataFrame:

@@ -34,8 +34,8 @@ from engine.tuning.lags import lag_weights
 SAMPLED_ROWS = 16_000
 MAX_ROUNDS, SETTLED_POINTS = 12, 3
 IMAGINED = 3  # matches
-LEAST_OF_USUAL = 0.1  # A kind of match that these files lack keeps this much of its usual share.
-LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.4, 0.01  # In any business, some pay for others.
+LEAST_OF_USUAL = 0.04  # A kind of match that these files lack keeps this much of its usual share.
+LEAST_FOR_NAMES, LEAST_FOR_REFERENCES = 0.1, 0.01  # In any business, some pay for others.
 # The first match with each kind of difference counts for so much, and for less among more matches.
 COUNTED_OF_A_FIRST, FEW_MATCHES = 0.2, 30
 MAX_KNOWN_LAGS = 50

@@ -152,6 +152,26 @@ def test_part_of_a_name_beside_a_price_is_likely_only_where_true_matches_have_su
     assert row.select("status", "probability").row(0) == ("suggested", probability)
 
 
+@pytest.mark.parametrize(("other", "probability"), [("-655.10", 0.98), ("-643.17", 0.5)])
+def test_a_recurring_amount_that_is_paid_before_it_is_booked_has_even_odds(other, probability):
+    books = lines("a", "30,Toyota Financial,-643.17", f"16,Toyota Financial,{other}")
+    bank = lines("b", "02,TOYOTA FINANCIAL,-643.17", f"17,TOYOTA FINANCIAL,{other}")
+    row = rows_table(run(ledgers(books, bank), weights={"alone": {"a": -56, "b": -56}})).filter(id="a1")
+    assert row["status"].item() == "suggested"
+    assert row["probability"].item() == pytest.approx(probability, abs=0.05)
+
+
+def test_a_word_that_every_row_has_does_not_lift_a_price_with_another_number():
+    def side(name, number):
+        usual = [
+            f"{name}{n},2026-05-{n + 1:02},Invoice SI-{4100 + 7 * n},{n * 37.19 + 80:.2f}" for n in range(24)
+        ]
+        return "\n".join([HEADER, *usual, f"{name},2026-05-11,Invoice SI-{number},250.00"])
+
+    result = run({"a": side("a", 4_352), "b": side("b", 4_419)}, weights={"alone": {"a": -56, "b": -56}})
+    assert rows_table(result).filter(id="a").select("status", "probability").row(0) == ("suggested", 0.8)
+
+
 def test_a_list_price_says_more_where_the_rows_with_no_partner_have_other_amounts():
     def rarity(gift):
         dues = [f"{n % 28 + 1:02},Member {70_001 + 911 * n},{(30, 45)[n % 2]}" for n in range(60)]

@@ -100,3 +100,8 @@ def test_large_files_are_judged_on_samples_and_matched_whole():
 def test_row_numbers_that_meet_card_digits_by_luck_do_not_veto_the_real_reference():
     found = score(labelled(kinds.card, 3_000, seed=101))
     assert found.outright_right > 0.99 * found.true
+
+
+def test_one_price_and_a_near_date_do_not_pair_two_members_where_hundreds_of_names_agree():
+    found = score(labelled(kinds.subscriptions, 300, 1043))
+    assert found.offered == found.offered_right == found.true

@@ -21,6 +21,7 @@ from engine.rules.weights import Weights
 RARE_POINTS = -40  # A disagreement that true matches show less often than this speaks against a match.
 PRICE_POINTS = 140  # An amount with less, unless it is odd, is one that strangers share now and then.
 MOSTLY_POINTS = -10
+LEAST_RARITY_OF_A_NAME = 10  # Words that most rows have, such as "Invoice", name no one.
 LEAST_ALONE = 0.5  # entries that a side is expected to have with no partner, however short it is
 LATE_POINTS, LATE_POINTS_IF_REPEATED, LATE_DAYS = -15, -45, 15
 EARLY_POINTS = -20  # for a part of a set whose lag goes the wrong way
@@ -185,7 +186,8 @@ def _names_differ(weights: Weights, found: Explanations) -> Mask:
 
 def rests_on_a_price(found: Explanations) -> Mask:
     """Pairs that have only their dates and a usual amount in common."""
-    is_unnamed = (found.name < NameEvidence.alike) & (found.reference <= ReferenceEvidence.different)
+    is_unnamed = (found.name < NameEvidence.alike) | (found.name_rarity < LEAST_RARITY_OF_A_NAME)
+    is_unnamed &= found.reference <= ReferenceEvidence.different
     is_usual = ~found.is_odd & (found.amount_rarity < PRICE_POINTS)
     return np.asarray((found.amount <= AmountEvidence.fee) & is_unnamed & is_usual)
 

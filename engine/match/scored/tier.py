@@ -37,7 +37,7 @@ from engine.rules.tier import Tier
 
 MOST_IF_IN_DOUBT = 0.98  # for what a person must look at, whatever its points
 MOST_IF_ONLY_A_PRICE = 0.8
-MOST_IF_OUT_OF_TURN = 0.5
+MOST_IF_ANOTHER_PAYMENT = 0.5
 LEAST_FOR_A_MISMATCH = 0.95
 MAX_RUNNERS_UP = 3
 LEAST_FOR_A_RUNNER_UP = 0.001
@@ -58,8 +58,8 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     is_shifted = may_be_shifted(entries, found, weighing, taken)
     in_doubt |= is_shifted
     most = np.select(
-        [_are_out_of_turn(evidence, found, weighing)[taken], is_weak | is_shifted, in_doubt],
-        [MOST_IF_OUT_OF_TURN, MOST_IF_ONLY_A_PRICE, MOST_IF_IN_DOUBT],
+        [_may_be_another_payment(evidence, found, weighing)[taken], is_weak | is_shifted, in_doubt],
+        [MOST_IF_ANOTHER_PAYMENT, MOST_IF_ONLY_A_PRICE, MOST_IF_IN_DOUBT],
         1,
     )
     most = np.minimum(most, _with_no_rival(entries, found, weighing)[taken])
@@ -98,7 +98,7 @@ def scored_matches(sides: Sides, tier: Tier, open_rows: Mask) -> TierResult:
     )
 
 
-def _are_out_of_turn(evidence: Evidence, found: Explanations, weighing: Weighing) -> Mask:
+def _may_be_another_payment(evidence: Evidence, found: Explanations, weighing: Weighing) -> Mask:
     """A party's recurring amount, on a date that speaks against the pair, may as well be another payment."""
     recurs = ~(evidence.is_sole_amount[found.anchor] & evidence.is_sole_amount[found.part])
     is_pair = (found.amount <= AmountEvidence.fee) & (found.reference != ReferenceEvidence.same)
